@@ -1,0 +1,70 @@
+// Bundles the CLI. Only what every command needs is in the main bundle: other libraries go into one chunk per
+// source folder, read on first use, so that a new integration costs `crew lint` nothing.
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { build } from "esbuild";
+
+const ALWAYS_NEEDED = /^(yaml|commander|picomatch|fastest-levenshtein|@actions\/expressions|ajv\/dist\/runtime)(\/|$)/;
+const chunks = new Map();
+
+const deferLibraries = {
+  name: "defer-libraries",
+  setup(bundle) {
+    bundle.onResolve({ filter: /^[^.]/ }, ({ path, importer, namespace }) => {
+      const folder = /\/src\/([^/]+)\//.exec(importer.slice(process.cwd().length))?.[1];
+      if (namespace !== "file" || !folder || importer.includes("node_modules")) return undefined;
+      if (isBuiltin(path) || ALWAYS_NEEDED.test(path)) return undefined;
+      chunks.set(folder, (chunks.get(folder) ?? new Set()).add(path));
+      return { path: `${folder}:${path}`, namespace: "deferred", pluginData: { folder, path } };
+    });
+    bundle.onResolve({ filter: /^\.\/vendor-/, namespace: "deferred" }, () => ({ external: true }));
+    bundle.onLoad({ filter: /./, namespace: "deferred" }, ({ pluginData: { folder, path } }) => ({
+      contents: `module.exports = require("./vendor-${folder}.cjs")[${JSON.stringify(path)}]();`,
+    }));
+  },
+};
+
+const common = {
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  target: "node20",
+  minify: true,
+  keepNames: false,
+  metafile: true,
+  logLevel: "error",
+  mainFields: ["module", "main"],
+  // The code cache loads the bundle through vm.Script, where import() is not available.
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "importMetaUrl" },
+  banner: { js: '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;' },
+};
+
+const results = [
+  await build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: "dist/lib/main.cjs", plugins: [deferLibraries] }),
+  await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
+];
+results.push(
+  ...(await Promise.all(
+    [...chunks].map(([folder, names]) => {
+      const entries = [...names].map((name) => `${JSON.stringify(name)}: () => require(${JSON.stringify(name)})`);
+      const stdin = { contents: `module.exports = {${entries}}`, resolveDir: process.cwd() };
+      return build({ ...common, mainFields: undefined, stdin, outfile: `dist/lib/vendor-${folder}.cjs` });
+    }),
+  )),
+);
+chmodSync("dist/crew.cjs", 0o755);
+
+// Bundling copies the libraries, so their licences have to travel too.
+const packages = new Set(
+  results.flatMap(({ metafile }) =>
+    Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  ),
+);
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `## ${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : ""}`;
+});
+mkdirSync("dist/licenses", { recursive: true });
+writeFileSync("dist/licenses/cli.md", notices.join("\n\n"));

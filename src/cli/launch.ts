@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+// The `crew` executable: starts the main bundle from V8's code cache, which saves compiling it on every call.
+import { readFileSync } from "node:fs";
+import { createRequire, Module } from "node:module";
+import { Script } from "node:vm";
+
+if (Number.parseInt(process.versions.node, 10) < 20 || !["linux", "darwin"].includes(process.platform)) {
+  console.error(
+    `crew needs Node 20 or newer on Linux or macOS (on Windows, use WSL). This is Node ${process.versions.node} on ${process.platform}.`,
+  );
+  process.exit(2);
+}
+
+const folder = `${__dirname}/lib`;
+const filename = `${folder}/main.cjs`;
+const cachedData = readFileSync(`${folder}/main.cache`);
+const script = new Script(Module.wrap(readFileSync(filename, "utf8")), { filename, cachedData });
+script.runInThisContext()({}, createRequire(filename), { exports: {} }, filename, folder);

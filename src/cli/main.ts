@@ -1,0 +1,38 @@
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { UserError } from "../model/errors.ts";
+import { CATALOG, defineCommand } from "./catalog.ts";
+
+async function main(args: string[]): Promise<void> {
+  const program = new Command("crew")
+    .description("Run teams of coding agents on a git repository from YAML, and get back one verified branch.")
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help for usage.")
+    .exitOverride();
+  const wanted = args[0] === "help" ? args[1] : args[0];
+  for (const [group, commands] of Object.entries(CATALOG)) {
+    for (const [name, summary] of Object.entries(commands)) {
+      const command = program.command(name).description(summary).helpGroup(group);
+      if (name === wanted) await defineCommand(command);
+    }
+  }
+  await program.parseAsync(args, { from: "user" });
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (error instanceof UserError) {
+    process.stderr.write(`crew: ${error.message}\n${error.hint ? `hint: ${error.hint}\n` : ""}`);
+    return error.exitCode;
+  }
+  process.stderr.write(`crew: unexpected error: ${error instanceof Error ? error.stack : error}\n`);
+  return 1;
+}
+
+// A reader that went away must not stop a run.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  process.exitCode = exitCodeFor(error);
+});

@@ -1,0 +1,60 @@
+import type { Failure, Usage } from "./failure.ts";
+import type { Json, JsonObject } from "./json.ts";
+import type { Agent } from "./team.ts";
+
+/** One step, or one agent gate, as an agent is asked to do it. */
+export interface AgentTask {
+  id: string;
+  /** The step's own rendered text. */
+  prompt: string;
+  writes: string[];
+  /** How many calls for this id have come to an end before, plus one. Scripts pick their reply by it. */
+  turn: number;
+  /** What the task's `output` must match. */
+  schema?: JsonObject;
+}
+
+/** One run of an agent's program. */
+export interface AgentCall {
+  /** `auto` is resolved and `env` rendered. */
+  agent: Agent;
+  /** The parsed `--script` file, which replaces the agent. */
+  script?: Json;
+  access: "read" | "write";
+  shell: boolean;
+  instructions: string;
+  /** The whole prompt, without the role's instructions. */
+  prompt: string;
+  tasks: AgentTask[];
+  /** The top of the workspace. */
+  root: string;
+  cwd: string;
+  /** crew's environment, credentials included; the provider keeps only its own. */
+  inherited: Record<string, string>;
+  /** What the workflow names and the CREW_ variables. Always passed. */
+  env: Record<string, string>;
+  /** An empty or crew-filled folder outside the workspace that the agent must be able to read. Removed afterwards. */
+  scratch: string;
+  timeout: number;
+  idleTimeout: number;
+  /** What is left of the dollar budget. */
+  maxUsd?: number;
+  signal: AbortSignal;
+  /** Appends to the attempt's log, which masks secrets. */
+  log(chunk: string | Uint8Array): void;
+  /** A short line on what the agent is doing now. */
+  activity(text: string): void;
+}
+
+export type AgentOutcome = { usage: Usage } & (
+  | { ok: true; text: string /** Edits and commands that the CLI refused. */; denials: string[] }
+  | { ok: false; failure: Failure }
+);
+
+/** What an agent's final text says about one task. */
+export type Reply =
+  | { status: "done"; summary: string; output: Json }
+  | { status: "failed"; summary: string }
+  | { status: "question"; question: string }
+  /** Unanswered, malformed or against the schema. */
+  | { status: "invalid"; problem: string };

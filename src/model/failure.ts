@@ -1,0 +1,66 @@
+/** The names that `retry.on` takes. */
+export const FAILURE_KINDS = [
+  "auth",
+  "rate-limit",
+  "quota",
+  "overload",
+  "context-overflow",
+  "timeout",
+  "idle",
+  /** A non-zero exit, a signal, or a stream with no final event. */
+  "crash",
+  "bad-output",
+  /** The agent itself said that it failed. */
+  "failed",
+  "scope",
+  "no-change",
+  "gate",
+  "conflict",
+  "setup",
+] as const;
+
+export type FailureKind =
+  | (typeof FAILURE_KINDS)[number]
+  /** The agent's program is not installed. */
+  | "unavailable"
+  /** The CLI stopped at the spending limit that crew gave it. */
+  | "budget"
+  | "expression"
+  | "loop"
+  | "hook"
+  | "dependency"
+  | "inconclusive"
+  | "red-base"
+  | "cancelled"
+  | "interrupted"
+  /** A member of a coalesced group that has to run again alone. */
+  | "regroup";
+
+export interface Failure {
+  kind: FailureKind;
+  /** One or two sentences for a person. */
+  message: string;
+  /** What the next attempt should read, such as the part of a log that matters. */
+  detail?: string;
+  paths?: string[];
+  /** Epoch milliseconds before which the provider asked not to be called. */
+  retryAt?: number;
+  /** The whole log, relative to the run's folder. */
+  log?: string;
+}
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  usd: number;
+}
+
+export const NO_USAGE: Readonly<Usage> = { inputTokens: 0, outputTokens: 0, usd: 0 };
+
+export function addUsage(a: Usage, b: Usage, share = 1): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens * share,
+    outputTokens: a.outputTokens + b.outputTokens * share,
+    usd: a.usd + b.usd * share,
+  };
+}

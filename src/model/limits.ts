@@ -1,0 +1,7 @@
+export const MAX_DEFINITION_BYTES: number = 16 * 1024 * 1024;
+export const MAX_STEPS = 50_000;
+export const MAX_INCLUDE_DEPTH = 16;
+/** Past this, only `steps.<id>.file` has a step's whole output. */
+export const MAX_INLINE_OUTPUT_BYTES: number = 1024 * 1024;
+/** Linux refuses a single argument or variable over 128 KiB. */
+export const MAX_COMMAND_BYTES = 120_000;

@@ -1,0 +1,17 @@
+export interface Revision {
+  commit: string;
+  tree: string;
+}
+
+/** A rename is a deletion and an addition, so that it counts on both sides. */
+export interface Change {
+  path: string;
+  status: "added" | "modified" | "deleted";
+}
+
+/** What an attempt made: one commit whose first parent is `base`, an earlier tip of the run's branch. */
+export interface Work extends Revision {
+  base: string;
+  /** A commit of the followed branch, which landing keeps as second parent. */
+  merges?: string;
+}

@@ -1,0 +1,32 @@
+export const AGENT_CLIS = ["claude", "codex", "gemini", "opencode", "pi"] as const;
+
+export interface Team {
+  name: string;
+  maxConcurrency?: number;
+  /** Declared agents only: `auto` and the names in AGENT_CLIS need no entry. */
+  agents: Record<string, Agent>;
+  roles: Record<string, Role>;
+}
+
+export interface Agent {
+  /** One of AGENT_CLIS, `auto`, `command`, or a name registered through the library. */
+  provider: string;
+  model?: string;
+  /** A leading ./ or ../ has been resolved against the file that names it. */
+  command?: string[];
+  args: string[];
+  /** Values are templates. */
+  env: Record<string, string>;
+  /** Dollars per million tokens. */
+  price?: { input: number; output: number };
+}
+
+export interface Role {
+  /** The escalation ladder, never empty. */
+  agent: string[];
+  access: "read" | "write";
+  shell: boolean;
+  /** Plain text, with the role's `skills` files appended. */
+  instructions: string;
+  maxConcurrency?: number;
+}

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // These need programs beyond Node and git, or minutes; each has its own script.
+    exclude: ["test/{agents,ui,workers,soak,fixtures}/**", "**/node_modules/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    isolate: false,
+    maxWorkers: "150%",
+  },
+});
