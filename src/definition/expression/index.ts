@@ -1,0 +1,5 @@
+export { analyse, type Reference } from "./analyse.ts";
+export { type Context, ExpressionError, type StepValue } from "./context.ts";
+export { condition, evaluate, renderList, renderText, renderValue } from "./render.ts";
+export { readsStepOutput, renderShell, shellFaults } from "./shell.ts";
+export { escapeTemplate, isTemplate } from "./template.ts";

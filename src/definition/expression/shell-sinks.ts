@@ -1,0 +1,110 @@
+import type { Command, Word } from "./shell-scanner.ts";
+
+/** The holes whose values some program would run as code, each with a phrase that says how. */
+export function findSinks(commands: Command[]): Map<number, string> {
+  const sinks = new Map<number, string>();
+  const assigned = new Map<string, Set<number>>();
+  const holesOf = (word: Word): number[] => [
+    ...word.holes,
+    ...word.variables.flatMap((name) => [...(assigned.get(name) ?? [])]),
+  ];
+  const mark = (words: (Word | undefined)[], how: string): void => {
+    for (const hole of words.flatMap((word) => (word ? holesOf(word) : []))) if (!sinks.has(hole)) sinks.set(hole, how);
+  };
+  for (const [index, { words, stdin, pipeStart }] of commands.entries()) {
+    const start = programIndex(words);
+    const [program, ...args] = words.slice(start);
+    for (const [name, values] of assignments(words, start)) assigned.set(name, new Set(values.flatMap(holesOf)));
+    if (!program) continue;
+    const name = baseName(program);
+    mark([program], "the name of a command");
+    if (RUNS_ARGUMENTS.has(name)) mark(args, `given to ${name}`);
+    if (name === "[[" && args.some(({ text }) => /^-(eq|ne|[lg][te])$/.test(text))) {
+      mark(args, "compared as a number in [[ ]], which bash evaluates");
+    }
+    // Anywhere in the command, to see through `docker run image sh -c` and `find -exec sh -c`.
+    for (const [at, word] of words.entries()) {
+      const interpreter = interpreterOf(word);
+      if (!interpreter) continue;
+      const { code, readsStdin } = invocation(interpreter, words.slice(at + 1, at + 1 + MAX_OPTIONS));
+      mark([code], `the program that ${baseName(word)} runs`);
+      if (!readsStdin || at !== start) continue;
+      const feeders = commands.slice(pipeStart, index).flatMap((feeder) => [...feeder.words, ...feeder.stdin]);
+      mark([...feeders, ...stdin], `fed to ${name} as its program`);
+    }
+  }
+  return sinks;
+}
+
+const MAX_OPTIONS = 32;
+const ASSIGNMENT = /^([A-Za-z_]\w*)\+?=/;
+const RUNS_ARGUMENTS = new Set(["eval", "ssh", "trap", "watch", "alias", "let"]);
+const WRAPPERS = /^(env|exec|command|builtin|sudo|doas|nohup|nice|time|timeout|xargs|setsid|stdbuf|busybox|npx)$/;
+
+interface Interpreter {
+  name: RegExp;
+  /** The option after which the program's text comes. Without one, it is the first operand. */
+  code?: RegExp;
+  /** Options that take the next word. */
+  valued: RegExp;
+}
+
+const INTERPRETERS: Interpreter[] = [
+  { name: /^((ba|da|a|z|k|mk|fi)?sh|su)$/, code: /^-[a-zA-Z]*c[a-zA-Z]*$/, valued: /^[-+][a-z]*[oO]$/ },
+  { name: /^(node|nodejs|bun|tsx)$/, code: /^(-[ep]|-pe|--eval|--print)(=|$)/, valued: /^(-r|--require|--import)$/ },
+  { name: /^(python|pypy)[\d.]*$/, code: /^-[a-zA-Z]*c/, valued: /^-[WX]$/ },
+  { name: /^(perl|ruby)$/, code: /^-[a-z0-9]*[eE]/, valued: /^-[Ir]$/ },
+  { name: /^php$/, code: /^-r/, valued: /^-d$/ },
+  { name: /^[gmn]?awk$/, valued: /^-[vF]$/ },
+];
+
+function interpreterOf(word: Word): Interpreter | undefined {
+  const name = baseName(word);
+  return INTERPRETERS.find((interpreter) => interpreter.name.test(name));
+}
+
+function invocation({ code, valued }: Interpreter, args: Word[]): { code?: Word; readsStdin?: boolean } {
+  let codeFollows = !code;
+  for (let at = 0; at < args.length; at++) {
+    const word = args[at] as Word;
+    const option = code?.exec(word.text)?.[0];
+    if (option && option !== word.text) return { code: word };
+    if (option) codeFollows = true;
+    else if (!codeFollows && /^(-|-s|\/dev\/stdin)$/.test(word.text)) break;
+    else if (valued.test(word.text)) at++;
+    else if (!code && word.text === "-f") return {};
+    else if (!word.text.startsWith("-")) return codeFollows ? { code: word } : {};
+  }
+  return { readsStdin: true };
+}
+
+/** Skips assignments, and wrappers such as `env` or `timeout 5` with their options. */
+function programIndex(words: Word[]): number {
+  let wrapper = "";
+  const index = words.findIndex((word, at) => {
+    if (ASSIGNMENT.test(word.text)) return false;
+    if (WRAPPERS.test(baseName(word))) {
+      wrapper = baseName(word);
+      return false;
+    }
+    if (!wrapper) return true;
+    const before = words[at - 1]?.text ?? "";
+    const isValue = /^-[uIgCnPskv]$/.test(before) || (wrapper === "timeout" && before === wrapper);
+    return !isValue && !/^[-\d]/.test(word.text);
+  });
+  return index < 0 ? words.length : index;
+}
+
+function assignments(words: Word[], start: number): [name: string, values: Word[]][] {
+  const program = words[start]?.text ?? "";
+  if (program === "for") return [[words[start + 1]?.text ?? "", words.slice(start + 2)]];
+  const candidates = /^(export|local|readonly|declare)$/.test(program) ? words : words.slice(0, start);
+  return candidates.flatMap((word) => {
+    const name = ASSIGNMENT.exec(word.text)?.[1];
+    return name ? [[name, [word]]] : [];
+  });
+}
+
+function baseName({ text }: Word): string {
+  return text.slice(text.lastIndexOf("/") + 1);
+}

@@ -1,0 +1,126 @@
+// A glob is compiled to patterns without braces, each a list of names. Matching, overlap and containment all read the
+// same patterns, so they cannot disagree about what a glob means.
+import { compileName, type Name, nameFault } from "./glob-name.ts";
+
+export type Segment = Name;
+
+export interface Pattern {
+  segments: Segment[];
+  /** Every match, with a slash added, starts with this. */
+  prefix: string;
+  literal: boolean;
+  /** The last segment is the folder rule's `**`, after a name with an extension. */
+  probablyFile: boolean;
+}
+
+interface Compiled {
+  patterns: Pattern[];
+  fault?: string;
+}
+
+/** The segment `**`: any number of names. */
+export const ANY_DEPTH: Segment = compileName("**", false);
+
+const MAX_LENGTH = 4096;
+const MAX_ALTERNATIVES = 256;
+const MAX_CACHED = 200_000;
+/** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
+const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
+const cache = new Map<string, Compiled>();
+
+export function compile(glob: string): Compiled {
+  let compiled = cache.get(glob);
+  if (!compiled) {
+    compiled = build(glob);
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(glob, compiled);
+  }
+  return compiled;
+}
+
+/** Without `./`, doubled slashes or a trailing one. */
+export function normalise(glob: string): string {
+  return namesOf(glob).join("/");
+}
+
+function build(glob: string): Compiled {
+  if (glob.length > MAX_LENGTH) return { patterns: [], fault: `is longer than ${MAX_LENGTH} characters` };
+  const alternatives = expandBraces(glob);
+  const fault = alternatives
+    ? alternatives.map(faultOf).find(Boolean)
+    : `has more than ${MAX_ALTERNATIVES} alternatives in braces`;
+  if (!alternatives || fault) return { patterns: namesOf(glob).length > 0 ? [patternOf(glob, true)] : [], fault };
+  const patterns = alternatives.map((alternative) => patternOf(alternative, false));
+  return { patterns: alternatives[0] === glob ? patterns : [...patterns, patternOf(glob, true)] };
+}
+
+function faultOf(glob: string): string | undefined {
+  const names = namesOf(glob);
+  if (!glob.trim()) return "is empty";
+  if (glob.includes("\0")) return "holds a NUL character";
+  if (/^(\/|~\/|[A-Za-z]:[\\/])/.test(glob)) return "is absolute; write it relative to the repository root";
+  if (/^!(?!\()/.test(glob)) return "is a negation, which is not supported; list what is included, or use protect";
+  if (/\\[\w/]|\\$/.test(glob)) return "has a backslash; separate folders with /";
+  if (names.includes("..")) return "has .. and could leave the repository; write it relative to the repository root";
+  if (names.some((name) => name.toLowerCase() === ".git")) return "is inside .git, which no step may change";
+  return names.map(nameFault).find(Boolean);
+}
+
+function patternOf(glob: string, verbatim: boolean): Pattern {
+  // As in picomatch and GitHub's filters, **.ts reaches every depth.
+  const names = namesOf(verbatim ? glob : glob.replace(/^(\.\/)*\*\*(?=\.[^/]*$)/, "**/*"));
+  const segments = names.map((name) => (name === "**" && !verbatim ? ANY_DEPTH : compileName(name, verbatim)));
+  const firstWild = segments.findIndex((segment) => !segment.literal);
+  const fixed = firstWild < 0 ? names : names.slice(0, firstWild);
+  const prefix = fixed.map((name) => `${name}/`).join("") + (segments[firstWild]?.prefix ?? "");
+  const last = names.at(-1) ?? "";
+  const slash = glob.endsWith("/");
+  const folder = slash || !(/[*?]/.test(last) || FILE_NAME.test(last));
+  if (folder && segments.at(-1) !== ANY_DEPTH) segments.push(ANY_DEPTH);
+  // `src/*/**` means what is inside the folders of src, and not the files beside them.
+  const parent = segments.at(-2);
+  if (segments.at(-1) === ANY_DEPTH && parent !== ANY_DEPTH && parent?.text.endsWith("*") && !verbatim) {
+    segments.push(compileName("*", false));
+  }
+  const probablyFile = folder && !slash && /.\.[A-Za-z][A-Za-z\d]*$/.test(last);
+  return { segments, prefix, literal: firstWild < 0 && names.length > 0, probablyFile };
+}
+
+function namesOf(glob: string): string[] {
+  return glob.split("/").filter((name) => name !== "" && name !== ".");
+}
+
+/** Undefined when there are too many. Braces without a comma stay, for picomatch's ranges or as text. */
+function expandBraces(glob: string): string[] | undefined {
+  const done: string[] = [];
+  const pending = [glob];
+  for (let text = pending.pop(); text !== undefined; text = pending.pop()) {
+    const cuts = firstChoice(text);
+    if (!cuts) done.push(text);
+    else {
+      const [before, after] = [text.slice(0, cuts[0]), text.slice((cuts.at(-1) ?? 0) + 1)];
+      for (let at = cuts.length - 1; at > 0; at--) {
+        pending.push(before + text.slice((cuts[at - 1] ?? 0) + 1, cuts[at]) + after);
+      }
+    }
+    if (done.length + pending.length > MAX_ALTERNATIVES) return undefined;
+  }
+  return [...new Set(done)];
+}
+
+/** Where the first group with a comma to close has its `{`, its commas and its `}`. */
+function firstChoice(text: string): number[] | undefined {
+  const open: number[][] = [];
+  let found: number[] | undefined;
+  for (let at = text.indexOf("{"); at >= 0 && at < text.length; at++) {
+    if (text[at - 1] === "\\") continue;
+    if (text[at] === "{") open.push([at]);
+    else if (text[at] === ",") open.at(-1)?.push(at);
+    else if (text[at] === "}") {
+      const cuts = open.pop();
+      if (cuts && cuts.length > 1) found = [...cuts, at];
+      if (found && open.length === 0) break;
+    }
+  }
+  return found;
+}
