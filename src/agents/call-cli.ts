@@ -1,0 +1,90 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
+import type { Failure } from "../model/failure.ts";
+import { withoutCredentials } from "../process/secrets.ts";
+import { which } from "../process/which.ts";
+import type { Adapter } from "./adapter.ts";
+import { classify } from "./classify.ts";
+import { parseObject } from "./final-object.ts";
+import { installHint } from "./install.ts";
+import { splitLines } from "./lines.ts";
+import { failed } from "./outcome.ts";
+import { crash, endFailure, type Supervised, supervise } from "./supervise.ts";
+import { Transcript } from "./transcript.ts";
+
+/** How long a CLI may stay after its final event. */
+const LINGER_MS = 3000;
+
+/** The lifecycle that all agent CLIs share. */
+export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentOutcome> {
+  const { provider, command = [provider] } = call.agent;
+  const transcript = new Transcript(call);
+  const own = adapter.credentials(call);
+  const inherited = {
+    ...withoutCredentials(call.inherited),
+    ...Object.fromEntries(Object.entries(call.inherited).filter(([name]) => own.test(name))),
+  };
+  const named = { ...call.env, ...call.agent.env };
+  if (!which(command[0] ?? provider, { ...inherited, ...named }, call.cwd)) {
+    const message = `${command[0]} is not installed. ${installHint(provider)}`;
+    return failed({ kind: "unavailable", message }, transcript.usage);
+  }
+  const launch = adapter.launch(call, { ...inherited, ...named });
+
+  const read = adapter.reader(transcript);
+  let control: { stop(): void; touch(): void } | undefined;
+  let linger: NodeJS.Timeout | undefined;
+  const onLine = (line: string): void => {
+    const event = line.startsWith("{") ? parseObject(line) : undefined;
+    transcript.stalled = false;
+    if (event) read(event);
+    else if (line) call.log(`${line}\n`);
+    if (!transcript.stalled && line) control?.touch();
+    if (transcript.hopeless) control?.stop();
+    if (transcript.ending) linger ??= setTimeout(() => control?.stop(), LINGER_MS);
+    else {
+      clearTimeout(linger);
+      linger = undefined;
+    }
+  };
+  const lines = splitLines(onLine, (piece) => call.log(piece));
+  const run = await supervise(call, {
+    command: [...command, ...launch.args],
+    env: { ...launch.env, ...inherited, ...named, ...launch.enforcedEnv },
+    stdin: launch.stdin,
+    activity: "manual",
+    onStdout: lines.push,
+    onStart(given) {
+      control = given;
+    },
+  }).finally(() => {
+    control = undefined;
+    lines.end();
+    clearTimeout(linger);
+  });
+
+  const verdict = judge(transcript, run, call);
+  const { usage, denials } = transcript;
+  if (typeof verdict === "string") return { ok: true, text: verdict, denials, usage };
+  if (verdict.kind !== "auth") return failed(verdict, usage);
+  return failed({ ...verdict, message: `${provider} could not sign in (${verdict.message}). ${adapter.login}` }, usage);
+}
+
+/** The final text, or why there is none. Success takes both a final event and a clean end. */
+function judge({ ending }: Transcript, run: Supervised, call: AgentCall): string | Failure {
+  const { provider } = call.agent;
+  const { end } = run.result;
+  const stderr = stripVTControlCharacters(run.stderr);
+  const failure = endFailure(provider, { ...run, stderr }, call);
+  if (ending && "text" in ending) return failure && (end === "exit" || end === "signal") ? failure : ending.text;
+  if (failure?.kind === "interrupted") return failure;
+  if (ending) return ending.failure;
+  if (failure && failure.kind !== "crash") return failure;
+  // A CLI with no login at all says so on stderr, before any event.
+  const told = stderr.split("\n").map((line) => classify(line));
+  return (
+    (end === "exit" ? told.findLast(({ kind }) => kind !== "crash") : undefined) ??
+    failure ??
+    crash(`${provider} ended without a final event`, stderr)
+  );
+}

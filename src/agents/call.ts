@@ -1,0 +1,25 @@
+import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
+import { messageOf } from "../model/errors.ts";
+import { NO_USAGE } from "../model/failure.ts";
+import { failed, INTERRUPTED } from "./outcome.ts";
+import { findProvider } from "./registry.ts";
+
+/** Runs an agent once. Every way in which that can go wrong comes back as a typed failure. */
+export async function callAgent(call: AgentCall): Promise<AgentOutcome> {
+  const outcome = await dispatch(call).catch((error: unknown) =>
+    failed(call.signal.aborted ? INTERRUPTED : { kind: "crash", message: messageOf(error) }, NO_USAGE),
+  );
+  const { usage } = outcome;
+  const { price } = call.agent;
+  if (!price || usage.usd > 0) return outcome;
+  const usd = (usage.inputTokens * price.input + usage.outputTokens * price.output) / 1e6;
+  return { ...outcome, usage: { ...usage, usd } };
+}
+
+async function dispatch(call: AgentCall): Promise<AgentOutcome> {
+  call.signal.throwIfAborted();
+  if (call.script !== undefined) return (await import("./script/play.ts")).playScript(call);
+  const provider = await findProvider(call.agent.provider);
+  if (provider) return provider(call);
+  return failed({ kind: "unavailable", message: `There is no provider named "${call.agent.provider}".` }, NO_USAGE);
+}

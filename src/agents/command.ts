@@ -1,0 +1,49 @@
+import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
+import { NO_USAGE } from "../model/failure.ts";
+import { oneLine } from "../model/text.ts";
+import { withoutCredentials } from "../process/secrets.ts";
+import { promptWithInstructions, scratchFile } from "./adapter.ts";
+import { reportedUsage } from "./fields.ts";
+import { readEnding } from "./final-object.ts";
+import { failed } from "./outcome.ts";
+import { endFailure, supervise } from "./supervise.ts";
+import { Tail } from "./tail.ts";
+
+const ACTIVITY_EVERY_MS = 200;
+
+/** The `command` provider: the prompt on stdin, the final text on stdout, a non-zero exit for failure. */
+export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
+  const { command = [], args, env, model } = call.agent;
+  const tasks = call.tasks.map(({ id, prompt, writes }) => ({ id, prompt, writes }));
+  const stdout = new Tail();
+  let shown = 0;
+  const show = (chunk: Buffer): void => {
+    if (Date.now() - shown < ACTIVITY_EVERY_MS) return;
+    shown = Date.now();
+    const line = oneLine(chunk.subarray(-1000).toString().trimEnd().split("\n").at(-1) ?? "", 120);
+    if (line && !/^[{}`]/.test(line)) call.activity(line);
+  };
+  const run = await supervise(call, {
+    command: [...command, ...args],
+    env: {
+      ...withoutCredentials(call.inherited),
+      ...call.env,
+      ...env,
+      ...(model !== undefined && { CREW_MODEL: model }),
+      CREW_TASKS: scratchFile(call, "crew-tasks.json", JSON.stringify(tasks)),
+    },
+    stdin: promptWithInstructions(call),
+    onStderr: show,
+    onStdout(chunk) {
+      call.log(chunk);
+      stdout.push(chunk);
+      show(chunk);
+    },
+  });
+
+  const text = stdout.text();
+  const ending = readEnding(text);
+  const usage = ending.kind === "object" ? reportedUsage(ending.value.usage) : NO_USAGE;
+  const failure = endFailure("The agent", { ...run, stderr: run.stderr || text.slice(-2000).trim() }, call);
+  return failure ? failed(failure, usage) : { ok: true, text, denials: [], usage };
+}

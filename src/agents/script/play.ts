@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentCall, AgentOutcome, AgentTask } from "../../model/agent-call.ts";
+import { messageOf } from "../../model/errors.ts";
+import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { withoutCredentials } from "../../process/secrets.ts";
+import { reportedUsage } from "../fields.ts";
+import { failed, INTERRUPTED, outOfTime } from "../outcome.ts";
+import { readReplies } from "../reply.ts";
+import { endFailure, supervise } from "../supervise.ts";
+import { editFiles } from "./edit.ts";
+import { placeholders, replyFor, type ScriptedReply } from "./replies.ts";
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Stands in for an agent: acts out each task's reply, then gives the final text that a real one would. */
+export async function playScript(call: AgentCall): Promise<AgentOutcome> {
+  const deadline = Date.now() + call.timeout;
+  const alone = call.tasks.length === 1;
+  const results: JsonObject[] = [];
+  let usage: Usage = NO_USAGE;
+  let raw: string | undefined;
+  for (const task of call.tasks) {
+    const reply = replyFor(call.script, task) ?? { fail: missing(task) };
+    usage = addUsage(usage, reportedUsage(reply.usage));
+    if (reply.unanswered && !alone) continue;
+    const failure = await act(reply, task, call, deadline).catch(
+      (error: unknown): Failure => (call.signal.aborted ? INTERRUPTED : { kind: "crash", message: messageOf(error) }),
+    );
+    if (failure) return failed(failure, usage);
+    if (alone && reply.text !== undefined) raw = reply.text;
+    else results.push(...(await resultOf(reply, task)));
+  }
+  const text = raw ?? JSON.stringify({ results });
+  call.log(`${text}\n`);
+  return { ok: true, text, denials: [], usage };
+}
+
+function missing({ id }: AgentTask): string {
+  const key = JSON.stringify(id);
+  return `The script has no reply for ${key}. Under its \`steps\`, add ${key}: { summary: Done. }, or "*" for every other step.`;
+}
+
+async function act(
+  reply: ScriptedReply,
+  task: AgentTask,
+  call: AgentCall,
+  deadline: number,
+): Promise<Failure | undefined> {
+  const left = (): number => Math.max(1, deadline - Date.now());
+  const wait = async (ms: number): Promise<boolean> => {
+    const inTime = ms < left();
+    await sleep(Math.min(ms, left(), LONGEST_TIMER), undefined, { signal: call.signal });
+    return inTime;
+  };
+  if (reply.delay && !(await wait(reply.delay))) return outOfTime("timeout", call);
+  editFiles(reply, call);
+  if (reply.run !== undefined) {
+    const { id = "", name = "", turn = "" } = placeholders(task);
+    const variables = { CREW_TASK: id, CREW_TASK_NAME: name, CREW_TURN: turn };
+    call.log(`> run ${reply.run}\n`);
+    const run = await supervise(call, {
+      command: { script: reply.run },
+      env: { ...withoutCredentials(call.inherited), ...call.env, ...call.agent.env, ...variables },
+      stdin: call.prompt,
+      timeout: left(),
+      onStdout: (chunk) => call.log(chunk),
+    });
+    const failure = endFailure("The script's command", run, call);
+    if (failure) return failure;
+  }
+  if (reply.hang) return outOfTime((await wait(call.idleTimeout)) ? "idle" : "timeout", call);
+  if (typeof reply.fail !== "object") return undefined;
+  const { kind, message = `The script failed this call (${kind}).`, retryAfter } = reply.fail;
+  return { kind, message, ...(retryAfter !== undefined && { retryAt: Date.now() + retryAfter }) };
+}
+
+async function resultOf(reply: ScriptedReply, task: AgentTask): Promise<JsonObject[]> {
+  const { id } = task;
+  if (reply.text !== undefined) {
+    const replies = await readReplies(reply.text, [task]);
+    return replies.flatMap((read) => (read.status === "invalid" ? [] : [{ id, ...read }]));
+  }
+  if (typeof reply.fail === "string") return [{ id, status: "failed", summary: reply.fail }];
+  if (reply.ask !== undefined) return [{ id, status: "question", question: reply.ask }];
+  const { output, summary = typeof output === "string" ? output : "Done." } = reply;
+  return [{ id, status: "done", summary, ...(output !== undefined && { output }) }];
+}

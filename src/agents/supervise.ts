@@ -1,0 +1,54 @@
+import type { AgentCall } from "../model/agent-call.ts";
+import type { Failure } from "../model/failure.ts";
+import { oneLine } from "../model/text.ts";
+import { describeEnd, type RunOptions, type RunResult, runProcess } from "../process/run.ts";
+import { INTERRUPTED, outOfTime } from "./outcome.ts";
+
+const STDERR_KEPT = 4000;
+
+export interface Supervised {
+  result: RunResult;
+  /** The end of it. */
+  stderr: string;
+}
+
+/** Runs an agent's program under the call's deadlines, with its stderr in the log. */
+export async function supervise(call: AgentCall, options: Omit<RunOptions, "cwd">): Promise<Supervised> {
+  const { cwd, timeout, idleTimeout, signal } = call;
+  let stderr = Buffer.alloc(0);
+  const result = await runProcess({
+    cwd,
+    timeout,
+    idleTimeout,
+    signal,
+    ...options,
+    onStderr(chunk) {
+      call.log(chunk);
+      stderr = Buffer.concat([stderr, chunk.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
+      options.onStderr?.(chunk);
+    },
+  });
+  return { result, stderr: stderr.toString().trim() };
+}
+
+/** Why a program's ending is a failure, unless it exited with 0. */
+export function endFailure(name: string, { result, stderr }: Supervised, call: AgentCall): Failure | undefined {
+  switch (result.end) {
+    case "aborted":
+      return INTERRUPTED;
+    case "timeout":
+    case "idle":
+      return outOfTime(result.end, call);
+    case "unstartable":
+      return { kind: "unavailable", message: `${name} ${describeEnd(result)}` };
+    default:
+      return result.end === "exit" && result.code === 0 ? undefined : crash(`${name} ${describeEnd(result)}`, stderr);
+  }
+}
+
+export function crash(what: string, output: string): Failure {
+  if (!output) return { kind: "crash", message: `${what}.` };
+  const lines = output.split("\n");
+  const telling = lines.findLast((line) => /^\W*\w*error\b/i.test(line)) ?? lines.at(-1) ?? "";
+  return { kind: "crash", message: `${what}: ${oneLine(telling, 300)}`, detail: output };
+}

@@ -1,0 +1,88 @@
+import type { AgentCall } from "../model/agent-call.ts";
+import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
+import type { Json } from "../model/json.ts";
+import { clip, oneLine } from "../model/text.ts";
+import { object, text } from "./fields.ts";
+
+const MAX_DENIALS = 20;
+const MAX_LOGGED_RESULT = 4000;
+const SUBJECTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"];
+
+/** What one run of a CLI has said so far, in terms that are the same for all of them. */
+export class Transcript {
+  usage: Usage = NO_USAGE;
+  /** Set by the CLI's final event. */
+  ending: { text: string } | { failure: Failure } | undefined;
+  /** Waiting for the CLI to give up by itself would only waste time. */
+  hopeless = false;
+  /** The latest event only announced a retry, which is no sign of progress. */
+  stalled = false;
+  readonly denials: string[] = [];
+
+  constructor(private readonly call: Pick<AgentCall, "log" | "activity">) {}
+
+  said(words: string): void {
+    if (!words.trim()) return;
+    this.call.log(`${words.trimEnd()}\n`);
+    this.call.activity(oneLine(words, 120));
+  }
+
+  usedTool(name: string, input: Json | undefined): void {
+    const line = describeTool(name, input);
+    this.call.log(`> ${line}\n`);
+    this.call.activity(oneLine(line, 120));
+  }
+
+  toolAnswered(output: string): void {
+    if (output.trim()) this.call.log(`${clip(output.trimEnd(), MAX_LOGGED_RESULT).replace(/^/gm, "  ")}\n`);
+  }
+
+  denied(name: string, input: Json | undefined): void {
+    const line = oneLine(describeTool(name, input));
+    this.call.log(`! refused: ${line}\n`);
+    if (this.denials.length < MAX_DENIALS && !this.denials.includes(line)) this.denials.push(line);
+  }
+
+  warned(message: string): void {
+    this.call.log(`! ${message}\n`);
+  }
+
+  retrying(failure: Failure): void {
+    this.stalled = true;
+    if (failure.kind === "auth" || failure.kind === "quota") {
+      this.giveUp(failure);
+      return;
+    }
+    this.warned(`retrying: ${failure.message}`);
+    this.call.activity(oneLine(`retrying: ${failure.message}`, 120));
+  }
+
+  spent(usage: Usage): void {
+    this.usage = addUsage(this.usage, usage);
+  }
+
+  finish(finalText: string): void {
+    if (!this.hopeless) this.ending = { text: finalText };
+  }
+
+  fail(failure: Failure): void {
+    if (this.hopeless) return;
+    this.warned(failure.message);
+    this.ending = { failure };
+  }
+
+  giveUp(failure: Failure): void {
+    this.fail(failure);
+    this.hopeless = true;
+  }
+
+  /** The CLI went on after what looked like its end. */
+  resume(): void {
+    if (!this.hopeless) this.ending = undefined;
+  }
+}
+
+function describeTool(name: string, input: Json | undefined): string {
+  const fields = object(input);
+  return `${name} ${SUBJECTS.map((key) => text(fields[key])).find(Boolean) ?? ""}`.trim();
+}

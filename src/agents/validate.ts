@@ -1,0 +1,42 @@
+import type { ErrorObject, ValidateFunction } from "ajv";
+import { messageOf } from "../model/errors.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import { oneLine } from "../model/text.ts";
+
+const MAX_SHOWN = 8;
+const compiled = new Map<string, Promise<ValidateFunction>>();
+
+/** Why `value` does not match `schema`, or undefined if it does. A schema that cannot be used is a problem too. */
+export async function schemaProblem(schema: JsonObject, value: Json): Promise<string | undefined> {
+  const key = JSON.stringify(schema);
+  const pending = compiled.get(key) ?? compile(schema);
+  compiled.set(key, pending);
+  try {
+    const validate = await pending;
+    if (validate(value)) return undefined;
+    const errors = validate.errors ?? [];
+    const more = errors.length > MAX_SHOWN ? `; and ${errors.length - MAX_SHOWN} more` : "";
+    return errors.slice(0, MAX_SHOWN).map(describe).join("; ") + more;
+  } catch (error) {
+    return `the schema cannot be used: ${messageOf(error)}`;
+  }
+}
+
+// $async is dropped because it would make the validator return a promise, which is always truthy.
+async function compile({ $schema, $async: _, ...schema }: JsonObject): Promise<ValidateFunction> {
+  // Draft 7 and 2020-12 disagree only on a list under `items`, so the newer reads whatever does not name an older one.
+  const older = /draft-0|2019-09/.test(String($schema));
+  const Validator = older ? (await import("ajv/dist/2019.js")).Ajv2019 : (await import("ajv/dist/2020.js")).Ajv2020;
+  const options = { strict: false, allErrors: true, validateFormats: false, validateSchema: false, meta: false };
+  try {
+    return new Validator(options).compile(schema);
+  } catch (error) {
+    if ($schema !== undefined) throw error;
+    return compile({ ...schema, $schema: "draft-07" });
+  }
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const extra = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
+  return oneLine(`output${instancePath} ${message}${extra === undefined ? "" : `: ${JSON.stringify(extra)}`}`, 300);
+}
