@@ -1,0 +1,39 @@
+// Reads the loose forms that the schemas allow. A faulty file may have had parts taken out, so nothing is assumed.
+import { parseDuration } from "./duration.ts";
+import { spelling } from "./yaml-value.ts";
+
+export function text<T extends object>(parent: T, key: keyof T & string): string | undefined {
+  return parent[key] === undefined ? undefined : spelling(parent, key);
+}
+
+/** A list of names or paths, for which one bare value will do. */
+export function texts<T extends object>(parent: T, key: keyof T & string): string[] | undefined {
+  const value = parent[key];
+  if (!Array.isArray(value)) return value === undefined ? undefined : [spelling(parent, key)];
+  return value.flatMap((item, index) => (item === null ? [] : spelling(value, index)));
+}
+
+export function listOf<T>(value: T | T[] | undefined): T[] {
+  return (Array.isArray(value) ? value : [value]).filter((item): item is T => item !== undefined && item !== null);
+}
+
+export function textMap(map: object = {}): Record<string, string> {
+  return Object.fromEntries(Object.keys(map).map((key) => [key, spelling(map, key)]));
+}
+
+export function mapValues<T, U>(map: Record<string, T> | undefined, each: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, each(value, key)]));
+}
+
+export function duration(written: string | number): number;
+export function duration(written: string | number | undefined): number | undefined;
+export function duration(written: string | number | undefined): number | undefined {
+  return written === undefined ? undefined : parseDuration(String(written));
+}
+
+/** Leaves out the keys whose value is undefined, so that spreading the result overrides nothing by accident. */
+export function compact<T extends object>(object: T): T {
+  const kept: Partial<T> = {};
+  for (const key in object) if (object[key] !== undefined) kept[key] = object[key];
+  return kept as T;
+}
