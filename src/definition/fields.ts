@@ -21,7 +21,10 @@ export function textMap(map: object = {}): Record<string, string> {
   return Object.fromEntries(Object.keys(map).map((key) => [key, spelling(map, key)]));
 }
 
-export function mapValues<T, U>(map: Record<string, T> | undefined, each: (value: T, key: string) => U): Record<string, U> {
+export function mapValues<T, U>(
+  map: Record<string, T> | undefined,
+  each: (value: T, key: string) => U,
+): Record<string, U> {
   return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, each(value, key)]));
 }
 

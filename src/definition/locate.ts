@@ -3,11 +3,7 @@ import type { Focus, Path } from "./place.ts";
 import { isMergeKey, keyOf } from "./yaml-value.ts";
 
 /** Finds paths in a parsed document, through aliases and merge keys. */
-export function locator(
-  root: unknown,
-  text: string,
-  targets: Map<Alias, Node>,
-): (path: Path, focus?: Focus) => number {
+export function locator(root: unknown, text: string, targets: Map<Alias, Node>): (path: Path, focus?: Focus) => number {
   const indexes = new Map<YAMLMap, Map<string, Pair>>();
   const follow = (node: unknown): unknown => (isAlias(node) ? targets.get(node) : node);
 

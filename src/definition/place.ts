@@ -53,7 +53,12 @@ export class Place {
   }
 
   error(rule: string, message: string, hint: string): Diagnostic {
-    return this.source.diagnose(this.source.offsetOf(this.path, this.focus), { rule, severity: "error", message, hint });
+    return this.source.diagnose(this.source.offsetOf(this.path, this.focus), {
+      rule,
+      severity: "error",
+      message,
+      hint,
+    });
   }
 
   warning(rule: string, message: string, hint: string): Diagnostic {

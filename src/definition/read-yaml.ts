@@ -63,7 +63,12 @@ function syntaxFaults(documents: Document.Parsed[], text: string): YamlFault[] {
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string): YamlFault {
-  const fault = (said: string, hint: string, rule = "yaml-syntax"): YamlFault => ({ offset, rule, message: said, hint });
+  const fault = (said: string, hint: string, rule = "yaml-syntax"): YamlFault => ({
+    offset,
+    rule,
+    message: said,
+    hint,
+  });
   const end = text.indexOf("\n", offset);
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1, end < 0 ? undefined : end);
   if (code === "RESOURCE_EXHAUSTION") return fault("nesting is past the limit of 200 levels", "flatten it", "limit");

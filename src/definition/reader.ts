@@ -44,7 +44,11 @@ export class Reader {
     if (known !== undefined) return known;
     const size = this.files.size(file);
     if (size === undefined) {
-      const hint = nameHint(basename(file), this.files.list(dirname(file)), "a path is relative to the file that names it");
+      const hint = nameHint(
+        basename(file),
+        this.files.list(dirname(file)),
+        "a path is relative to the file that names it",
+      );
       return this.report(from.error("missing-file", `there is no file ${file}`, hint));
     }
     if (this.bytes + size > MAX_DEFINITION_BYTES) {

@@ -113,13 +113,19 @@ function describe(error: ErrorObject, top: Place): Diagnostic {
     return place.key(key).error("unknown-key", `unknown key "${oneLine(key, 60)}"`, unknownKeyHint(error));
   }
   if (keyword === "required") {
-    return place.error("missing-key", `${subject} has no "${params.missingProperty}"`, `add ${params.missingProperty}:`);
+    return place.error(
+      "missing-key",
+      `${subject} has no "${params.missingProperty}"`,
+      `add ${params.missingProperty}:`,
+    );
   }
   if (data === null) return invalid(`${subject} is empty`, last ? "give it a value, or remove it" : "write it first");
   if (parentSchema?.pattern) {
     const hint = parentSchema.description ?? `it must match ${parentSchema.pattern}`;
     if (typeof data !== "object" && keyword === "pattern" && error.propertyName !== undefined) {
-      return place.key(error.propertyName).error("invalid-value", `${shown(data)} cannot be a name in ${subject}`, hint);
+      return place
+        .key(error.propertyName)
+        .error("invalid-value", `${shown(data)} cannot be a name in ${subject}`, hint);
     }
     return invalid(`${subject} cannot be ${shown(data)}`, hint);
   }
@@ -137,7 +143,10 @@ function describe(error: ErrorObject, top: Place): Diagnostic {
   if (params.comparison) {
     return invalid(`${subject} cannot be ${shown(data)}`, `use a number ${params.comparison} ${params.limit}`);
   }
-  return invalid(`${subject} cannot be ${shown(data)}`, `its schema asks for ${keyword}: ${JSON.stringify(error.schema)}`);
+  return invalid(
+    `${subject} cannot be ${shown(data)}`,
+    `its schema asks for ${keyword}: ${JSON.stringify(error.schema)}`,
+  );
 }
 
 function unknownKeyHint(error: ErrorObject): string {

@@ -91,7 +91,12 @@ function buildOverlap(written: Written.Root["overlap"] = {}): Overlap {
 function buildLanding(written: Written.Landing = {}): Landing {
   const { maxBatch, fixAttempts } = { ...DEFAULTS.Landing, ...written };
   const { fraction, minEvictions, strategy } = { ...DEFAULTS.Dissolve, ...written.dissolve };
-  return { gates: texts(written, "gates") ?? [], maxBatch, fixAttempts, dissolve: { fraction, minEvictions, strategy } };
+  return {
+    gates: texts(written, "gates") ?? [],
+    maxBatch,
+    fixAttempts,
+    dissolve: { fraction, minEvictions, strategy },
+  };
 }
 
 function buildCloseout(written: Written.Closeout = {}): Closeout {

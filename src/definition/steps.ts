@@ -60,7 +60,11 @@ function buildBody(
   if (!included) return undefined;
   const { workflow } = included;
   const given = written.with ?? {};
-  return { kind: "uses", workflow, with: mapValues(given, (_, name) => valueFor(workflow.inputs[name]?.type, given, name)) };
+  return {
+    kind: "uses",
+    workflow,
+    with: mapValues(given, (_, name) => valueFor(workflow.inputs[name]?.type, given, name)),
+  };
 }
 
 function buildPlan(plan: WrittenPlan | undefined): PlanRules | undefined {

@@ -36,7 +36,10 @@ function first(candidates: Iterable<string>): string[] {
 }
 
 function fold(word: string): string {
-  return word.normalize().toLowerCase().replace(/[\s_-]/g, "");
+  return word
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, "");
 }
 
 function sorted(word: string): string {

@@ -69,7 +69,12 @@ export function convert(root: unknown): Converted {
     if (isAlias(node)) return expand(node, depth);
     if (node.tag && !/^tag:yaml.org,2002:(str|int|float|bool|null|map|seq)$/.test(node.tag)) {
       // Otherwise `run: ! grep x file` would lose its negation without a word.
-      report(node, "yaml-syntax", `YAML reads "${node.tag}" as a tag, and drops it`, "quote a value that starts with !");
+      report(
+        node,
+        "yaml-syntax",
+        `YAML reads "${node.tag}" as a tag, and drops it`,
+        "quote a value that starts with !",
+      );
     }
     const before = { values, size, deepest };
     deepest = depth;
@@ -111,7 +116,12 @@ export function convert(root: unknown): Converted {
     size += source.length;
     if (node.type === "PLAIN" && /^[“”„‘’]/.test(source) && (!PROSE.has(key) || /[“”‘’]$/.test(source))) {
       const message = `${oneLine(source, 40)} starts with a smart quote, which YAML keeps as part of the text`;
-      report(node, "smart-quotes", message, "use straight quotes; to keep the smart ones, put straight ones around them");
+      report(
+        node,
+        "smart-quotes",
+        message,
+        "use straight quotes; to keep the smart ones, put straight ones around them",
+      );
     }
     if (typeof value === "number") return Number.isFinite(value) ? value : source;
     return typeof value === "boolean" || value === null ? value : source;
@@ -122,7 +132,12 @@ export function convert(root: unknown): Converted {
     const own = new Set<string>();
     for (const pair of node.items) {
       if (!isScalar(pair.key)) {
-        refuse(pair.key ?? node, "yaml-syntax", "a key must be plain text", "quote a value that holds {{ or starts with [");
+        refuse(
+          pair.key ?? node,
+          "yaml-syntax",
+          "a key must be plain text",
+          "quote a value that holds {{ or starts with [",
+        );
         continue;
       }
       const key = keyOf(pair.key);
@@ -130,7 +145,12 @@ export function convert(root: unknown): Converted {
       const value = valueFor(pair.value, depth + 1, key);
       if (isMergeKey(pair.key)) merge(object, value, pair.key);
       else if (/^[\u00a0\u2000-\u200b\u3000]|:\u00a0/.test(key)) {
-        refuse(pair.key, "yaml-syntax", "this line has a non-breaking or invisible space", "retype it with plain spaces");
+        refuse(
+          pair.key,
+          "yaml-syntax",
+          "this line has a non-breaking or invisible space",
+          "retype it with plain spaces",
+        );
       } else if (own.has(key)) {
         report(pair.key, "duplicate-key", `"${oneLine(key)}" is given twice`, "remove one, or join their values");
       } else {

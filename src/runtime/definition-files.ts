@@ -43,7 +43,9 @@ export function findDefinition(fileOrName: string, cwd: string): { file: string;
   if (DISK.size(file) !== undefined) return { file };
   if (/^(\.\/)?(workflows|teams)\/[^/]+$/.test(fileOrName)) {
     const own = resolve(repositoryRoot(cwd), fileOrName);
-    const other = [own, ...["yaml", "yml"].map((ending) => join(dirname(own), `${stem(own)}.${ending}`))].find(existsSync);
+    const other = [own, ...["yaml", "yml"].map((ending) => join(dirname(own), `${stem(own)}.${ending}`))].find(
+      existsSync,
+    );
     if (other) return { file: other, notice: `There is no ${fileOrName} here, so crew uses ${other}.` };
     const bundled = bundledFile(DISK, "workflows", fileOrName) ?? bundledFile(DISK, "teams", fileOrName);
     if (bundled) return { file: bundled, notice: `There is no ${fileOrName} here, so crew uses the bundled one.` };
