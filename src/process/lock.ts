@@ -1,0 +1,118 @@
+// A lock is a folder holding one empty file, the baton, which is named "free" or after its owner. It changes hands
+// only by rename, so of any number of contenders for a free lock or a dead owner's lock exactly one succeeds.
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "./files.ts";
+import { type Identity, isRunning, ownIdentity } from "./identity.ts";
+
+export type { Identity };
+
+export interface Lock {
+  release(): void;
+  /** An owner that died without releasing. */
+  previous?: Identity;
+}
+
+const FREE = "free";
+/** An owner on another host or in another container cannot be looked up, so owners show that they are alive. */
+const HEARTBEAT_MS = 5000;
+const SILENCE_MS = 20_000;
+
+/** Takes the lock `dir/lock`, creating `dir` if need be, or says who has it. */
+export function acquireLock(dir: string): { lock: Lock } | { owner: Identity } {
+  const folder = join(dir, "lock");
+  const mine = join(folder, batonOf(ownIdentity()));
+  for (;;) {
+    const names = list(folder);
+    const owner = liveOwner(folder, names);
+    if (owner) return { owner };
+    const baton = names.find((name) => name === FREE || ownerOf(name));
+    // Copying one lock over another leaves spare batons.
+    for (const name of names) if (name !== baton) rmSync(join(folder, name), { recursive: true, force: true });
+    if (baton === undefined) create(folder);
+    else if (take(join(folder, baton), mine)) return { lock: hold(mine, join(folder, FREE), ownerOf(baton)) };
+  }
+}
+
+/** The lock's owner, if it is alive. Writes nothing. */
+export function lockOwner(dir: string): Identity | undefined {
+  const folder = join(dir, "lock");
+  return liveOwner(folder, list(folder));
+}
+
+function liveOwner(folder: string, names: string[]): Identity | undefined {
+  for (const name of names) {
+    const owner = ownerOf(name);
+    if (!owner) continue;
+    if (isRunning(owner)) return owner;
+    if (owner.host === ownIdentity().host) continue;
+    const heard = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Math.abs(Date.now() - heard) < SILENCE_MS) return owner;
+  }
+  return undefined;
+}
+
+function create(folder: string): void {
+  const draft = `${folder}.${batonOf(ownIdentity())}`;
+  mkdirSync(draft, { recursive: true });
+  try {
+    writeFileSync(join(draft, FREE), "");
+    renameSync(draft, folder);
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
+    if (errorCode(error) !== "ENOTEMPTY" && errorCode(error) !== "EEXIST") throw error;
+  }
+}
+
+function take(baton: string, mine: string): boolean {
+  try {
+    touch(baton);
+    renameSync(baton, mine);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return false;
+    throw error;
+  }
+}
+
+function hold(mine: string, free: string, previous: Identity | undefined): Lock {
+  let held = true;
+  const heartbeat = setInterval(() => unlessRemoved(() => touch(mine)), HEARTBEAT_MS).unref();
+  const release = (): void => {
+    clearInterval(heartbeat);
+    if (held) unlessRemoved(() => renameSync(mine, free));
+    held = false;
+  };
+  return previous ? { release, previous } : { release };
+}
+
+function unlessRemoved(action: () => void): void {
+  try {
+    action();
+  } catch {
+    // The folder went with what it guarded, or the disk refuses; the lock then ends with this process.
+  }
+}
+
+function touch(path: string): void {
+  const now = new Date();
+  utimesSync(path, now, now);
+}
+
+function list(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return [];
+    throw error;
+  }
+}
+
+function batonOf({ pid, start, host }: Identity): string {
+  return `${pid}@${start}@${host.replaceAll("/", "_")}`;
+}
+
+function ownerOf(baton: string): Identity | undefined {
+  const [, pid, start = "", host = ""] = /^(\d+)@([^@]*)@(.*)$/.exec(baton) ?? [];
+  return pid ? { pid: Number(pid), start, host } : undefined;
+}

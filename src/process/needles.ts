@@ -1,0 +1,43 @@
+export interface Hit {
+  start: number;
+  needle: string;
+}
+
+const ANCHOR_LENGTH = 8;
+
+/** Finds any of several strings, of any length, in one pass. */
+export class Needles {
+  private readonly anchors: RegExp;
+  private readonly byFirst = new Map<string | undefined, string[]>();
+  private readonly longest: number;
+
+  constructor(needles: Iterable<string>) {
+    const sorted = [...new Set(needles)].sort((a, b) => b.length - a.length);
+    for (const needle of sorted) this.byFirst.set(needle[0], [...(this.byFirst.get(needle[0]) ?? []), needle]);
+    const anchors = sorted.map((needle) => needle.slice(0, ANCHOR_LENGTH).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    this.anchors = new RegExp([...new Set(anchors)].join("|") || "(?!)", "g");
+    this.longest = sorted[0]?.length ?? 0;
+  }
+
+  /** The first needle at or after `from`; of several in one place, the longest. */
+  find(text: string, from = 0): Hit | undefined {
+    for (let next = from; ; ) {
+      this.anchors.lastIndex = next;
+      const start = this.anchors.exec(text)?.index;
+      if (start === undefined) return undefined;
+      const needle = this.byFirst.get(text[start])?.find((candidate) => text.startsWith(candidate, start));
+      if (needle !== undefined) return { start, needle };
+      next = start + 1;
+    }
+  }
+
+  /** Where the end of the text could be the start of a needle, else the text's length. */
+  unfinishedAt(text: string): number {
+    for (let start = Math.max(0, text.length - this.longest + 1); start < text.length; start++) {
+      const begun = (needle: string): boolean =>
+        needle.length > text.length - start && needle.startsWith(text.slice(start));
+      if (this.byFirst.get(text[start])?.some(begun)) return start;
+    }
+    return text.length;
+  }
+}

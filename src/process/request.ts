@@ -1,0 +1,77 @@
+// Turns a command into the line that a launcher runs. All foreign text goes in single quotes.
+import { resolve } from "node:path";
+import { MARKS } from "./tree.ts";
+
+export interface Command {
+  /** argv, or sh source. */
+  command: string[] | { script: string };
+  cwd: string;
+  /** The complete environment. A `PWD` in it is set to `cwd`. */
+  env: Record<string, string>;
+  /** Written, then closed. */
+  stdin?: string | Uint8Array;
+}
+
+/** What a launcher says on its stderr: this when the folder is missing, and always "=STATUS" at the end. */
+export const NO_FOLDER = "no-folder";
+const REPORT = 'echo "=$?" >&2';
+/** Any pipe takes this much without a reader. */
+const PIPE_BYTES = 4096;
+const EXPORTABLE = /^[A-Za-z_]\w*$/;
+/** Names that some shell computes, checks or refuses to set. */
+const RESERVED =
+  /^(?:BASH\w*|SHELLOPTS|E?UID|PPID|GROUPS|OPTIND|LINENO|S?RANDOM|SECONDS|EPOCH\w+|FUNCNAME|HISTCMD|DIRSTACK)$/;
+
+export function requestFor(request: Command, marks: string, pipes: string): Buffer {
+  const { command, env, stdin } = request;
+  let exports = `export ${MARKS}=${quote(marks)}`;
+  const unexportable = [];
+  for (const name in env) {
+    const value = env[name];
+    if (value === undefined || name === MARKS || name === "PWD") continue;
+    if (EXPORTABLE.test(name) && !RESERVED.test(name)) exports += ` ${name}=${quote(value)}`;
+    else unexportable.push(`${name}=${value}`);
+  }
+  let argv = Array.isArray(command) ? command : ["/bin/sh", "-c", "--", command.script];
+  // `env` would take a program with "=" in its path for one more variable; `nice` passes it on unchanged.
+  if (unexportable.length > 0 && argv[0]?.includes("=")) argv = ["/usr/bin/nice", "-n", "0", ...argv];
+  if (unexportable.length > 0) argv = ["/usr/bin/env", "--", ...unexportable, ...argv];
+  const subshell =
+    `(cd -P ${quote(resolve(request.cwd))} || { echo ${NO_FOLDER} >&2; exit 1; }; ` +
+    `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
+    `exec ${argv.map(quote).join(" ")} >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)})`;
+  if (!stdin?.length) return Buffer.from(`${subshell} </dev/null; ${REPORT}\n`);
+  // A pipeline ends with its last process, and a background child could hold up the writer of a long input.
+  const reader = hasLongInput(request) ? `{ ${subshell}; ${REPORT}; }` : `${subshell}; ${REPORT}`;
+  return Buffer.concat([Buffer.from("printf -- '"), printfFormat(stdin), Buffer.from(`' 2>/dev/null | ${reader}\n`)]);
+}
+
+export function hasLongInput({ stdin }: Command): boolean {
+  return stdin !== undefined && Buffer.byteLength(stdin) > PIPE_BYTES;
+}
+
+export function quote(text: string): string {
+  return `'${text.includes("'") ? text.replaceAll("'", "'\\''") : text}'`;
+}
+
+/** A format that prints exactly these bytes, and can stand in single quotes. */
+function printfFormat(input: string | Uint8Array): Buffer {
+  const bytes = typeof input === "string" ? Buffer.from(input) : input;
+  const format = Buffer.allocUnsafe(bytes.length * 4);
+  let size = 0;
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index] as number;
+    if (byte === 0x25 || byte === 0x5c) {
+      format[size++] = byte;
+      format[size++] = byte;
+    } else if (byte <= 1 || byte === 0x27 || byte >= 0x7f) {
+      format[size++] = 0x5c;
+      format[size++] = 0x30 + (byte >> 6);
+      format[size++] = 0x30 + ((byte >> 3) & 7);
+      format[size++] = 0x30 + (byte & 7);
+    } else {
+      format[size++] = byte;
+    }
+  }
+  return format.subarray(0, size);
+}

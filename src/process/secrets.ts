@@ -1,0 +1,84 @@
+import { type Environment, namesSecretValue } from "./credentials.ts";
+import { Needles } from "./needles.ts";
+import { type Source, sealer, unseal } from "./seal.ts";
+import { formsOf } from "./secret-forms.ts";
+
+export { isCredential, withoutCredentials } from "./credentials.ts";
+
+export interface MaskingStream {
+  write(chunk: Uint8Array | string): void;
+  end(): void;
+}
+
+export interface Secrets {
+  mask(text: string): string;
+  /** Masks across the borders of chunks, holding back only what could be the start of a secret. */
+  stream(write: (chunk: Buffer) => void): MaskingStream;
+  /** Replaces each secret in a JSON text with a placeholder that names its variable. */
+  seal(json: string): string;
+  /** Undoes `seal` with this environment's values. */
+  unseal(json: string): string;
+  /** The name of a variable whose value the text holds. */
+  foundIn(text: string): string | undefined;
+}
+
+const MASK = "***";
+/** Masking these because of a variable's name would garble output and hide nothing. */
+const PLAIN = /^(?:.{0,5}|(?:dis|en)abled|required|optional|default|undefined|password|secret|bearer)$/is;
+
+/** The secrets of an environment: the `declared` variables, those named like credentials, and passwords in URLs. */
+export function findSecrets(env: Environment, declared: readonly string[]): Secrets {
+  const sources = new Map<string, Source>();
+  for (const [name, value] of Object.entries(env)) {
+    if (!value) continue;
+    const whole = declared.includes(name) || (namesSecretValue(name) && !PLAIN.test(value.trim()));
+    for (const [form, text] of formsOf(value, whole)) {
+      if (!sources.has(text) || (form === "" && sources.get(text)?.form !== "")) sources.set(text, { name, form });
+    }
+  }
+  const inText = new Needles(sources.keys());
+  // Streams are searched as latin1, one character a byte, so that any bytes pass unchanged.
+  const inBytes = new Needles(Array.from(sources.keys(), (text) => Buffer.from(text).toString("latin1")));
+  return {
+    mask: (text) => (sources.size === 0 ? text : maskUpTo(inText, text, text.length, 0).masked),
+    stream: (write) =>
+      sources.size === 0 ? { write: (chunk) => write(bytesOf(chunk)), end() {} } : maskingStream(inBytes, write),
+    seal: sealer(sources),
+    unseal: (json) => unseal(json, env),
+    foundIn: (text) => sources.get(inText.find(text)?.needle ?? "")?.name,
+  };
+}
+
+function maskingStream(needles: Needles, write: (chunk: Buffer) => void): MaskingStream {
+  let held = "";
+  let hidden = 0;
+  const pass = (text: string, end: number, bytes?: Buffer): void => {
+    const { masked, hiddenTo } = maskUpTo(needles, text, end, hidden);
+    held = text.slice(end);
+    hidden = Math.max(0, hiddenTo - end);
+    if (masked) write(bytes && hiddenTo === 0 ? bytes.subarray(0, end) : Buffer.from(masked, "latin1"));
+  };
+  return {
+    write(chunk) {
+      const bytes = held ? Buffer.concat([Buffer.from(held, "latin1"), bytesOf(chunk)]) : bytesOf(chunk);
+      const text = bytes.toString("latin1");
+      pass(text, needles.unfinishedAt(text), bytes);
+    },
+    end: () => pass(held, held.length),
+  };
+}
+
+/** Masks what starts before `end`; the first `hidden` characters are masked already. Overlaps share one mask. */
+function maskUpTo(needles: Needles, text: string, end: number, hidden: number): { masked: string; hiddenTo: number } {
+  let masked = "";
+  let hiddenTo = hidden;
+  for (let hit = needles.find(text); hit && hit.start < end; hit = needles.find(text, hit.start + 1)) {
+    if (hit.start >= hiddenTo) masked += text.slice(hiddenTo, hit.start) + MASK;
+    hiddenTo = Math.max(hiddenTo, hit.start + hit.needle.length);
+  }
+  return { masked: masked + text.slice(hiddenTo, end), hiddenTo };
+}
+
+function bytesOf(chunk: Uint8Array | string): Buffer {
+  return typeof chunk === "string" ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+}

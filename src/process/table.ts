@@ -1,0 +1,86 @@
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { hasProcfs, readProc, readStat } from "./procfs.ts";
+import { tableFromPs } from "./ps.ts";
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  /** The leader of its session, or with `ps` of its process group. */
+  leader: number;
+  environment(): string;
+  /** Where its stdout and stderr lead. */
+  outputs?(): string[];
+}
+
+/** A point in the order in which the system hands out pids. */
+export interface Moment {
+  pid: number;
+  time: number;
+}
+
+/** Pids cannot go all the way round in this time. */
+const RECENT_MS = 1000;
+const MAX_PROBES = 256;
+const MAX_CATCH_UPS = 4;
+
+export function now(): Moment {
+  return { pid: lastPid(), time: performance.now() };
+}
+
+/** Live processes, including at least all those created after `since`. */
+export function listProcesses(since?: Moment): ProcessEntry[] {
+  if (!hasProcfs) return tableFromPs();
+  const entries: ProcessEntry[] = [];
+  let from = since && performance.now() - since.time < RECENT_MS ? since.pid : 0;
+  let to = lastPid();
+  // A daemon forks and exits while we look, so we go on to the pids that appeared meanwhile.
+  for (let round = 0; round <= MAX_CATCH_UPS; round++) {
+    for (const pid of pidsBetween(from, to)) {
+      const stat = readStat(pid);
+      if (!stat) continue;
+      const { parent, session: leader } = stat;
+      entries.push({ pid, parent, leader, environment: () => environmentOf(pid), outputs: () => outputsOf(pid) });
+    }
+    [from, to] = [to, lastPid()];
+    if (from === to) break;
+  }
+  return entries;
+}
+
+/** 0 where the system does not tell. */
+function lastPid(): number {
+  return hasProcfs ? Number(readProc("/proc/loadavg")?.split(" ")[4]) || 0 : 0;
+}
+
+function pidsBetween(from: number, to: number): number[] {
+  const known = from > 0 && from <= to;
+  if (!known || to - from > MAX_PROBES) {
+    return readdirSync("/proc")
+      .map(Number)
+      .filter((pid) => pid > (known ? from : 0));
+  }
+  const pids = [];
+  for (let pid = from + 1; pid <= to; pid++) if (existsSync(`/proc/${pid}`)) pids.push(pid);
+  return pids;
+}
+
+function environmentOf(pid: number): string {
+  const path = `/proc/${pid}/environ`;
+  const environment = readProc(path);
+  if (environment !== "") return environment ?? "";
+  const deadline = performance.now() + 100;
+  while (readStat(pid)?.loading && performance.now() < deadline) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
+  }
+  return readProc(path) ?? "";
+}
+
+function outputsOf(pid: number): string[] {
+  return [1, 2].flatMap((fd) => {
+    try {
+      return [readlinkSync(`/proc/${pid}/fd/${fd}`)];
+    } catch {
+      return [];
+    }
+  });
+}

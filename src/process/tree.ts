@@ -1,0 +1,72 @@
+import { type Identity, ownIdentity } from "./identity.ts";
+import { listProcesses, type Moment, type ProcessEntry } from "./table.ts";
+
+/** Every child carries this variable: the marks of all the launchers above it, also those of an outer crew. */
+export const MARKS = "CREW_PROCESS_MARKS";
+
+/** The ways to recognise what a command started. Each catches processes that slip past the others. */
+export interface Family {
+  mark: string;
+  /** The launcher, which leads the session and is not itself a member. */
+  launcher?: number;
+  /** The start of the paths of the command's output pipes. */
+  pipes?: string;
+  since?: Moment;
+}
+
+/** Our launchers. A process in the session of one belongs to no other, which saves reading its environment. */
+export const launcherPids = new Set<number>();
+
+/** How long to wait for a process that SIGKILL does not end: one stuck in the kernel. */
+const KILL_WAIT_MS = 2000;
+
+/** How the marks of one crew process begin. */
+export function markOf({ pid, start }: Identity = ownIdentity()): string {
+  return `crew-${pid}-${start}-`;
+}
+
+export function findFamily(family: Family, known: ReadonlySet<number> = new Set()): number[] {
+  const { mark, launcher, pipes } = family;
+  const entries = listProcesses(family.since).filter(
+    ({ pid, leader }) =>
+      pid !== process.pid && pid !== launcher && (!launcher || leader === launcher || !launcherPids.has(leader)),
+  );
+  const belongs = (entry: ProcessEntry): boolean =>
+    entry.leader === launcher ||
+    known.has(entry.pid) ||
+    entry.environment().includes(mark) ||
+    (pipes !== undefined && (entry.outputs?.() ?? []).some((path) => path.startsWith(pipes)));
+  const members = new Set(entries.filter(belongs).map((entry) => entry.pid));
+  for (let size = 0; size < members.size; ) {
+    size = members.size;
+    for (const { pid, parent, leader } of entries) if (members.has(parent) || members.has(leader)) members.add(pid);
+  }
+  return [...members];
+}
+
+/** Sends SIGTERM to `members`, and after the grace period SIGKILL to all that is left of the family. */
+export async function stopFamily(family: Family, members: number[], graceMs: number): Promise<void> {
+  const deadline = performance.now() + graceMs;
+  signalAll(members, "SIGTERM");
+  // A stopped process acts on SIGTERM only once it runs.
+  signalAll(members, "SIGCONT");
+  let alive = members;
+  for (let pause = 1; performance.now() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    alive = findFamily(family, new Set(alive));
+    if (alive.length === 0) return;
+    if (performance.now() >= deadline && signalAll(alive, "SIGKILL") === 0) return;
+  }
+}
+
+/** Returns how many took the signal. The rest are gone, or run as another user. */
+export function signalAll(pids: Iterable<number>, signal: NodeJS.Signals): number {
+  let reached = 0;
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+      reached++;
+    } catch {}
+  }
+  return reached;
+}

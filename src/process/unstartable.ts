@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command } from "./request.ts";
+import { which } from "./which.ts";
+
+/** Linux limits each argument or variable, and both systems their sum: macOS to 1 MB, Linux usually to 2 MB. */
+const MAX_ONE_BYTES = process.platform === "linux" ? 131_071 : Number.POSITIVE_INFINITY;
+const MAX_ALL_BYTES = process.platform === "linux" ? 2_000_000 : 1_000_000;
+
+/** Why no system could start this command. Messages about size begin with "E2BIG". */
+export function whyUnstartable({ command, cwd, env }: Command): string | undefined {
+  const argv = Array.isArray(command) ? command : [command.script];
+  if (Array.isArray(command) && !command[0]) return "the command is empty";
+  if (cwd.includes("\0")) return "the folder's name holds a NUL byte";
+  let total = 0;
+  const check = (value: string, name?: string): string | undefined => {
+    const size = (value.length < 1000 ? value.length : Buffer.byteLength(value)) + (name ? name.length + 1 : 0);
+    total += size + 9;
+    if (size <= MAX_ONE_BYTES && !value.includes("\0") && !name?.includes("\0")) return undefined;
+    const what = name ? `the variable ${name}` : "an argument";
+    return size > MAX_ONE_BYTES ? `E2BIG: ${what} is too large for a command line` : `${what} holds a NUL byte`;
+  };
+  let fault: string | undefined;
+  for (const argument of argv) fault ??= check(argument);
+  for (const name in env) fault ??= check(env[name] ?? "", name);
+  if (total > MAX_ALL_BYTES) fault ??= "E2BIG: the arguments and variables are too large for a command line";
+  return fault;
+}
+
+/** Tells a launcher's 126 or 127 from the program's own. Asking only afterwards keeps the usual path short. */
+export function whyNotStarted({ command, cwd, env }: Command, code: number): string | undefined {
+  if ((code !== 126 && code !== 127) || !Array.isArray(command)) return undefined;
+  const [program = ""] = command;
+  if (which(program, env, cwd)) return undefined;
+  const exists = program.includes("/") ? existsSync(resolve(cwd, program)) : code === 126;
+  return `${program} ${exists ? "is not executable" : "was not found"}`;
+}

@@ -1,0 +1,82 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { hasProcfs } from "./procfs.ts";
+import { PS_TABLE } from "./ps.ts";
+import { MARKS } from "./tree.ts";
+
+/** Both print "pid parent leader" for each process and "pid" for each marked one. */
+const TABLES = {
+  procfs: String.raw`
+    grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3
+    cat /proc/[0-9]*/stat | awk '{ pid = $1; sub(/.*\) /, ""); if ($1 != "Z") print pid, $2, $4 }'`,
+  ps: `
+    ${PS_TABLE.join(" ")} | while read -r pid parent leader state rest; do
+      case $state in Z*) continue ;; esac
+      echo "$pid $parent $leader"
+      case $rest in *"$mark"*) echo "$pid" ;; esac
+    done`,
+};
+
+/** The search of tree.ts, for when no JavaScript is left to run it. The end of stdin is crew's death. */
+export function watchdogScript(table: keyof typeof TABLES): string {
+  return String.raw`
+    read -r mark && IFS= read -r scratch || exit
+    while read -r launchers; do known=$launchers; done
+    family() {
+      { printf '%s\n' $known; ${TABLES[table]}
+      } | awk '
+        NF == 1 { member[$1] = 1 }
+        NF == 3 { parent[$1] = $2; leader[$1] = $3 }
+        END {
+          do {
+            grew = 0
+            for (pid in parent) if (!(pid in member) && (parent[pid] in member || leader[pid] in member)) {
+              member[pid] = grew = 1
+            }
+          } while (grew)
+          for (pid in parent) if (pid in member) print pid
+        }'
+    }
+    for signal in TERM 0 0 0 0 KILL KILL KILL KILL; do
+      alive=$(family)
+      [ -n "$alive" ] || break
+      kill -$signal $alive
+      known="$known $alive"
+      sleep 0.2
+    done
+    rm -rf "$scratch"*`;
+}
+
+/** A shell that outlives crew just long enough to end its children and remove its scratch folders. */
+export class Watchdog {
+  private readonly shell: ChildProcess;
+
+  constructor(mark: string, scratch: string) {
+    this.shell = spawn("/bin/sh", ["-c", watchdogScript(hasProcfs ? "procfs" : "ps"), "crew-watchdog"], {
+      cwd: "/",
+      env: { PATH: toolPath(), LC_ALL: "C", [MARKS]: process.env[MARKS] },
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    });
+    this.shell.on("error", () => {}).unref();
+    (this.shell.stdin as Socket | undefined)?.on("error", () => {}).unref();
+    this.shell.stdin?.write(`${mark}\n${scratch}\n`);
+  }
+
+  get alive(): boolean {
+    return this.shell.pid !== undefined && this.shell.exitCode === null && this.shell.signalCode === null;
+  }
+
+  watch(launchers: Iterable<number>): void {
+    this.shell.stdin?.write(`${[...launchers].join(" ")}\n`);
+  }
+
+  dismiss(): void {
+    this.shell.kill("SIGKILL");
+  }
+}
+
+/** Where the POSIX tools are, whatever the user's PATH holds. */
+export function toolPath(): string {
+  return `/usr/bin:/bin:${process.env.PATH ?? ""}`;
+}
