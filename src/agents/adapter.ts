@@ -1,19 +1,22 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentCall } from "../model/agent-call.ts";
+import type { Failure } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
+import type { OwnCredentials } from "./environment.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** All that differs between agent CLIs. */
 export interface Adapter {
-  /** The names of the credential variables that are this provider's own. */
-  credentials(call: AgentCall): RegExp;
+  credentials(call: AgentCall, env: Record<string, string>): OwnCredentials;
   /** What to do about a refused key. */
   login: string;
   /** `env` is what the CLI will see, before the launch adds to it. */
   launch(call: AgentCall, env: Record<string, string>): Launch;
   /** A reader for one run's events, which ignores those it does not know. */
   reader(transcript: Transcript): (event: JsonObject) => void;
+  /** For a CLI that tells of its retries only on stderr: the error that a line there announces. */
+  retryNotice?(line: string): Failure | undefined;
 }
 
 export interface Launch {
@@ -31,6 +34,10 @@ export function scratchFile(call: AgentCall, name: string, content: string): str
   return file;
 }
 
+export function roleFile(call: AgentCall): string | undefined {
+  return call.instructions ? scratchFile(call, "crew-role.md", call.instructions) : undefined;
+}
+
 /** For a program that has no separate place for a role. */
 export function promptWithInstructions(call: AgentCall): string {
   return call.instructions ? `${call.instructions}\n\n${call.prompt}` : call.prompt;
@@ -39,6 +46,13 @@ export function promptWithInstructions(call: AgentCall): string {
 /** CLIs take a prompt that starts with / or ! for one of their own commands. */
 export function notACommand(prompt: string): string {
   return /^\s*[/!]/.test(prompt) ? `Your task:\n\n${prompt}` : prompt;
+}
+
+/** A prompt that the CLI would cut or refuse goes into a file, which the agent is told to read. */
+export function withinLimit(call: AgentCall, prompt: string, maxBytes: number): string {
+  if (Buffer.byteLength(prompt) <= maxBytes) return prompt;
+  const file = scratchFile(call, "crew-prompt.md", promptWithInstructions(call));
+  return `Your task is too long for one message. Read it in ${file} and do what it says. Its end tells you how to reply.`;
 }
 
 export function flag(name: string, value: string | number | undefined): string[] {

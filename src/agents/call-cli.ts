@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
 import type { Failure } from "../model/failure.ts";
-import { withoutCredentials } from "../process/secrets.ts";
 import { which } from "../process/which.ts";
 import type { Adapter } from "./adapter.ts";
 import { classify } from "./classify.ts";
+import { agentEnvironment } from "./environment.ts";
 import { parseObject } from "./final-object.ts";
 import { installHint } from "./install.ts";
 import { splitLines } from "./lines.ts";
@@ -19,17 +19,12 @@ const LINGER_MS = 3000;
 export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentOutcome> {
   const { provider, command = [provider] } = call.agent;
   const transcript = new Transcript(call);
-  const own = adapter.credentials(call);
-  const inherited = {
-    ...withoutCredentials(call.inherited),
-    ...Object.fromEntries(Object.entries(call.inherited).filter(([name]) => own.test(name))),
-  };
-  const named = { ...call.env, ...call.agent.env };
-  if (!which(command[0] ?? provider, { ...inherited, ...named }, call.cwd)) {
+  const env = agentEnvironment(call, adapter.credentials(call, { ...call.inherited, ...call.env, ...call.agent.env }));
+  if (!which(command[0] ?? provider, env, call.cwd)) {
     const message = `${command[0]} is not installed. ${installHint(provider)}`;
     return failed({ kind: "unavailable", message }, transcript.usage);
   }
-  const launch = adapter.launch(call, { ...inherited, ...named });
+  const launch = adapter.launch(call, env);
 
   const read = adapter.reader(transcript);
   let control: { stop(): void; touch(): void } | undefined;
@@ -48,12 +43,18 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     }
   };
   const lines = splitLines(onLine, (piece) => call.log(piece));
+  const onErrorLine = (line: string): void => {
+    const notice = adapter.retryNotice?.(line);
+    if (notice) transcript.retrying(notice);
+    if (transcript.hopeless) control?.stop();
+  };
   const run = await supervise(call, {
     command: [...command, ...launch.args],
-    env: { ...launch.env, ...inherited, ...named, ...launch.enforcedEnv },
+    env: { ...launch.env, ...env, ...launch.enforcedEnv },
     stdin: launch.stdin,
     activity: "manual",
     onStdout: lines.push,
+    onStderr: adapter.retryNotice && splitLines(onErrorLine, () => {}).push,
     onStart(given) {
       control = given;
     },

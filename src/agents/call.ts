@@ -1,14 +1,11 @@
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
-import { messageOf } from "../model/errors.ts";
 import { NO_USAGE } from "../model/failure.ts";
-import { failed, INTERRUPTED } from "./outcome.ts";
+import { failed, thrownFailure } from "./outcome.ts";
 import { findProvider } from "./registry.ts";
 
 /** Runs an agent once. Every way in which that can go wrong comes back as a typed failure. */
 export async function callAgent(call: AgentCall): Promise<AgentOutcome> {
-  const outcome = await dispatch(call).catch((error: unknown) =>
-    failed(call.signal.aborted ? INTERRUPTED : { kind: "crash", message: messageOf(error) }, NO_USAGE),
-  );
+  const outcome = await dispatch(call).catch((error: unknown) => failed(thrownFailure(error, call), NO_USAGE));
   const { usage } = outcome;
   const { price } = call.agent;
   if (!price || usage.usd > 0) return outcome;

@@ -1,8 +1,8 @@
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
 import { NO_USAGE } from "../model/failure.ts";
 import { oneLine } from "../model/text.ts";
-import { withoutCredentials } from "../process/secrets.ts";
 import { promptWithInstructions, scratchFile } from "./adapter.ts";
+import { agentEnvironment } from "./environment.ts";
 import { reportedUsage } from "./fields.ts";
 import { readEnding } from "./final-object.ts";
 import { failed } from "./outcome.ts";
@@ -13,7 +13,7 @@ const ACTIVITY_EVERY_MS = 200;
 
 /** The `command` provider: the prompt on stdin, the final text on stdout, a non-zero exit for failure. */
 export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
-  const { command = [], args, env, model } = call.agent;
+  const { command = [], args, model } = call.agent;
   const tasks = call.tasks.map(({ id, prompt, writes }) => ({ id, prompt, writes }));
   const stdout = new Tail();
   let shown = 0;
@@ -26,9 +26,7 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
   const run = await supervise(call, {
     command: [...command, ...args],
     env: {
-      ...withoutCredentials(call.inherited),
-      ...call.env,
-      ...env,
+      ...agentEnvironment(call),
       ...(model !== undefined && { CREW_MODEL: model }),
       CREW_TASKS: scratchFile(call, "crew-tasks.json", JSON.stringify(tasks)),
     },

@@ -8,6 +8,10 @@ export type Provider = (call: AgentCall) => Promise<AgentOutcome>;
 
 const ADAPTERS = new Map<string, () => Promise<Adapter>>([
   ["claude", async () => (await import("./cli/claude.ts")).claude],
+  ["codex", async () => (await import("./cli/codex.ts")).codex],
+  ["gemini", async () => (await import("./cli/gemini.ts")).gemini],
+  ["opencode", async () => (await import("./cli/opencode.ts")).opencode],
+  ["pi", async () => (await import("./cli/pi.ts")).pi],
 ]);
 const TOKENS_ONLY = ["codex", "gemini"];
 const registered = new Map<string, Provider>();

@@ -4,6 +4,7 @@ import type { Json } from "../model/json.ts";
 import { clip, oneLine } from "../model/text.ts";
 import { object, text } from "./fields.ts";
 
+const RETRIES_AT_WORK = 4;
 const MAX_DENIALS = 20;
 const MAX_LOGGED_RESULT = 4000;
 const SUBJECTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"];
@@ -18,19 +19,21 @@ export class Transcript {
   /** The latest event only announced a retry, which is no sign of progress. */
   stalled = false;
   readonly denials: string[] = [];
+  private working = false;
+  private retries = 0;
 
   constructor(private readonly call: Pick<AgentCall, "log" | "activity">) {}
 
   said(words: string): void {
     if (!words.trim()) return;
     this.call.log(`${words.trimEnd()}\n`);
-    this.call.activity(oneLine(words, 120));
+    this.progressed(words);
   }
 
   usedTool(name: string, input: Json | undefined): void {
     const line = describeTool(name, input);
     this.call.log(`> ${line}\n`);
-    this.call.activity(oneLine(line, 120));
+    this.progressed(line);
   }
 
   toolAnswered(output: string): void {
@@ -47,14 +50,20 @@ export class Transcript {
     this.call.log(`! ${message}\n`);
   }
 
-  retrying(failure: Failure): void {
+  /**
+   * The CLI will try a failed request again. crew retries too, so it waits long only where giving up would throw away
+   * a conversation. A key gets a second try, because the first refusal is how a CLI learns to refresh its login.
+   */
+  retrying(failure: Failure, patience: number = this.working ? RETRIES_AT_WORK : 1): void {
     this.stalled = true;
-    if (failure.kind === "auth" || failure.kind === "quota") {
-      this.giveUp(failure);
-      return;
+    const lasting = failure.kind === "auth" || failure.kind === "quota";
+    if (++this.retries > (lasting ? 1 : patience)) {
+      this.fail(failure);
+      this.hopeless = true;
+    } else {
+      this.warned(`retrying: ${failure.message}`);
+      this.call.activity(oneLine(`retrying: ${failure.message}`, 120));
     }
-    this.warned(`retrying: ${failure.message}`);
-    this.call.activity(oneLine(`retrying: ${failure.message}`, 120));
   }
 
   spent(usage: Usage): void {
@@ -71,14 +80,15 @@ export class Transcript {
     this.ending = { failure };
   }
 
-  giveUp(failure: Failure): void {
-    this.fail(failure);
-    this.hopeless = true;
-  }
-
   /** The CLI went on after what looked like its end. */
   resume(): void {
     if (!this.hopeless) this.ending = undefined;
+  }
+
+  private progressed(line: string): void {
+    this.working = true;
+    this.retries = 0;
+    this.call.activity(oneLine(line, 120));
   }
 }
 

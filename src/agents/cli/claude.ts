@@ -1,37 +1,66 @@
+import { join } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
-import type { Failure } from "../../model/failure.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, scratchFile } from "../adapter.ts";
+import type { Failure, Usage } from "../../model/failure.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile } from "../adapter.ts";
 import { classify } from "../classify.ts";
+import { AWS, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
 import { amount, contentText, object, objects, text } from "../fields.ts";
 import type { Transcript } from "../transcript.ts";
 
 export const claude: Adapter = {
-  credentials: () => /^(ANTHROPIC|CLAUDE)_/,
+  credentials,
   login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
   launch,
   reader,
 };
+
+// claude has no tool that removes or renames a file. Without `shell`, a hook narrows a writer's shell to these
+// commands on plain relative paths, whatever the user's own settings allow.
+const FILE_COMMAND = '"command": ?"(rm|mv|cp|mkdir|rmdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
+const FILE_COMMANDS_ONLY = [
+  "input=$(cat)",
+  `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
+  `! printf %s "$input" | grep -Eq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
+  "echo 'This role has no shell, only one rm, mv, cp, mkdir or rmdir at a time on unquoted relative paths. The checks are run for you afterwards.' >&2",
+  "exit 2",
+].join("\n");
+const NARROW_SHELL = {
+  disableAllHooks: false,
+  hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: FILE_COMMANDS_ONLY }] }] },
+};
+
+function credentials(_: AgentCall, env: Record<string, string>): OwnCredentials {
+  const settings = join(env.CLAUDE_CONFIG_DIR ?? homeFile(env, ".claude"), "settings.json");
+  const configured = `${Object.keys(env).join(" ")} ${readIfThere(settings)}`;
+  const names = [/^(ANTHROPIC|CLAUDE)_/];
+  if (configured.includes("CLAUDE_CODE_USE_BEDROCK")) names.push(AWS);
+  if (configured.includes("CLAUDE_CODE_USE_VERTEX")) names.push(GOOGLE_CLOUD);
+  return { names };
+}
 
 function launch(call: AgentCall): Launch {
   const writes = call.access === "write";
   const tools = ["Read", "Grep", "Glob", ...(writes ? ["Edit", "Write", "NotebookEdit"] : [])];
   return {
     args: [
+      // Partial messages show that a long answer is still coming, and count tokens before the final event.
       ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
       "--no-session-persistence",
+      // The repository's settings could add hooks, MCP servers and permissions. Its CLAUDE.md comes by --add-dir.
       ...["--setting-sources", "user", "--strict-mcp-config"],
-      ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
-      ...["--tools", [...tools, ...(call.shell ? ["Bash"] : [])].join(",")],
-      ...(call.shell ? ["--allowedTools", "Bash"] : []),
       ...["--add-dir", call.root, "--add-dir", call.scratch],
+      ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
+      ...["--tools", [...tools, ...(writes || call.shell ? ["Bash"] : [])].join(",")],
+      ...(call.shell ? ["--allowedTools", "Bash"] : []),
+      ...(writes && !call.shell ? ["--settings", JSON.stringify(NARROW_SHELL)] : []),
       ...flag("--model", call.agent.model),
       ...flag("--max-budget-usd", call.maxUsd),
-      ...(call.instructions ? ["--append-system-prompt-file", scratchFile(call, "role.md", call.instructions)] : []),
+      ...flag("--append-system-prompt-file", roleFile(call)),
       ...call.agent.args,
     ],
     stdin: notACommand(call.prompt),
-    env: { CLAUDE_CODE_MAX_RETRIES: "2", CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
+    env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
     enforcedEnv: { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1" },
   };
 }
@@ -45,25 +74,36 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
         if (block.type === "text") transcript.said(text(block.text));
         if (block.type === "tool_use") transcript.usedTool(text(block.name), block.input);
       }
+    } else if (event.type === "stream_event") {
+      const part = object(event.event);
+      if (part.type === "message_start") transcript.spent({ ...tokensOf(object(part.message).usage), outputTokens: 0 });
+      if (part.type === "message_delta") transcript.spent({ ...tokensOf(part.usage), inputTokens: 0 });
     } else if (event.type === "user") {
       for (const block of objects(message.content)) transcript.toolAnswered(contentText(block.content));
     } else if (event.type === "system" && event.subtype === "api_retry") {
-      transcript.retrying(classify(`${event.error_status ?? ""} ${text(event.error)}`, amount(event.error_status)));
+      const status = amount(event.error_status);
+      const failure = classify(`${status || "Connection error:"} ${text(event.error)}`, status);
+      const retryAt = resetsAt || Date.now() + amount(event.retry_delay_ms);
+      transcript.retrying(failure.kind === "auth" ? failure : { ...failure, retryAt });
     } else if (event.type === "rate_limit_event") {
       const limit = object(event.rate_limit_info);
       resetsAt = limit.status === "rejected" ? amount(limit.resetsAt) * 1000 : 0;
     } else if (event.type === "result") {
-      const usage = object(event.usage);
-      transcript.usage = {
-        inputTokens: amount(usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens),
-        outputTokens: amount(usage.output_tokens),
-        usd: amount(event.total_cost_usd),
-      };
+      transcript.usage = { ...tokensOf(event.usage), usd: amount(event.total_cost_usd) };
       for (const denial of objects(event.permission_denials))
         transcript.denied(text(denial.tool_name), denial.tool_input);
       if (event.is_error === false) transcript.finish(text(event.result));
       else transcript.fail(failureOf(event, resetsAt));
     }
+  };
+}
+
+function tokensOf(value: Json | undefined): Usage {
+  const usage = object(value);
+  return {
+    inputTokens: amount(usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens),
+    outputTokens: amount(usage.output_tokens),
+    usd: 0,
   };
 }
 

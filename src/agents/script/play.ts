@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentCall, AgentOutcome, AgentTask } from "../../model/agent-call.ts";
-import { messageOf } from "../../model/errors.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { withoutCredentials } from "../../process/secrets.ts";
+import { agentEnvironment } from "../environment.ts";
 import { reportedUsage } from "../fields.ts";
-import { failed, INTERRUPTED, outOfTime } from "../outcome.ts";
+import { failed, outOfTime, thrownFailure } from "../outcome.ts";
 import { readReplies } from "../reply.ts";
 import { endFailure, supervise } from "../supervise.ts";
 import { editFiles } from "./edit.ts";
@@ -24,9 +23,7 @@ export async function playScript(call: AgentCall): Promise<AgentOutcome> {
     const reply = replyFor(call.script, task) ?? { fail: missing(task) };
     usage = addUsage(usage, reportedUsage(reply.usage));
     if (reply.unanswered && !alone) continue;
-    const failure = await act(reply, task, call, deadline).catch(
-      (error: unknown): Failure => (call.signal.aborted ? INTERRUPTED : { kind: "crash", message: messageOf(error) }),
-    );
+    const failure = await act(reply, task, call, deadline).catch((error: unknown) => thrownFailure(error, call));
     if (failure) return failed(failure, usage);
     if (alone && reply.text !== undefined) raw = reply.text;
     else results.push(...(await resultOf(reply, task)));
@@ -61,7 +58,7 @@ async function act(
     call.log(`> run ${reply.run}\n`);
     const run = await supervise(call, {
       command: { script: reply.run },
-      env: { ...withoutCredentials(call.inherited), ...call.env, ...call.agent.env, ...variables },
+      env: { ...agentEnvironment(call), ...variables },
       stdin: call.prompt,
       timeout: left(),
       onStdout: (chunk) => call.log(chunk),
