@@ -1,0 +1,50 @@
+import picomatch from "picomatch";
+
+export interface Manifest {
+  name?: string;
+  scripts?: Record<string, unknown>;
+  /** wireit keeps the commands of scripts here. */
+  wireit?: Record<string, { command?: unknown; dependencies?: unknown } | undefined>;
+  workspaces?: string[] | { packages?: string[] };
+}
+
+/** A package.json that is absent or broken defines nothing. */
+export function parseManifest(text: string | undefined): Manifest {
+  try {
+    return JSON.parse(text?.trimStart() ?? "{}") ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** The scripts that running `pattern` involves, hooks included, whether or not they exist. */
+export function scriptsFor(manifest: Manifest, pattern: string): string[] {
+  const slashed = (name: string): string => name.replaceAll(":", "/");
+  const names = pattern.includes("*")
+    ? Object.keys(manifest.scripts ?? {}).filter((name) => picomatch.isMatch(slashed(name), slashed(pattern)))
+    : [pattern];
+  return names.flatMap((name) => [name, `pre${name}`, `post${name}`]);
+}
+
+/** The sh source of a script. */
+export function sourceOf(manifest: Manifest, script: string): string {
+  const { command, dependencies } = manifest.wireit?.[script] ?? {};
+  const needs = Array.isArray(dependencies) ? dependencies.map((name) => `npm run ${JSON.stringify(name)}`) : [];
+  return [manifest.scripts?.[script], ...needs, command].filter((part) => typeof part === "string").join("\n");
+}
+
+/** The patterns of workspace folders, from a package.json and the pnpm-workspace.yaml beside it. */
+export function workspacePatterns({ workspaces }: Manifest, pnpm = ""): string[] {
+  const listed = Array.isArray(workspaces) ? workspaces : workspaces?.packages;
+  const block = /^packages:(.*(?:\n(?:[\s#-].*)?)*)/m.exec(pnpm.replace(/#.*|\r/g, ""))?.[1] ?? "";
+  return [...(Array.isArray(listed) ? listed : []), ...(block.match(/[^\s"',[\]-][^\s"',[\]]*/g) ?? [])]
+    .map((pattern) => String(pattern).replace(/^\.\/|\/$/g, ""))
+    .filter(Boolean);
+}
+
+/** Whether a workspace could be among those that `-w` or `--filter` picks. */
+export function isSelected(filter: string, folder: string, { name }: Manifest): boolean {
+  const plain = filter.replace(/^\.\/|\/$/g, "");
+  if (/[*!{[^]|\.\.\./.test(filter)) return true;
+  return name === plain || String(name).endsWith(`/${plain}`) || `${folder}/`.startsWith(`${plain}/`);
+}
