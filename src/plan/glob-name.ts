@@ -72,9 +72,10 @@ export function nameWithin(inner: Name, outer: Name): boolean {
   return oneStar && inner.prefix.startsWith(outer.prefix) && inner.suffix.endsWith(outer.suffix);
 }
 
-/** Quotes, a bar outside parentheses and a plus after a bracket are text here, and syntax to picomatch. */
+/** Outside a group of alternatives these characters are text here, and syntax to picomatch. */
 function forPicomatch(text: string): string {
-  return text.replace(/\\.|\(.*\)|["|]|\+(?!\()/gs, (found) => (found.length === 1 ? `\\${found}` : found));
+  const groupOrText = /\\.|[@+!*?]\(.*\)|\([^)]*\|.*\)|["|+()]/gs;
+  return text.replace(groupOrText, (found) => (found.length === 1 ? `\\${found}` : found));
 }
 
 /** For each position the characters that may stand there, or ANY_ONE or ANY_RUN. */

@@ -9,6 +9,8 @@ export interface Pattern {
   /** Every match, with a slash added, starts with this. */
   prefix: string;
   literal: boolean;
+  /** Stands for a path spelt like the glob itself, braces and all. */
+  verbatim: boolean;
   /** The last segment is the folder rule's `**`, after a name with an extension. */
   probablyFile: boolean;
 }
@@ -69,6 +71,7 @@ function faultOf(glob: string): string | undefined {
 function patternOf(glob: string, verbatim: boolean): Pattern {
   // As in picomatch and GitHub's filters, **.ts reaches every depth.
   const names = namesOf(verbatim ? glob : glob.replace(/^(\.\/)*\*\*(?=\.[^/]*$)/, "**/*"));
+  if (!verbatim && glob.endsWith("*") && names.at(-1) === "*" && names.at(-2) === "**") names.pop();
   const segments = names.map((name) => (name === "**" && !verbatim ? ANY_DEPTH : compileName(name, verbatim)));
   const firstWild = segments.findIndex((segment) => !segment.literal);
   const fixed = firstWild < 0 ? names : names.slice(0, firstWild);
@@ -83,7 +86,7 @@ function patternOf(glob: string, verbatim: boolean): Pattern {
     segments.push(compileName("*", false));
   }
   const probablyFile = folder && !slash && /.\.[A-Za-z][A-Za-z\d]*$/.test(last);
-  return { segments, prefix, literal: firstWild < 0 && names.length > 0, probablyFile };
+  return { segments, prefix, literal: firstWild < 0 && names.length > 0, verbatim, probablyFile };
 }
 
 function namesOf(glob: string): string[] {

@@ -31,7 +31,7 @@ export function globsOverlap(a: string[], b: string[]): boolean {
  */
 export function globsWithin(inner: string[], outer: string[]): boolean {
   const bounds = patternsOf(outer);
-  return patternsOf(inner).every((pattern) => bounds.some((bound) => patternWithin(pattern, bound)));
+  return meantBy(inner).every((pattern) => bounds.some((bound) => patternWithin(pattern, bound)));
 }
 
 /** Why a glob cannot be used, as a sentence about it. */
@@ -50,6 +50,11 @@ export function namesLiterally(globs: string[], path: string): boolean {
 
 export function patternsOf(globs: string[]): Pattern[] {
   return globs.flatMap((glob) => compile(glob).patterns);
+}
+
+/** Leaves out the odd path that is spelt like a glob with braces, which no rule or bound would ever cover. */
+export function meantBy(globs: string[]): Pattern[] {
+  return globs.flatMap((glob) => compile(glob).patterns.filter((pattern, index) => index === 0 || !pattern.verbatim));
 }
 
 export function patternsMeet(a: Pattern, b: Pattern): boolean {

@@ -1,5 +1,5 @@
 import type { Overlap, OverlapPolicy } from "../model/workflow.ts";
-import { globsOverlap, patternsMeet, patternsOf, patternWithin } from "./glob.ts";
+import { globsOverlap, meantBy, patternsMeet, patternsOf, patternWithin } from "./glob.ts";
 
 const STRICTEST_FIRST: OverlapPolicy[] = ["error", "serialize", "merge"];
 
@@ -8,9 +8,9 @@ export function overlapPolicy(a: string[], b: string[], overlap: Overlap): Overl
   if (!globsOverlap(a, b)) return undefined;
   if (overlap.rules.length === 0) return overlap.default;
   const rules = overlap.rules.flatMap(({ paths, policy }) => patternsOf(paths).map((pattern) => ({ pattern, policy })));
-  const others = patternsOf(b);
+  const others = meantBy(b);
   const found = new Set<OverlapPolicy>();
-  for (const first of patternsOf(a)) {
+  for (const first of meantBy(a)) {
     for (const second of others.filter((other) => patternsMeet(first, other))) {
       const touched = rules.filter(({ pattern }) => patternsMeet(pattern, first) && patternsMeet(pattern, second));
       for (const { policy } of touched) found.add(policy);
@@ -18,7 +18,7 @@ export function overlapPolicy(a: string[], b: string[], overlap: Overlap): Overl
       if (!covered) found.add(overlap.default);
     }
   }
-  return STRICTEST_FIRST.find((policy) => found.has(policy));
+  return STRICTEST_FIRST.find((policy) => found.has(policy)) ?? overlap.default;
 }
 
 /**

@@ -1,18 +1,6 @@
 // Reads just enough of sh (and of bash, which is sh on macOS) to tell how each value in a command is quoted.
-
-/** Stands for an expression. No command can hold this character itself. */
-export const HOLE = "\0";
-
-export type Quoting = "bare" | "double" | "single" | "heredoc" | "comment";
-export type Place = { quoting: Quoting } | { refused: string };
-
-export interface Word {
-  /** With quotes removed, and HOLE for everything that expands. */
-  text: string;
-  /** Numbers of the holes in it, those in its command substitutions included. */
-  holes: number[];
-  variables: string[];
-}
+import { Cursor, HOLE, newWord, type Place, type Word } from "./shell-cursor.ts";
+import { WordReader } from "./shell-words.ts";
 
 export interface Command {
   words: Word[];
@@ -24,18 +12,17 @@ export interface Command {
 
 /** `places` has one entry for each HOLE, in order. */
 export function scanShell(source: string): { places: Place[]; commands: Command[] } {
-  const scanner = new Scanner(source);
-  scanner.list(false);
-  return scanner;
+  const cursor = new Cursor(source);
+  const commands: Command[] = [];
+  new ListReader(cursor, commands, false).read();
+  return { places: cursor.places, commands };
 }
 
-const MAX_DEPTH = 100;
-const WORD_END = " \t\n;&|()<>";
+const BLANKS = [" ", "\t", "\\\n"];
 const OPENERS = new Set(["{", "if", "while", "until", "for", "case"]);
 const CLOSERS = new Set(["}", "fi", "done", "esac"]);
 const CONNECTIVES = new Set(["then", "else", "elif", "do", "!"]);
-const REDIRECTION = /<<<|<<-?|[<>][&>|]?/y;
-const NAME = /[A-Za-z_]\w*/y;
+const REDIRECTION = /\d{0,3}(<<<|<<-?|[<>][&>|]?)/y;
 
 interface Heredoc {
   delimiter: string;
@@ -44,249 +31,150 @@ interface Heredoc {
   body: Word;
 }
 
-const newWord = (): Word => ({ text: "", holes: [], variables: [] });
+/** Reads commands up to the end, or when `nested` up to the `)` that closes a substitution. */
+class ListReader {
+  private readonly words: WordReader;
+  private readonly heredocs: Heredoc[] = [];
+  private readonly open: { opener: string; pipeStart: number }[] = [];
+  private parentheses = 0;
+  private command: Command;
+  private inPattern = false;
+  private afterPipe = false;
 
-class Scanner {
-  readonly places: Place[] = [];
-  readonly commands: Command[] = [];
-  private at = 0;
-  private depth = 0;
-  private heredocs: Heredoc[] = [];
-  /** Why holes are refused: inside one construct, or from some point to the end. */
-  private refusal: string | undefined;
-  private doubt: string | undefined;
-
-  constructor(private source: string) {}
-
-  /** Commands up to the end, or when `nested` up to the `)` that closes a substitution. */
-  list(nested: boolean): void {
-    const open: { opener: string; pipeStart: number }[] = [];
-    let command: Command = { words: [], stdin: [], pipeStart: this.commands.length };
-    let inPattern = false;
-    let piped = false;
-    const finish = (keepPipe = false): void => {
-      if (command.words.length > 0 || command.stdin.length > 0) this.commands.push(command);
-      command = { words: [], stdin: [], pipeStart: keepPipe ? command.pipeStart : this.commands.length };
-    };
-    const close = (): void => {
-      finish();
-      command.pipeStart = open.pop()?.pipeStart ?? command.pipeStart;
-    };
-    while (this.at < this.source.length) {
-      const char = this.source.charAt(this.at);
-      if (this.take(" ") || this.take("\t") || this.take("\\\n")) continue;
-      if (char === "#") this.plainUpTo(this.endOf("\n"), "comment", newWord());
-      else if (this.take("\n")) {
-        finish(piped);
-        this.heredocBodies();
-      } else if (inPattern && "(|)".includes(char)) inPattern = this.source[this.at++] !== ")";
-      else if (this.take(";;") || this.take(";&")) {
-        finish();
-        inPattern = open.at(-1)?.opener === "case";
-      } else if (this.take("||") || this.take(";") || this.take("&")) finish();
-      else if (this.take("|&") || this.take("|")) {
-        finish(true);
-        piped = true;
-      } else if (this.take("((")) this.refusing("inside (( ))", () => this.balanced("(", ")", 2, false));
-      else if (this.take("(")) {
-        open.push({ opener: "(", pipeStart: command.pipeStart });
-        finish(true);
-      } else if (this.take(")")) {
-        if (nested && !open.some(({ opener }) => opener === "(")) break;
-        close();
-      } else if (char === "<" || char === ">") this.redirection(command);
-      else {
-        const start = this.at;
-        const word = this.word();
-        const raw = this.source.slice(start, this.at);
-        const first = command.words.length === 0;
-        piped = false;
-        if (inPattern && raw !== "esac") continue;
-        if (/^\d+$/.test(raw) && /[<>]/.test(this.source.charAt(this.at))) continue;
-        if (first && CLOSERS.has(raw)) {
-          inPattern = false;
-          close();
-        } else if (first && OPENERS.has(raw)) {
-          open.push({ opener: raw, pipeStart: command.pipeStart });
-          if (raw === "for" || raw === "case") command.words.push(word);
-        } else if (raw === "in" && command.words.length === 2 && command.words[0]?.text === "case") {
-          finish();
-          inPattern = true;
-        } else if (!first || !CONNECTIVES.has(raw)) command.words.push(word);
-      }
-    }
-    finish();
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly commands: Command[],
+    private readonly nested: boolean,
+  ) {
+    this.words = new WordReader(cursor, (word) => this.substitution(word));
+    this.command = { words: [], stdin: [], pipeStart: commands.length };
   }
 
-  private redirection(command: Command): void {
-    const operator = this.match(REDIRECTION);
-    if (this.take("(")) {
+  read(): void {
+    const { cursor } = this;
+    while (cursor.char) {
+      if (cursor.take(...BLANKS) || (this.inTest() && cursor.take("&", "|", "(", ")", "<", ">"))) continue;
+      if (cursor.char === "#") cursor.plainUpTo(cursor.endOf("\n"), "comment");
+      else if (cursor.take("\n")) {
+        this.finish(this.afterPipe);
+        for (const heredoc of this.heredocs.splice(0)) this.heredocBody(heredoc);
+      } else if (this.inPattern && cursor.take("(", "|")) continue;
+      else if (this.inPattern && cursor.take(")")) this.inPattern = false;
+      else if (cursor.char === ")" && this.nested && this.parentheses === 0) break;
+      else if (!this.operator() && !this.redirection()) this.word();
+    }
+    this.finish();
+    if (this.nested && this.heredocs.length > 0) cursor.giveUp("after a here-document that outlasts its $( )");
+  }
+
+  private operator(): boolean {
+    const { cursor } = this;
+    if (cursor.take(";;", ";&")) {
+      this.finish();
+      this.inPattern = this.open.at(-1)?.opener === "case";
+    } else if (cursor.take("||", ";", "&")) this.finish();
+    else if (cursor.take("|&", "|")) {
+      this.finish(true);
+      this.afterPipe = true;
+    } else if (cursor.take("((")) this.words.arithmetic("inside (( ))", false);
+    else if (cursor.take("(")) {
+      this.parentheses++;
+      this.open.push({ opener: "(", pipeStart: this.command.pipeStart });
+      this.finish(true);
+      // The words of an array are arguments to nothing.
+      if (cursor.source[cursor.at - 2] === "=") this.command.words.push(newWord());
+    } else if (cursor.take(")")) {
+      this.parentheses--;
+      this.close();
+    } else return false;
+    return true;
+  }
+
+  private word(): void {
+    const { cursor, command } = this;
+    const start = cursor.at;
+    const word = this.words.word();
+    const raw = cursor.source.slice(start, cursor.at);
+    const first = command.words.length === 0;
+    this.afterPipe = false;
+    if (this.inPattern && raw !== "esac") return;
+    if (first && CLOSERS.has(raw)) {
+      this.inPattern = false;
+      this.close();
+    } else if (first && OPENERS.has(raw)) {
+      this.open.push({ opener: raw, pipeStart: command.pipeStart });
+      if (raw === "for" || raw === "case") command.words.push(word);
+    } else if (raw === "in" && command.words.length === 2 && command.words[0]?.text === "case") {
+      this.finish();
+      this.inPattern = true;
+    } else if (!first || !CONNECTIVES.has(raw)) command.words.push(word);
+  }
+
+  private redirection(): boolean {
+    const { cursor, command } = this;
+    const operator = cursor.match(REDIRECTION).replace(/^\d+/, "");
+    if (!operator) return false;
+    while (cursor.take(...BLANKS));
+    const start = cursor.at;
+    if (cursor.take("(")) {
       const word = newWord();
       this.substitution(word);
       command.words.push(word);
-      return;
-    }
-    while (this.take(" ") || this.take("\t") || this.take("\\\n"));
-    const start = this.at;
-    if (operator === "<<<") command.stdin.push(this.word());
+    } else if (operator === "<<<") command.stdin.push(this.words.word());
     else if (operator.startsWith("<<")) {
-      const { text } = this.refusing("in a here-document's delimiter", () => this.word());
-      const quoted = /['"\\]/.test(this.source.slice(start, this.at));
+      const { text } = cursor.refusing("in a here-document's delimiter", () => this.words.word());
+      if (text.includes(HOLE)) cursor.giveUp("after a here-document's delimiter that is not plain text");
+      const quoted = /['"\\]/.test(cursor.source.slice(start, cursor.at));
       const body = newWord();
       command.stdin.push(body);
       this.heredocs.push({ delimiter: text, quoted, stripTabs: operator === "<<-", body });
-    } else if (operator.endsWith("&")) this.refusing(`after ${operator}, which bash expands twice`, () => this.word());
-    else this.word();
+    } else if (!operator.endsWith("&")) this.words.word();
+    else cursor.refusing(`after ${operator}, which bash expands twice`, () => this.words.word());
+    return true;
   }
 
-  private heredocBodies(): void {
-    for (const { delimiter, quoted, stripTabs, body } of this.heredocs.splice(0)) {
-      const { source } = this;
-      let end = this.at;
-      let after = end;
-      for (let continued = false; end < source.length; end = after) {
-        const lineEnd = this.endOf("\n", end);
-        const line = source.slice(end, lineEnd);
-        after = Math.min(lineEnd + 1, source.length);
-        if (!continued && (stripTabs ? line.replace(/^\t+/, "") : line) === delimiter && !line.includes(HOLE)) break;
-        continued = !quoted && /(?<!\\)(\\\\)*\\$/.test(line);
-      }
-      this.source = source.slice(0, end);
-      if (quoted)
-        this.refusing("in a here-document whose delimiter is quoted", () => this.plainUpTo(end, "bare", body));
-      else while (this.at < end) this.piece("heredoc", body);
-      this.source = source;
-      this.at = after;
+  private heredocBody({ delimiter, quoted, stripTabs, body }: Heredoc): void {
+    const { cursor } = this;
+    const { source } = cursor;
+    let end = cursor.at;
+    let after = end;
+    for (let continued = false; end < source.length; end = after) {
+      const line = source.slice(end, cursor.endOf("\n", end));
+      after = Math.min(end + line.length + 1, source.length);
+      if (!continued && (stripTabs ? line.replace(/^\t+/, "") : line) === delimiter && !line.includes(HOLE)) break;
+      continued = !quoted && line.replaceAll("\\\\", "").endsWith("\\");
     }
-  }
-
-  private word(): Word {
-    const word = newWord();
-    while (this.at < this.source.length && !WORD_END.includes(this.source.charAt(this.at))) this.piece("bare", word);
-    return word;
-  }
-
-  /** One character, or the whole construct that it opens. */
-  private piece(quoting: "bare" | "double" | "heredoc", word: Word): void {
-    if (this.take("\\\n")) return;
-    if (this.take("\\")) this.refusing("after a backslash", () => this.plainUpTo(this.at + 1, quoting, word));
-    else if (this.take("$")) this.nest(() => this.expansion(quoting, word));
-    else if (this.take("`")) {
-      word.text += HOLE;
-      this.refusing("inside backticks (write $( ) instead)", () => this.escapedUpTo("`"));
-    } else if (quoting === "bare" && this.take("'")) {
-      this.quoted("'", () => this.plainUpTo(this.endOf("'"), "single", word));
-    } else if (quoting === "bare" && this.take('"')) this.doubleQuoted(word);
-    else this.plainUpTo(this.at + 1, quoting, word);
-  }
-
-  private doubleQuoted(word: Word): void {
-    this.quoted('"', () => {
-      while (this.at < this.source.length && this.source[this.at] !== '"') this.piece("double", word);
-    });
-  }
-
-  private quoted(mark: string, scan: () => void): void {
-    const first = this.places.length;
-    scan();
-    if (!this.take(mark)) this.places.fill({ refused: `after a ${mark} that is never closed` }, first);
-  }
-
-  /** What follows a `$`. */
-  private expansion(quoting: Quoting, word: Word): void {
-    while (this.take("\\\n"));
-    const inQuotes = quoting !== "bare";
-    if (this.take("((")) this.refusing("inside $(( ))", () => this.balanced("(", ")", 2, inQuotes));
-    else if (this.take("(")) this.substitution(word);
-    else if (this.take("[")) this.refusing("inside $[ ]", () => this.balanced("[", "]", 1, inQuotes));
-    else if (this.take("{")) {
-      word.variables.push(this.match(NAME));
-      this.refusing("inside ${ }", () => this.balanced("", "}", 1, inQuotes));
-    } else if (!inQuotes && this.take("'")) {
-      const start = this.at;
-      this.refusing("inside $' '", () => this.escapedUpTo("'"));
-      if (this.source.slice(start, this.at - 1).includes("'"))
-        this.doubt = "after $'\\'', which shells read differently";
-    } else if (!inQuotes && this.take('"')) this.refusing('inside $" "', () => this.doubleQuoted(word));
-    else if (this.source[this.at] === HOLE)
-      this.refusing("after a $", () => this.plainUpTo(this.at + 1, quoting, word));
-    else if (!this.take("$")) word.variables.push(this.match(NAME));
-    word.text += HOLE;
+    cursor.source = source.slice(0, end);
+    if (quoted) cursor.refusing("in a here-document whose delimiter is quoted", () => cursor.plainUpTo(end, "bare"));
+    else while (cursor.char) this.words.piece("heredoc", body);
+    cursor.source = source;
+    cursor.at = after;
   }
 
   private substitution(word: Word): void {
-    const [firstHole, firstCommand, waiting] = [this.places.length, this.commands.length, this.heredocs];
-    this.heredocs = [];
-    this.nest(() => this.list(true));
-    if (this.heredocs.length > 0) this.doubt = "after a here-document that outlasts its $( )";
-    this.heredocs = waiting;
-    for (let hole = firstHole; hole < this.places.length; hole++) word.holes.push(hole);
-    const inner = this.commands.slice(firstCommand).flatMap(({ words }) => words.flatMap(({ variables }) => variables));
-    word.variables = [...new Set([...word.variables, ...inner])];
+    const { cursor, commands } = this;
+    const [firstHole, firstCommand] = [cursor.places.length, commands.length];
+    cursor.enclosed(")", () => new ListReader(cursor, commands, true).read());
+    for (let hole = firstHole; hole < cursor.places.length; hole++) word.holes.push(hole);
+    const used = commands.slice(firstCommand).flatMap(({ words }) => words.flatMap(({ variables }) => variables));
+    for (const name of new Set(used)) word.variables.push(name);
   }
 
-  private balanced(opener: string, closer: string, count: number, inQuotes: boolean): void {
-    const word = newWord();
-    for (let open = count; open > 0 && this.at < this.source.length; ) {
-      if (opener && this.take(opener)) open++;
-      else if (this.take(closer)) open--;
-      else if (this.take('"')) this.doubleQuoted(word);
-      else {
-        if (inQuotes && this.source[this.at] === "'" && !/^'[^'"}]*'/.test(this.source.slice(this.at, this.at + 200))) {
-          this.doubt = `after a lone ' in "\${ }", which shells read differently`;
-        }
-        this.piece(inQuotes ? "double" : "bare", word);
-      }
-    }
+  /** Inside bash's [[ ]], operators join tests and not commands. */
+  private inTest(): boolean {
+    const { words } = this.command;
+    return words[0]?.text === "[[" && words.at(-1)?.text !== "]]";
   }
 
-  private escapedUpTo(mark: string): void {
-    let end = this.at;
-    while (end < this.source.length && this.source[end] !== mark) end += this.source[end] === "\\" ? 2 : 1;
-    this.plainUpTo(end + 1, "bare", newWord());
+  private finish(keepPipe = false): void {
+    const { command, commands } = this;
+    if (command.words.length > 0 || command.stdin.length > 0) commands.push(command);
+    this.command = { words: [], stdin: [], pipeStart: keepPipe ? command.pipeStart : commands.length };
   }
 
-  /** Text in which nothing but a hole is special. */
-  private plainUpTo(end: number, quoting: Quoting, word: Word): void {
-    const text = this.source.slice(this.at, end);
-    const refused = this.doubt ?? this.refusal;
-    for (let at = text.indexOf(HOLE); at >= 0; at = text.indexOf(HOLE, at + 1)) {
-      word.holes.push(this.places.length);
-      this.places.push(refused ? { refused } : { quoting });
-    }
-    word.text += text;
-    this.at += text.length;
-  }
-
-  private nest(scan: () => void): void {
-    if (++this.depth <= MAX_DEPTH) scan();
-    else this.doubt = "in a command that is nested this deeply";
-    this.depth--;
-  }
-
-  private refusing<T>(where: string, scan: () => T): T {
-    const before = this.refusal;
-    this.refusal ??= where;
-    const result = scan();
-    this.refusal = before;
-    return result;
-  }
-
-  private take(text: string): boolean {
-    const found = this.source.startsWith(text, this.at);
-    if (found) this.at += text.length;
-    return found;
-  }
-
-  private match(pattern: RegExp): string {
-    pattern.lastIndex = this.at;
-    const text = pattern.exec(this.source)?.[0] ?? "";
-    this.at += text.length;
-    return text;
-  }
-
-  private endOf(mark: string, from: number = this.at): number {
-    const index = this.source.indexOf(mark, from);
-    return index < 0 ? this.source.length : index;
+  /** What a compound command printed may go on into a pipe, so its commands stay among the feeders. */
+  private close(): void {
+    this.finish();
+    this.command.pipeStart = this.open.pop()?.pipeStart ?? this.command.pipeStart;
   }
 }

@@ -42,8 +42,7 @@ export function parseTemplate(template: string): ParsedTemplate {
 
 /** A condition is one expression, bare or inside `${{ }}`. */
 export function parseCondition(text: string): ParsedTemplate {
-  const wrapped = isTemplate(text.replace(/'[^']*'/g, ""));
-  const parsed = wrapped ? parseTemplate(text) : shift(parseTemplate(`${OPEN}${text}}}`), -OPEN.length);
+  const parsed = isTemplate(text) ? parseTemplate(text) : shift(parseTemplate(`${OPEN}${text}}}`), -OPEN.length);
   if (parsed.faults.length > 0 || (parsed.expressions.length === 1 && !parsed.texts.join("").trim())) return parsed;
   const message = `a condition is one expression, and text around \${{ }} would make it always true; put all of it inside one \${{ }}`;
   return { ...parsed, faults: [{ message, offset: 0 }] };

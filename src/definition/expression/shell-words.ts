@@ -1,0 +1,92 @@
+import { type Cursor, HOLE, newWord, type Quoting, type Word } from "./shell-cursor.ts";
+
+const WORD_END = " \t\n;&|()<>";
+const NAME = /[A-Za-z_]\w*/y;
+
+/** Reads quotes and expansions. `substitute` reads the commands after a `$(`, and notes what they use in the word. */
+export class WordReader {
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly substitute: (word: Word) => void,
+  ) {}
+
+  word(): Word {
+    const word = newWord();
+    while (this.cursor.char && !WORD_END.includes(this.cursor.char)) this.piece("bare", word);
+    return word;
+  }
+
+  /** One character, or the whole construct that it opens. */
+  piece(quoting: "bare" | "double" | "heredoc", word: Word): void {
+    const { cursor } = this;
+    const plain = (): void => cursor.plainUpTo(cursor.at + 1, quoting, word);
+    if (cursor.take("\\\n")) return;
+    if (cursor.take("\\")) cursor.refusing("after a backslash", plain);
+    else if (cursor.take("$")) this.expansion(quoting, word);
+    else if (cursor.take("`")) {
+      word.text += HOLE;
+      cursor.refusing("inside backticks (write $( ) instead)", () => this.escapedUpTo("`"));
+    } else if (quoting === "bare" && cursor.take("'")) {
+      cursor.enclosed("'", () => cursor.plainUpTo(cursor.endOf("'"), "single", word));
+    } else if (quoting === "bare" && cursor.take('"')) this.doubleQuoted(word);
+    else plain();
+  }
+
+  /** What follows `((`. */
+  arithmetic(where: string, inQuotes: boolean): void {
+    const inner = (): void => this.upTo(")", "(", inQuotes);
+    this.cursor.refusing(where, () => {
+      inner();
+      inner();
+    });
+  }
+
+  private doubleQuoted(word: Word): void {
+    this.cursor.enclosed('"', () => {
+      while (this.cursor.char && this.cursor.char !== '"') this.piece("double", word);
+    });
+  }
+
+  /** What follows a `$`. */
+  private expansion(quoting: Quoting, word: Word): void {
+    const { cursor } = this;
+    const inQuotes = quoting !== "bare";
+    while (cursor.take("\\\n"));
+    if (cursor.take("((")) this.arithmetic("inside $(( ))", inQuotes);
+    else if (cursor.take("(")) this.substitute(word);
+    else if (cursor.take("[")) cursor.refusing("inside $[ ]", () => this.upTo("]", "[", inQuotes));
+    else if (cursor.take("{")) {
+      word.variables.push(cursor.match(NAME));
+      cursor.refusing("inside ${ }", () => this.upTo("}", undefined, inQuotes));
+    } else if (!inQuotes && cursor.take("'")) {
+      const text = cursor.refusing("inside $' '", () => this.escapedUpTo("'"));
+      if (text.includes("'")) cursor.giveUp("after $'\\'', which shells read differently");
+    } else if (!inQuotes && cursor.take('"')) cursor.refusing('inside $" "', () => this.doubleQuoted(word));
+    else if (cursor.char === HOLE) cursor.refusing("after a $", () => cursor.plainUpTo(cursor.at + 1, quoting, word));
+    else if (!cursor.take("$")) word.variables.push(cursor.match(NAME));
+    word.text += HOLE;
+  }
+
+  private upTo(closer: string, opener: string | undefined, inQuotes: boolean): void {
+    const { cursor } = this;
+    const word = newWord();
+    cursor.enclosed(closer, () => {
+      while (cursor.char && cursor.char !== closer) {
+        if (opener && cursor.take(opener)) this.upTo(closer, opener, inQuotes);
+        else if (cursor.take('"')) this.doubleQuoted(word);
+        else if (inQuotes && cursor.take("'")) {
+          if (!cursor.match(/[^'"`$\\()}\0]*'/y)) cursor.giveUp(`after a ' inside "\${ }", which shells read differently`);
+        } else this.piece(inQuotes ? "double" : "bare", word);
+      }
+    });
+  }
+
+  private escapedUpTo(mark: string): string {
+    const { cursor } = this;
+    const word = newWord();
+    let end = cursor.at;
+    while (end < cursor.source.length && cursor.source[end] !== mark) end += cursor.source[end] === "\\" ? 2 : 1;
+    cursor.enclosed(mark, () => cursor.plainUpTo(end, "bare", word));
+    return word.text;
+  }
+}
