@@ -125,7 +125,26 @@ test("escaped text renders back to itself", () => {
 });
 
 test("any expression gives a value or an ExpressionError", () => {
-  const source = pieces("inputs", "steps", ".scan", ".output", ".*", "[", "]", "(", ")", "'", "0", "==", "||", "!", ",", "join(", "case(", " ");
+  const source = pieces(
+    "inputs",
+    "steps",
+    ".scan",
+    ".output",
+    ".*",
+    "[",
+    "]",
+    "(",
+    ")",
+    "'",
+    "0",
+    "==",
+    "||",
+    "!",
+    ",",
+    "join(",
+    "case(",
+    " ",
+  );
   const property = fc.property(source, (text) => {
     const { faults } = analyse(text, { bare: true });
     try {

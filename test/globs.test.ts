@@ -2,7 +2,7 @@ import fc from "fast-check";
 import picomatch from "picomatch";
 import { expect, test } from "vitest";
 import { globFault, globsOverlap, globsWithin, isLiteral, matcher, namesLiterally } from "../src/plan/glob.ts";
-import { overlappingPairs, overlapPolicy } from "../src/plan/overlap.ts";
+import { overlapPolicy, overlappingPairs } from "../src/plan/overlap.ts";
 
 test.each([
   ["src", ["src", "src/a/.b"], ["src2", "x/src"]],
@@ -78,9 +78,29 @@ test("only a glob that spells a path out names it literally", () => {
 });
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 1500);
-const joined = (part, maxLength, separator) => fc.array(part, { minLength: 1, maxLength }).map((parts) => parts.join(separator));
-const atom = fc.constantFrom("a", "b", "a", "b", ".md", "*", "*", "?", "[ab]", "[a-b]", "[^a]", "{a,b}", "{a/b,*}", "@(a|b)", "!(a)", "+(a)");
-const glob = joined(fc.oneof(fc.constant("**"), joined(atom, 1, ""), joined(atom, 3, "")), 3, "/").filter((text) => !globFault(text));
+const joined = (part, maxLength, separator) =>
+  fc.array(part, { minLength: 1, maxLength }).map((parts) => parts.join(separator));
+const atom = fc.constantFrom(
+  "a",
+  "b",
+  "a",
+  "b",
+  ".md",
+  "*",
+  "*",
+  "?",
+  "[ab]",
+  "[a-b]",
+  "[^a]",
+  "{a,b}",
+  "{a/b,*}",
+  "@(a|b)",
+  "!(a)",
+  "+(a)",
+);
+const glob = joined(fc.oneof(fc.constant("**"), joined(atom, 1, ""), joined(atom, 3, "")), 3, "/").filter(
+  (text) => !globFault(text),
+);
 const NAMES = ["a", "b", "aa", "ab", "ba", "a.md", ".md", "[ab]"];
 const below = (paths) => paths.flatMap((path) => NAMES.map((name) => `${path}/${name}`));
 const PATHS = [...NAMES, ...below(NAMES), ...below(below(NAMES.slice(0, 3)))];
@@ -106,7 +126,7 @@ test("a glob within another matches nothing outside it", () => {
 });
 
 test("any text matches itself and overlaps itself", () => {
-  const name = joined(fc.constantFrom(..."ab*?[]{}()!@+|,\\\"^$-:\né", "..", "[:alpha:]"), 8, "");
+  const name = joined(fc.constantFrom(...'ab*?[]{}()!@+|,\\"^$-:\né', "..", "[:alpha:]"), 8, "");
   const property = fc.property(joined(name, 3, "/"), (text) => matcher([text])(text) && globsOverlap([text], [text]));
   fc.assert(property, { seed: 8, numRuns: RUNS });
 });
@@ -114,7 +134,9 @@ test("any text matches itself and overlaps itself", () => {
 test("the index finds the same pairs as comparing them all", () => {
   const property = fc.property(fc.array(fc.array(glob, { maxLength: 2 }), { maxLength: 8 }), (lists) => {
     const steps = lists.map((writes, id) => ({ id, writes }));
-    const all = steps.flatMap((a) => steps.filter((b) => a.id < b.id && globsOverlap(a.writes, b.writes)).map((b) => `${a.id} ${b.id}`));
+    const all = steps.flatMap((a) =>
+      steps.filter((b) => a.id < b.id && globsOverlap(a.writes, b.writes)).map((b) => `${a.id} ${b.id}`),
+    );
     expect([...overlappingPairs(steps)].map(([a, b]) => `${a.id} ${b.id}`).sort()).toEqual(all);
   });
   fc.assert(property, { seed: 9, numRuns: 150 });

@@ -47,7 +47,13 @@ test("a chain of 50,000 steps overflows nothing", () => {
 
 test("groups keep free slots busy, and their members fit and never overlap", () => {
   expect([groupSize(20, 4, 5), groupSize(4, 4, 5), groupSize(8, 4, 5), groupSize(99, 1, 5)]).toEqual([5, 1, 2, 5]);
-  const [a, again, large, b, c] = [["a", 1], ["a/x", 1], ["l", 10], ["b", 1], ["c", 1]].map(([glob, bytes]) => ({ writes: [glob], bytes }));
+  const [a, again, large, b, c] = [
+    ["a", 1],
+    ["a/x", 1],
+    ["l", 10],
+    ["b", 1],
+    ["c", 1],
+  ].map(([glob, bytes]) => ({ writes: [glob], bytes }));
   expect(takeGroup([a, again, large, b, c], 2, 5)).toEqual([a, b]);
   expect(takeGroup([large, a], 2, 5)).toEqual([large]);
 });

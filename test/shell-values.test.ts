@@ -8,7 +8,8 @@ import { scratch } from "./support/project.ts";
 const SHELLS = ["/bin/sh", "/bin/bash"].filter(existsSync);
 const fill = (text, expression = "inputs.v") => text.replaceAll("§", () => `\${{ ${expression} }}`);
 const render = (text, v) => renderShell(fill(text), { inputs: { v }, env: {} });
-const sh = (shell, script, cwd) => spawnSync(shell, ["-c", script], { cwd, encoding: "utf8", env: { PATH: "/usr/bin:/bin" } });
+const sh = (shell, script, cwd) =>
+  spawnSync(shell, ["-c", script], { cwd, encoding: "utf8", env: { PATH: "/usr/bin:/bin" } });
 const pieces = (units, maxLength) => fc.string({ unit: fc.constantFrom(...units), maxLength, size: "max" });
 
 /** Each command, and what it prints with § standing for the value. */
@@ -29,7 +30,22 @@ test("a value arrives byte for byte wherever it stands, and nothing runs", () =>
   const cwd = scratch();
   const [template, printed] = [PLACES.map(([command]) => command).join("\n"), PLACES.map(([, out]) => out).join("")];
   expect(shellFaults(fill(template, "steps.a.output"))).toEqual([]);
-  const nasty = ["'", '"', "\n", "\\", "`touch x`", "$(touch x)", "*", "${{ env.HOME }}", " ", "\nEOF\n", "é", "$&", "-n", "~"];
+  const nasty = [
+    "'",
+    '"',
+    "\n",
+    "\\",
+    "`touch x`",
+    "$(touch x)",
+    "*",
+    "${{ env.HOME }}",
+    " ",
+    "\nEOF\n",
+    "é",
+    "$&",
+    "-n",
+    "~",
+  ];
   const values = fc.oneof(pieces(nasty, 8), fc.string({ unit: "grapheme" }));
   const property = fc.property(values, (value) => {
     for (const shell of SHELLS) {
@@ -62,7 +78,9 @@ test.each([
   [`${"$(".repeat(5000)}§`.replaceAll("$(", "$( "), /deeply/],
 ])("place %# is refused by lint and at run time", (command, message) => {
   const template = fill(command);
-  expect(shellFaults(template)).toMatchObject([{ message: expect.stringMatching(message), offset: template.indexOf("${{") }]);
+  expect(shellFaults(template)).toMatchObject([
+    { message: expect.stringMatching(message), offset: template.indexOf("${{") },
+  ]);
   expect(() => render(command, "x")).toThrow(message);
 });
 
@@ -115,18 +133,43 @@ test("a value that no command line can carry names the way out", () => {
   expect(() => render("echo §", "a\0b")).toThrow(/NUL.*steps\.<id>\.file/);
 });
 
-const SYNTAX = ["§", "§", "'", '"', "`", "\\", "$", "$(", "$((", "${x:-", "}", "(", ")", "#", " ", "\n", "<<E", "\nE\n", ";", "|", "a"];
+const SYNTAX = [
+  "§",
+  "§",
+  "'",
+  '"',
+  "`",
+  "\\",
+  "$",
+  "$(",
+  "$((",
+  "${x:-",
+  "}",
+  "(",
+  ")",
+  "#",
+  " ",
+  "\n",
+  "<<E",
+  "\nE\n",
+  ";",
+  "|",
+  "a",
+];
 
 test("the scanner places or refuses every value in any text", () => {
-  const property = fc.property(pieces([...SYNTAX, "case a in ", "esac", ";;", "sh ", "<", "{ ", "$'", "(("], 30), (command) => {
-    const faults = shellFaults(fill(command));
-    try {
-      render(command, "v");
-    } catch (error) {
-      return error instanceof ExpressionError && faults.length > 0;
-    }
-    return faults.length === 0;
-  });
+  const property = fc.property(
+    pieces([...SYNTAX, "case a in ", "esac", ";;", "sh ", "<", "{ ", "$'", "(("], 30),
+    (command) => {
+      const faults = shellFaults(fill(command));
+      try {
+        render(command, "v");
+      } catch (error) {
+        return error instanceof ExpressionError && faults.length > 0;
+      }
+      return faults.length === 0;
+    },
+  );
   fc.assert(property, { seed: 4, numRuns: 3000 });
 });
 

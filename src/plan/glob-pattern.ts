@@ -28,6 +28,7 @@ const MAX_ALTERNATIVES = 256;
 const MAX_CACHED = 200_000;
 /** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
 const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
+const JOINED_STARS = /\*\*[@+!?]?[({]|[)}]\*\*/;
 const cache = new Map<string, Compiled>();
 
 export function compile(glob: string): Compiled {
@@ -48,11 +49,11 @@ export function normalise(glob: string): string {
 function build(glob: string): Compiled {
   if (glob.length > MAX_LENGTH) return { patterns: [], fault: `is longer than ${MAX_LENGTH} characters` };
   const alternatives = expandBraces(glob);
-  const fault = alternatives
-    ? alternatives.map(faultOf).find(Boolean)
-    : `has more than ${MAX_ALTERNATIVES} alternatives in braces`;
+  let fault = alternatives?.map(faultOf).find(Boolean);
+  if (!alternatives) fault = `has more than ${MAX_ALTERNATIVES} alternatives in braces`;
+  else if (JOINED_STARS.test(glob)) fault = "joins ** to a group, which is ambiguous; write **/ or *";
   if (!alternatives || fault) return { patterns: namesOf(glob).length > 0 ? [patternOf(glob, true)] : [], fault };
-  const patterns = alternatives.map((alternative) => patternOf(alternative, false));
+  const patterns = alternatives.map((alternative) => patternOf(alternative, false, glob));
   return { patterns: alternatives[0] === glob ? patterns : [...patterns, patternOf(glob, true)] };
 }
 
@@ -68,7 +69,7 @@ function faultOf(glob: string): string | undefined {
   return names.map(nameFault).find(Boolean);
 }
 
-function patternOf(glob: string, verbatim: boolean): Pattern {
+function patternOf(glob: string, verbatim: boolean, written: string = glob): Pattern {
   // As in picomatch and GitHub's filters, **.ts reaches every depth.
   const names = namesOf(verbatim ? glob : glob.replace(/^(\.\/)*\*\*(?=\.[^/]*$)/, "**/*"));
   if (!verbatim && glob.endsWith("*") && names.at(-1) === "*" && names.at(-2) === "**") names.pop();
@@ -80,11 +81,11 @@ function patternOf(glob: string, verbatim: boolean): Pattern {
   const slash = glob.endsWith("/");
   const folder = slash || !(/[*?]/.test(last) || FILE_NAME.test(last));
   if (folder && segments.at(-1) !== ANY_DEPTH) segments.push(ANY_DEPTH);
-  // `src/*/**` means what is inside the folders of src, and not the files beside them.
+  // `src/*/**` means what is inside the folders of src, and not the files beside them. picomatch agrees,
+  // unless the star stands in braces.
   const parent = segments.at(-2);
-  if (segments.at(-1) === ANY_DEPTH && parent !== ANY_DEPTH && parent?.text.endsWith("*") && !verbatim) {
-    segments.push(compileName("*", false));
-  }
+  const afterStar = parent !== ANY_DEPTH && !parent?.literal && parent?.text.endsWith("*") && !/\*[,}]/.test(written);
+  if (afterStar && segments.at(-1) === ANY_DEPTH) segments.splice(-1, 0, compileName("*", false));
   const probablyFile = folder && !slash && /.\.[A-Za-z][A-Za-z\d]*$/.test(last);
   return { segments, prefix, literal: firstWild < 0 && names.length > 0, verbatim, probablyFile };
 }

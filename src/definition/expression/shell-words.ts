@@ -75,7 +75,8 @@ export class WordReader {
         if (opener && cursor.take(opener)) this.upTo(closer, opener, inQuotes);
         else if (cursor.take('"')) this.doubleQuoted(word);
         else if (inQuotes && cursor.take("'")) {
-          if (!cursor.match(/[^'"`$\\()}\0]*'/y)) cursor.giveUp(`after a ' inside "\${ }", which shells read differently`);
+          if (!cursor.match(/[^'"`$\\()}\0]*'/y))
+            cursor.giveUp(`after a ' inside "\${ }", which shells read differently`);
         } else this.piece(inQuotes ? "double" : "bare", word);
       }
     });

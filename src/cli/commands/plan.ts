@@ -1,0 +1,37 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { planView } from "../../views/plan.ts";
+import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
+import { loadOrExit } from "../load-workflow.ts";
+import { planAsDot, planAsMermaid } from "../plan-graph.ts";
+import { planAsText } from "../plan-text.ts";
+import { print, printJson } from "../print.ts";
+
+interface Options extends InputOptions {
+  format: "text" | "json" | "mermaid" | "dot";
+  json?: boolean;
+  concurrency?: number;
+}
+
+const RENDERERS = { text: planAsText, mermaid: planAsMermaid, dot: planAsDot };
+
+export function define(command: Command): void {
+  command
+    .argument("<file>", "a workflow's file or name")
+    .addOption(
+      new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "dot"]).default("text"),
+    )
+    .option("--json", "short for --format json")
+    .option("--concurrency <n>", "size coalescing groups for this many steps at once", positiveInteger);
+  addInputOptions(command).action(async (file: string, options: Options) => {
+    const { workflow } = loadOrExit(file);
+    const inputs = await readInputs(workflow, options, { required: false });
+    const view = planView(workflow, inputs, { concurrency: options.concurrency });
+    if (options.json || options.format === "json") printJson(view);
+    else print(RENDERERS[options.format](view));
+  });
+}
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}

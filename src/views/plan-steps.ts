@@ -1,0 +1,199 @@
+// Expands a workflow as far as its text and inputs allow, running nothing.
+import {
+  analyse,
+  type Context,
+  condition,
+  ExpressionError,
+  isTemplate,
+  renderList,
+  renderText,
+  renderValue,
+} from "../definition/expression/index.ts";
+import { bindInputs } from "../definition/inputs.ts";
+import { UserError } from "../model/errors.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import { MAX_STEPS } from "../model/limits.ts";
+import type { Team } from "../model/team.ts";
+import { oneLine } from "../model/text.ts";
+import type { Step, StepOptions, Workflow } from "../model/workflow.ts";
+import { childKeys } from "../plan/children.ts";
+import { declaredWrites } from "../plan/writes.ts";
+
+export interface PlanStep {
+  id: string;
+  kind: Step["kind"] | "forEach";
+  parent: string | null;
+  /** Its siblings that it waits for. It also waits for whatever its parent does. */
+  dependsOn: string[];
+  role?: string;
+  /** Those of its globs that are known now. */
+  writes: string[];
+  /** Its `when` is false whatever happens. */
+  skipped: boolean;
+  /** The keys that only a run can settle. */
+  atRunTime: ("when" | "forEach" | "plan" | "loop" | "writes")[];
+}
+
+export interface Expanded {
+  step: PlanStep;
+  children: string[];
+  /** Steps with equal keys may share an agent process. */
+  sharing?: { key: string; bytes: number; limit: number };
+}
+
+interface Scope {
+  workflow: Workflow;
+  team: Team | undefined;
+  inputs: JsonObject;
+  unknownInputs: Set<string>;
+  item?: Json;
+  inherited: Pick<StepOptions, "writes" | "agent" | "env" | "cwd" | "coalesce" | "locks">;
+  limit: number;
+}
+
+/** Parents come before their children. A required input that is null counts as not known yet. */
+export function expandSteps(workflow: Workflow, inputs: JsonObject): Expanded[] {
+  const unknown = Object.keys(workflow.inputs).filter(
+    (name) => workflow.inputs[name]?.required && inputs[name] === null,
+  );
+  const scope = {
+    workflow,
+    team: workflow.team,
+    inputs,
+    unknownInputs: new Set(unknown),
+    inherited: {},
+    limit: Infinity,
+  };
+  const all: Expanded[] = [];
+  for (const step of workflow.steps) add(all, step, null, scope);
+  return all;
+}
+
+function add(all: Expanded[], step: Step, parent: string | null, scope: Scope): string {
+  if (all.length >= MAX_STEPS) {
+    throw new UserError(
+      `the workflow expands past the limit of ${MAX_STEPS.toLocaleString("en")} steps`,
+      "split it into several runs",
+    );
+  }
+  const prefix = parent === null ? "" : `${parent}/`;
+  const id = prefix + step.id;
+  const kind = step.forEach === undefined ? step.kind : "forEach";
+  const dependsOn = step.dependsOn.map((name) => prefix + name);
+  const role = step.kind === "agent" ? step.role : undefined;
+  const entry: Expanded = {
+    step: { id, kind, parent, dependsOn, role, writes: [], skipped: false, atRunTime: [] },
+    children: [],
+  };
+  all.push(entry);
+  const children = inStep(id, () => settle(entry, step, scope));
+  entry.children = children.map(([child, inner]) => add(all, child, id, inner));
+  return id;
+}
+
+/** Fills in what is known of a step, and gives its children. */
+function settle(entry: Expanded, step: Step, outer: Scope): [Step, Scope][] {
+  const { atRunTime } = entry.step;
+  const { when, forEach } = step;
+  const perItem =
+    forEach !== undefined && typeof when === "string" && reads(when, true).some(([name]) => name === "item");
+  if (when !== undefined && !perItem) {
+    if (typeof when === "string" && !isKnown(when, outer, true)) atRunTime.push("when");
+    else entry.step.skipped = !condition(when, contextOf(outer));
+    if (entry.step.skipped) return [];
+  }
+  if (step.loop) atRunTime.push("loop");
+  const scope = inside(step, outer);
+  if (forEach !== undefined && isKnown(forEach, outer)) {
+    const items = renderValue(forEach, contextOf(outer)) ?? [];
+    if (!Array.isArray(items)) throw new UserError("forEach does not give a list", "wrap JSON text in fromJSON()");
+    const each = { ...step, dependsOn: [], forEach: undefined, loop: undefined, when: perItem ? when : undefined };
+    return childKeys(items).map((id, index) => [
+      { ...each, id },
+      { ...scope, item: items[index] },
+    ]);
+  }
+  if (forEach !== undefined) atRunTime.push("forEach");
+  else if (step.kind === "steps") return step.steps.map((child) => [child, scope]);
+  else if (step.kind === "uses") {
+    const inner = included(step, scope);
+    return step.workflow.steps.map((child) => [child, inner]);
+  }
+  if (step.kind === "agent" && step.plan) atRunTime.push("plan");
+  const own = forEach === undefined ? scope : { ...scope, item: undefined };
+  const writes = declaredWrites(step, scope.team);
+  const known = writes.filter((glob) => isKnown(glob, own));
+  entry.step.writes = renderList(known, contextOf(own));
+  if (known.length < writes.length) atRunTime.push("writes");
+  if (atRunTime.every((key) => key === "when" || key === "loop")) entry.sharing = sharingOf(step, scope);
+  return [];
+}
+
+function inside(step: Step, scope: Scope): Scope {
+  const { inherited } = scope;
+  const text = (template: string): string =>
+    isKnown(template, scope) ? renderText(template, contextOf(scope)) : template;
+  const deferred = step.forEach !== undefined;
+  const env = Object.entries(deferred ? {} : (step.env ?? {})).map(([name, value]) => [name, text(value)]);
+  return {
+    ...scope,
+    limit: Math.min(scope.limit, step.maxConcurrency ?? Infinity),
+    inherited: {
+      agent: step.agent ?? inherited.agent,
+      cwd: step.cwd === undefined || deferred ? inherited.cwd : text(step.cwd),
+      env: env.length > 0 ? { ...inherited.env, ...Object.fromEntries(env) } : inherited.env,
+      coalesce: step.coalesce ?? inherited.coalesce,
+      locks: step.locks?.length ? step.locks : inherited.locks,
+    },
+  };
+}
+
+function included({ workflow, with: given }: Step & { kind: "uses" }, scope: Scope): Scope {
+  const unknownInputs = new Set(Object.keys(given).filter((name) => !isKnown(given[name] ?? null, scope)));
+  const known = <T>(record: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(record).filter(([name]) => !unknownInputs.has(name)));
+  const values = renderValue(known(given), contextOf(scope)) as JsonObject;
+  const inputs = bindInputs(known(workflow.inputs), values, "with");
+  return { ...scope, workflow, team: workflow.team ?? scope.team, inputs, unknownInputs, item: undefined };
+}
+
+function sharingOf(step: Step, scope: Scope): Expanded["sharing"] {
+  const { agent, cwd, env = {}, coalesce, locks } = scope.inherited;
+  if (step.kind !== "agent" || coalesce === false || locks || step.artifacts?.length) return undefined;
+  const role = scope.team?.roles[step.role];
+  const prompt = isKnown(step.prompt, scope) ? renderText(step.prompt, contextOf(scope)) : step.prompt;
+  return {
+    key: JSON.stringify([scope.team?.name, step.role, agent ?? role?.agent, cwd, Object.entries(env).sort()]),
+    bytes: Buffer.byteLength(prompt),
+    limit: Math.min(scope.limit, role?.maxConcurrency ?? Infinity),
+  };
+}
+
+/** The environment counts as unknown: a run's may differ, and a plan that showed it could leak a secret. */
+function isKnown(value: Json, scope: Scope, bare = false): boolean {
+  if (typeof value !== "string") return Object.values(value ?? {}).every((entry) => isKnown(entry, scope));
+  if (!bare && !isTemplate(value)) return true;
+  return reads(value, bare).every(([context, name]) => {
+    if (context !== "inputs") return context === "item" && scope.item !== undefined;
+    return name ? !scope.unknownInputs.has(name) : scope.unknownInputs.size === 0;
+  });
+}
+
+function reads(text: string, bare: boolean): (string | null)[][] {
+  return analyse(text, { bare }).references.map(({ path }) => path);
+}
+
+const NO_RUN = { id: "", base: null, branch: null, diff: null };
+
+function contextOf({ inputs, item }: Scope): Context {
+  return { inputs, item, step: () => undefined, env: {}, run: NO_RUN };
+}
+
+function inStep<T>(id: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof ExpressionError || error instanceof UserError)) throw error;
+    throw new UserError(`step "${oneLine(id)}": ${error.message}`, error instanceof UserError ? error.hint : undefined);
+  }
+}
