@@ -1,0 +1,63 @@
+import type { Change } from "../model/revision.ts";
+import { commitArtifacts } from "./artifacts.ts";
+import { untrackedMatching } from "./copy.ts";
+import { refreshLockfiles } from "./setup.ts";
+import { isDependency } from "./setup-output.ts";
+import type { LeaseRequest, Slot } from "./slot.ts";
+import { distrust, type Tenancy } from "./slot-state.ts";
+
+export interface Lease {
+  dir: string;
+  /** The tree of the files as they are now, with its objects in the user's repository. */
+  snapshot(): Promise<string>;
+  /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
+  refreshLockfile(changes: Change[]): Promise<string[]>;
+  /** A commit of the ignored files that match, if there are any. */
+  captureArtifacts(globs: string[]): Promise<string | undefined>;
+  /** Edits that no snapshot took are dropped. */
+  release(): void;
+}
+
+export interface Tenant {
+  slot: Slot;
+  request: LeaseRequest;
+  tenancy: Tenancy;
+  /** The user's files that were copied in. */
+  copies: string[];
+  unlock(): void;
+}
+
+export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lease {
+  let released = false;
+  let unsaved = false;
+  return {
+    dir: slot.dir,
+    async snapshot() {
+      unsaved = true;
+      const tree = await slot.snapshot(tenancy, (text) => request.log(`${text}\n`));
+      unsaved = false;
+      return tree;
+    },
+    refreshLockfile: (changes) => refreshLockfiles(slot.checkout, changes, request),
+    async captureArtifacts(globs) {
+      const secret = new Set(copies);
+      // `**/*.js` means the build's output, not every installed package.
+      const packages = globs.some(isDependency);
+      const found = await untrackedMatching(slot.checkout.place, globs, ["--ignored", "--exclude-standard"]);
+      const paths = found.filter((path) => !secret.has(path) && (packages || !isDependency(path)));
+      return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
+    },
+    release() {
+      if (released) return;
+      released = true;
+      // After a snapshot that failed, on a full disk say, the edits wait for whoever takes the slot next.
+      if (unsaved) distrust(slot.state.checkout);
+      else slot.state.tenancy = undefined;
+      try {
+        slot.save();
+      } finally {
+        unlock();
+      }
+    },
+  };
+}

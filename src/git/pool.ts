@@ -1,0 +1,142 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { basename, join } from "node:path";
+import { acquireLock } from "../process/lock.ts";
+import { stopLeftovers } from "../process/run.ts";
+import { untrackedMatching } from "./copy.ts";
+import { digest } from "./files.ts";
+import { type Lease, leaseOf } from "./lease.ts";
+import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
+import type { Repository } from "./repository.ts";
+import { SetupError } from "./setup-error.ts";
+import { type LeaseRequest, Slot } from "./slot.ts";
+import { distrust, readState, type SlotState } from "./slot-state.ts";
+
+export type { Lease, LeaseRequest, SlotInfo };
+export { SetupError };
+
+/** The private checkouts of one repository, shared by every crew process that uses the same home. */
+export function openPool(repo: Repository, home: string): Pool {
+  return new Pool(repo, home);
+}
+
+interface Held {
+  slot: Slot;
+  unlock(): void;
+}
+
+export class Pool {
+  private readonly held = new Map<string, () => void>();
+  private readonly copies = new Map<string, Promise<string[]>>();
+  private readonly folder: string;
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly home: string,
+  ) {
+    const name = basename(repo.gitDir.replace(/\/\.git$/, "")).replace(/[^\w.-]/g, "_");
+    this.folder = join(home, "checkouts", `${name.slice(0, 40)}-${digest(repo.gitDir).slice(0, 12)}`);
+  }
+
+  async lease(request: LeaseRequest): Promise<Lease> {
+    request.signal.throwIfAborted();
+    const copies = await this.filesToCopy(request.copy);
+    const { slot, unlock } = await this.takeNearest(request);
+    try {
+      const warm = slot.state.checkout.base !== undefined;
+      const tenancy = await slot.prepare(request, copies).catch((error) => {
+        if (!warm || error instanceof SetupError || request.signal.aborted) throw error;
+        slot.wipe();
+        return slot.prepare(request, copies);
+      });
+      return leaseOf({ slot, request, tenancy, copies, unlock });
+    } catch (error) {
+      distrust(slot.state.checkout);
+      try {
+        slot.save();
+      } finally {
+        unlock();
+      }
+      throw error;
+    }
+  }
+
+  /** Commits the edits in every slot whose owner died, each under the ref that its lease named. */
+  async rescue(): Promise<void> {
+    for (const meta of slotsIn(this.folder)) if (readState(meta)?.tenancy) (await this.take(meta))?.unlock();
+  }
+
+  list(): Promise<SlotInfo[]> {
+    return describeSlots(slotsIn(this.folder));
+  }
+
+  /** Removes idle slots beyond the bounds on age and size, or `all` idle ones, and gives them. */
+  async prune(options: PruneOptions = {}): Promise<SlotInfo[]> {
+    if (!options.dryRun) await this.rescue();
+    return pruneSlots(slotsIn(this.folder), options);
+  }
+
+  /** A lease that is still out is left for `rescue`, as if this process had died. */
+  async close(): Promise<void> {
+    for (const unlock of this.held.values()) unlock();
+    await tidyOccasionally(join(this.home, "checkouts"));
+  }
+
+  /** Searched once: the same list holds for every step of a run. */
+  private filesToCopy(globs: string[]): Promise<string[]> {
+    const key = JSON.stringify(globs);
+    const found = this.copies.get(key) ?? untrackedMatching(this.repo, globs);
+    this.copies.set(key, found);
+    return found;
+  }
+
+  private async takeNearest(request: LeaseRequest): Promise<Held> {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    if (`${realpathSync(this.folder)}/`.startsWith(`${this.repo.root}/`)) {
+      const risk = "where steps would find your own files and packages";
+      throw new SetupError(
+        `crew's home ${this.home} is inside the repository, ${risk}; set CREW_HOME to a folder outside it`,
+      );
+    }
+    const free = slotsIn(this.folder).filter((meta) => !this.held.has(meta));
+    const ranked = free
+      .map((meta) => ({ meta, rank: rank(readState(meta), request) }))
+      .sort((a, b) => b.rank - a.rank)
+      .map(({ meta }) => meta);
+    for (const meta of ranked) {
+      // A slot whose edits cannot be rescued yet is left as it is, for `rescue` to report.
+      const held = await this.take(meta).catch(() => undefined);
+      if (held) return held;
+    }
+    for (let number = 1; ; number++) {
+      const meta = join(this.folder, String(number));
+      const held = ranked.includes(meta) ? undefined : await this.take(meta);
+      if (held) return held;
+    }
+  }
+
+  private async take(meta: string): Promise<Held | undefined> {
+    const taken = this.held.has(meta) ? undefined : acquireLock(meta);
+    if (!taken || !("lock" in taken)) return undefined;
+    const unlock = (): void => {
+      if (this.held.get(meta) === unlock) this.held.delete(meta);
+      taken.lock.release();
+    };
+    this.held.set(meta, unlock);
+    try {
+      if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
+      const slot = new Slot(this.repo, realpathSync(meta));
+      if (taken.lock.previous || slot.state.tenancy) await slot.rescue();
+      return { slot, unlock };
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+}
+
+/** Set-up costs most, then writing files. Among equals, the slot used last is likely the nearest in history. */
+function rank(state: SlotState | undefined, { setup, revision }: LeaseRequest): number {
+  if (!state || state.tenancy) return 0;
+  const installed = state.setup !== undefined && state.setup.command === setup;
+  return (installed ? 4 : 0) + (state.checkout.tree === revision.tree ? 2 : 0) + state.usedAt / Date.now();
+}

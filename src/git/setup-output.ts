@@ -1,0 +1,158 @@
+// What set-up left in a workspace: how it is recorded, kept through resets, and told apart from a step's work.
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type Checkout, readable } from "./checkout.ts";
+import { fields, git, runGit } from "./command.ts";
+import { digest, digestFile, inside, parentsOf, remove, statOf } from "./files.ts";
+import { affectsSetup, isLockfile } from "./package-managers.ts";
+import { restoreSeal, seal, sealedAt } from "./seal.ts";
+import type { Part } from "./submodules.ts";
+import { type Difference, type Entry, GITLINK } from "./trees.ts";
+
+export interface SetupOutput {
+  /** Folders that are set-up's with all they hold. */
+  folders: string[];
+  /** Untracked files, each with its digest. */
+  files: [string, string][];
+  /** Tracked files that it changed. Its version of each is saved in the slot. */
+  edits: { path: string; digest: string; original: Entry }[];
+}
+
+interface Where {
+  dir: string;
+  meta: string;
+}
+
+/** Installed packages are set-up's as a whole, also in a project that forgot to ignore them. */
+const DEPENDENCIES = /^(node_modules|\.venv|bower_components)$/;
+
+export function isDependency(path: string): boolean {
+  return path.split("/").some((name) => DEPENDENCIES.test(name));
+}
+
+/** Records all that differs from the commit, bar the files that crew `copied` in. */
+export async function recordOutput(where: Where, parts: Part[], copied: Set<string>): Promise<SetupOutput> {
+  const output: SetupOutput = { folders: [], files: [], edits: [] };
+  const holding = new Set([...copied].flatMap(parentsOf));
+  const add = (path: string): void => {
+    const file = join(where.dir, path);
+    if (holding.has(path) && !isDependency(path)) for (const name of readdirSync(file)) add(`${path}/${name}`);
+    else if (copied.has(path) || holding.has(path)) return;
+    else if (statOf(file)?.isDirectory()) output.folders.push(path);
+    else output.files.push([path, digestFile(file)]);
+  };
+  remove(join(where.meta, "edits"));
+  mkdirSync(join(where.meta, "edits"));
+  for (const { checkout, prefix } of parts) {
+    for (const path of await untrackedPaths(checkout)) add(prefix + path);
+    for (const link of checkout.state.links) {
+      if (!link.inner && readdirSync(join(checkout.dir, link.path)).length > 0) add(prefix + link.path);
+    }
+    for (const change of await checkout.modified()) {
+      const path = prefix + readable(change.path);
+      const file = join(where.dir, path);
+      if (statOf(file)) cpSync(file, saved(where, path), VERBATIM);
+      output.edits.push({ path, digest: digestFile(file), original: change.before });
+    }
+  }
+  await seal({ ...where, folders: output.folders });
+  return output;
+}
+
+const VERBATIM = { recursive: true, verbatimSymlinks: true };
+
+function saved({ meta }: Where, path: string): string {
+  return join(meta, "edits", digest(path));
+}
+
+/** Only an ignored folder is listed whole, because a step may add files of its own to any other. */
+async function untrackedPaths(checkout: Checkout): Promise<Set<string>> {
+  const ignored = await checkout.others(["--ignored", "--exclude-standard", "--directory"]);
+  const stdin = Buffer.from(ignored.map((path) => `./${path.replace(/\/$/, "")}\0`).join(""), "latin1");
+  // ls-files also names a folder that merely holds nothing but ignored files.
+  const confirmed = await checkout.run(["check-ignore", "-z", "--stdin", "--no-index"], { stdin, allow: [1] });
+  const plain = (await checkout.others(["--exclude-standard"])).map((path) => readable(path).replace(/\/$/, ""));
+  const paths = new Set<string>();
+  for (const path of [...fields(confirmed.stdout.toString()).map((path) => path.slice(2)), ...plain]) {
+    paths.add(parentsOf(path).find((folder) => DEPENDENCIES.test(basename(folder))) ?? path);
+  }
+  return paths;
+}
+
+export function pathsOf(output: SetupOutput | undefined): string[] {
+  return output ? [...output.folders, ...output.files.map(([path]) => path)] : [];
+}
+
+/** Whether a change of the tracked files calls for a new set-up. */
+export function outdates(changes: Difference[], output: SetupOutput | undefined): boolean {
+  const own = new Set([...pathsOf(output), ...(output?.edits.map(({ path }) => path) ?? [])]);
+  return changes.some(
+    ({ path, after }) =>
+      affectsSetup(path) || after.mode === GITLINK || [path, ...parentsOf(path)].some((above) => own.has(above)),
+  );
+}
+
+/** After a reset, puts set-up's output back as it was. False when that takes a new set-up. */
+export async function restoreOutput(
+  where: Where,
+  output: SetupOutput,
+  thorough: boolean,
+  keep: (path: string) => boolean,
+): Promise<boolean> {
+  const since = sealedAt(where.meta);
+  const intact = ([path, known]: [string, string]): boolean => {
+    const file = inside(where.dir, path);
+    return keep(path) || (!!file && ((statOf(file)?.ctimeMs ?? Infinity) <= since || digestFile(file) === known));
+  };
+  if (!output.files.every(intact)) return false;
+  if (!(await restoreSeal({ ...where, folders: output.folders }, thorough, keep).catch(() => false))) return false;
+  for (const { path, digest: known } of output.edits) {
+    if (digestFile(saved(where, path)) !== known) return false;
+    remove(join(where.dir, path));
+    if (statOf(saved(where, path))) cpSync(saved(where, path), join(where.dir, path), VERBATIM);
+  }
+  return true;
+}
+
+/** Tests whether an untracked file is as set-up left it. One that a step has rewritten is the step's. */
+export function madeBySetup({ dir }: Where, output: SetupOutput): (path: string) => boolean {
+  const folders = new Set(output.folders);
+  const files = new Map(output.files);
+  return (path) =>
+    files.has(path)
+      ? digestFile(join(dir, path)) === files.get(path)
+      : [path, ...parentsOf(path)].some((folder) => folders.has(folder));
+}
+
+/** The entry of a file that set-up changed, with those changes taken out and the step's left in. */
+export async function withoutSetup(
+  where: Where,
+  edit: SetupOutput["edits"][number],
+  { place, dir }: Checkout,
+): Promise<Entry | undefined> {
+  const [file, theirs] = [join(where.dir, edit.path), saved(where, edit.path)];
+  if (digestFile(file) === edit.digest) return edit.original;
+  const stat = statOf(file);
+  // Half of a regenerated lockfile is no lockfile.
+  if (!stat?.isFile() || !statOf(theirs)?.isFile() || isLockfile(edit.path)) return undefined;
+
+  const path = `--path=${file.slice(dir.length + 1)}`;
+  const original = join(where.meta, "original");
+  writeFileSync(original, (await runGit(place, ["cat-file", "--filters", path, edit.original.id])).stdout);
+  if (readFileSync(original).includes(0) || readFileSync(file).includes(0)) return undefined;
+  const labels = ["-L", "step", "-L", "setup", "-L", "commit"];
+  const merge = ["merge-file", "-p", "--diff3", "--marker-size=41", ...labels, file, theirs, original];
+  // The exit code is the number of conflicts.
+  const merged = await runGit(place, merge, { allow: [...Array(128).keys(), 255] });
+  if (merged.code === 255) return undefined;
+  // Where both wrote side by side, as when each appends a line, set-up's lines can still be picked out.
+  const text = merged.stdout
+    .toString("latin1")
+    .replace(CONFLICT, (_, step: string, setup: string, commit: string) =>
+      setup ? `\n${step}`.replace(`\n${setup}`, () => `\n${commit}`).slice(1) : step,
+    );
+  const id = await git(place, ["hash-object", "-w", path, "--stdin"], { stdin: Buffer.from(text, "latin1") });
+  return { mode: stat.mode & 0o100 ? "100755" : "100644", id };
+}
+
+const CONFLICT = /^<{41} step\r?\n(.*?)^\|{41} setup\r?\n(.*?)^={41}\r?\n(.*?)^>{41} commit\r?\n/gms;

@@ -1,0 +1,51 @@
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Revision } from "../model/revision.ts";
+import type { CheckoutState } from "./checkout.ts";
+import type { SetupOutput } from "./setup-output.ts";
+
+const VERSION = 1;
+
+export interface SlotState {
+  version: number;
+  /** The workspace's folder name, which is that of the user's checkout. */
+  name: string;
+  usedAt: number;
+  checkout: CheckoutState;
+  /** The last set-up that finished, and the latest tree that it is known to suit. */
+  setup?: { command: string | false | undefined; tree: string; output?: SetupOutput };
+  /** Present while a step may be editing. Found in a free slot, it means that the step's owner died. */
+  tenancy?: Tenancy;
+}
+
+export interface Tenancy {
+  revision: Revision;
+  rescueRef?: string;
+  /** Copied files and artifacts. */
+  brought: string[];
+}
+
+export function blankState(name: string): SlotState {
+  return { version: VERSION, name, usedAt: 0, checkout: { links: [] } };
+}
+
+/** A slot whose state cannot be read is rebuilt. */
+export function readState(meta: string): SlotState | undefined {
+  try {
+    const state: SlotState = JSON.parse(readFileSync(join(meta, "state.json"), "utf8"));
+    return state.version === VERSION ? state : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeState(meta: string, state: SlotState): void {
+  writeFileSync(join(meta, "state.next"), JSON.stringify(state));
+  renameSync(join(meta, "state.next"), join(meta, "state.json"));
+}
+
+/** Forgets what the indexes hold, since a process may have died while changing them. */
+export function distrust(state: CheckoutState): void {
+  state.tree = undefined;
+  for (const { inner } of state.links) if (inner) distrust(inner);
+}

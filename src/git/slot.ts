@@ -1,0 +1,186 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Revision } from "../model/revision.ts";
+import { matcher, patternsOf } from "../plan/glob.ts";
+import { restoreArtifacts } from "./artifacts.ts";
+import { Checkout, readable } from "./checkout.ts";
+import { writeClone } from "./clone.ts";
+import { commitTree } from "./commits.ts";
+import { copyIn } from "./copy.ts";
+import { ensureFolder, parentsOf, remove, statOf } from "./files.ts";
+import { setRef } from "./refs.ts";
+import { type Repository, resolveRevision } from "./repository.ts";
+import { NOTHING, reset, type Spared } from "./reset.ts";
+import { detectSetup, runSetup, type SetupContext } from "./setup.ts";
+import { madeBySetup, outdates, pathsOf, recordOutput, restoreOutput, withoutSetup } from "./setup-output.ts";
+import { blankState, distrust, readState, type SlotState, type Tenancy, writeState } from "./slot-state.ts";
+import { snapshot } from "./snapshot.ts";
+import { partsOf } from "./submodules.ts";
+import { differences } from "./trees.ts";
+
+export interface LeaseRequest extends SetupContext {
+  revision: Revision;
+  purpose: "step" | "gate";
+  /** Source for sh; false for none, undefined to detect it. */
+  setup: string | false | undefined;
+  copy: string[];
+  keep: string[];
+  /** Commits from `captureArtifacts`. */
+  artifacts: string[];
+  /** Where the edits go if this process dies before it releases the lease. */
+  rescueRef?: string;
+}
+
+/** One pooled workspace, in the hands of the process that holds its lock. */
+export class Slot {
+  state: SlotState;
+
+  /** `meta` holds crew's own files, and the workspace two levels down. */
+  constructor(
+    private readonly repo: Repository,
+    readonly meta: string,
+  ) {
+    this.state = readState(meta) ?? this.wipe();
+  }
+
+  get dir(): string {
+    return join(this.meta, "w", this.state.name);
+  }
+
+  get checkout(): Checkout {
+    return new Checkout(this.repo, this.dir, join(this.meta, "index"), this.state.checkout);
+  }
+
+  wipe(): SlotState {
+    for (const name of readdirSync(this.meta)) if (!name.startsWith("lock")) remove(join(this.meta, name));
+    this.state = blankState(basename(this.repo.root) || "root");
+    return this.state;
+  }
+
+  save(): void {
+    if (statOf(this.meta)) writeState(this.meta, { ...this.state, usedAt: Date.now() });
+  }
+
+  /** Makes the workspace what the request asks for. `copies` are the user's files that match its `copy`. */
+  async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
+    const { revision, keep } = request;
+    this.clearSurroundings();
+    let setup = await this.currentSetup(request);
+    await reset(this.checkout, revision.tree, sparing(pathsOf(setup?.output), keep));
+    if (setup?.output && !(await restoreOutput(this, setup.output, request.purpose === "gate", matcher(keep)))) {
+      request.log("What set-up made has been changed, so it runs again.\n");
+      this.state.setup = setup = undefined;
+      await reset(this.checkout, revision.tree, NOTHING);
+    }
+    const brought = setup ? copyIn(this.repo, this.dir, copies, request.copy) : await this.setUp(request, copies);
+    if (keep.length > 0) await this.dropUnignored(new Set(brought));
+    const tenancy = {
+      revision,
+      rescueRef: request.rescueRef,
+      brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
+    };
+    await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
+    this.state.tenancy = tenancy;
+    this.save();
+    return tenancy;
+  }
+
+  async snapshot(tenancy: Tenancy, note: (text: string) => void): Promise<string> {
+    const output = this.state.setup?.output;
+    const brought = new Set(tenancy.brought);
+    const isSetups = output && madeBySetup(this, output);
+    const edits = new Map(output?.edits.map((edit) => [edit.path, edit]));
+    return snapshot(this.checkout, {
+      since: statOf(join(this.meta, "state.json"))?.mtimeMs ?? 0,
+      folders: output?.folders ?? [],
+      hidden: (path) => brought.has(path) || isSetups?.(path) === true,
+      withoutSetup: async (checkout, path) => {
+        const edit = edits.get(path);
+        return edit && withoutSetup(this, edit, checkout);
+      },
+      note,
+    });
+  }
+
+  /** Commits what a dead owner's step had edited. */
+  async rescue(): Promise<void> {
+    const { tenancy, checkout } = this.state;
+    distrust(checkout);
+    for (const name of readdirSync(this.meta)) if (/^index.*\.lock$/.test(name)) remove(join(this.meta, name));
+    if (tenancy?.rescueRef && statOf(this.dir)?.isDirectory() && statOf(this.checkout.index)) {
+      const { revision, rescueRef } = tenancy;
+      const tree = await this.snapshot(tenancy, () => {});
+      const earlier = await resolveRevision(this.repo, rescueRef);
+      if (tree !== revision.tree && tree !== earlier?.tree) {
+        if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
+        const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
+        await setRef(this.repo, rescueRef, commit);
+      }
+    }
+    this.state.tenancy = undefined;
+    this.save();
+  }
+
+  /** A `../node_modules` that one step left would be found by the next one's imports. */
+  private clearSurroundings(): void {
+    const parent = dirname(this.dir);
+    ensureFolder(parent);
+    for (const name of readdirSync(parent)) if (name !== this.state.name) remove(join(parent, name));
+  }
+
+  /** The last set-up, if it still suits the request. */
+  private async currentSetup({ revision, setup: command }: LeaseRequest): Promise<SlotState["setup"]> {
+    const last = this.state.setup;
+    const suits =
+      last &&
+      last.command === command &&
+      (command === false || !outdates(await differences(this.repo, last.tree, revision.tree), last.output));
+    this.state.setup = suits ? { ...last, tree: revision.tree } : undefined;
+    return this.state.setup;
+  }
+
+  /** Runs set-up on nothing but the commit and the copied files, so that all else can be put down to it. */
+  private async setUp(request: LeaseRequest, copies: string[]): Promise<string[]> {
+    const { revision, setup: command } = request;
+    const given = command ? [{ script: command, cwd: this.dir }] : [];
+    const commands = command === undefined ? detectSetup(this.dir, request) : given;
+    if (commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
+    const copied = copyIn(this.repo, this.dir, copies, request.copy);
+    if (commands.length === 0) {
+      this.state.setup = { command, tree: revision.tree };
+      return copied;
+    }
+    // On disk first that there is no set-up, in case this one never finishes.
+    this.save();
+    await this.writeClones(revision, copied);
+    for (const each of commands) await runSetup("Set-up", each, request);
+    const output = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
+    this.state.setup = { command, tree: revision.tree, output };
+    return copied;
+  }
+
+  /** `keep` is for ignored files. Any other that it matches would pass for the next step's work. */
+  private async dropUnignored(brought: Set<string>): Promise<void> {
+    const { checkout } = this;
+    const own = new Set([...pathsOf(this.state.setup?.output), ...brought]);
+    for (const listed of await checkout.others(["--exclude-standard"])) {
+      const path = readable(listed).replace(/\/$/, "");
+      if (![path, ...parentsOf(path)].some((above) => own.has(above))) remove(checkout.file(listed));
+    }
+  }
+
+  private async writeClones(revision: Revision, unlisted: string[]): Promise<void> {
+    for (const part of await partsOf(this.checkout, revision.commit)) await writeClone(part, unlisted);
+  }
+}
+
+function sparing(paths: string[], keep: string[]): Spared {
+  const [exact, above] = [new Set(paths), new Set(paths.flatMap(parentsOf))];
+  const kept = matcher(keep);
+  const starts = patternsOf(keep).map(({ prefix }) => prefix);
+  return {
+    whole: (path) => exact.has(path) || kept(path),
+    below: (folder) =>
+      above.has(folder) || starts.some((start) => start.startsWith(`${folder}/`) || `${folder}/`.startsWith(start)),
+  };
+}

@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../model/errors.ts";
+import type { Revision } from "../model/revision.ts";
+import { fields, git } from "./command.ts";
+import { changesBetween, commitTree } from "./commits.ts";
+import { copyIndex, digest, digestFile, statOf } from "./files.ts";
+import { setRef } from "./refs.ts";
+import { ownGitDir, type Repository, repositoryAt, resolveRevision } from "./repository.ts";
+import { buildTree, GITLINK, PLAIN_INDEX, setEntries } from "./trees.ts";
+
+/** What is uncommitted, relative to the root. A folder that is wholly untracked is listed file by file. */
+export async function checkoutStatus(repo: Repository): Promise<{ modified: string[]; untracked: string[] }> {
+  const { modified, untracked } = await status(repo);
+  return { modified, untracked };
+}
+
+interface Status {
+  head: string;
+  modified: string[];
+  untracked: string[];
+  /** Those of `modified` that are submodules. */
+  submodules: string[];
+}
+
+async function status(repo: Repository): Promise<Status> {
+  const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall"];
+  const found: Status = { head: "", modified: [], untracked: [], submodules: [] };
+  for (const line of fields(await git(repo, [...args, "--ignore-submodules=untracked"]))) {
+    const words = line.split(" ");
+    if (line.startsWith("# branch.oid ")) found.head = words[2] ?? "";
+    if (words[0] === "?") found.untracked.push(line.slice(2));
+    if (words[0] !== "1" && words[0] !== "u") continue;
+    const path = words.slice(words[0] === "1" ? 8 : 10).join(" ");
+    found.modified.push(path);
+    if (words[2]?.startsWith("S")) found.submodules.push(path);
+  }
+  return found;
+}
+
+/** A commit on top of `base` with the files as they are on disk, untracked ones included; `base` if they are its. */
+export async function snapshotCheckout(repo: Repository, base: Revision): Promise<Revision> {
+  const { untracked, submodules } = await status(repo);
+  const tree = await buildTree(repo, async (scratch, index) => {
+    // The user's own index knows which files are unchanged, added by force, or left out of a sparse checkout.
+    const theirs = join(ownGitDir(repo.root) ?? repo.gitDir, "index");
+    if (existsSync(theirs)) copyIndex(theirs, index);
+    // A repository that merely lies in the folder would become a submodule that nobody can fetch.
+    const nested = untracked.filter((path) => path.endsWith("/")).map((path) => `:(exclude,literal)${path}`);
+    await git(scratch, [...PLAIN_INDEX, "add", "--all", "--sparse", "--", ":/", ...nested]);
+    for (const path of submodules) {
+      const id = await snapshotSubmodule(repo, path);
+      if (id) await setEntries(scratch, [{ path, after: { mode: GITLINK, id } }]);
+    }
+  });
+  return tree === base.tree
+    ? base
+    : commitTree(repo, tree, [base.commit], "Uncommitted changes at the start of the run");
+}
+
+async function snapshotSubmodule(repo: Repository, path: string): Promise<string | undefined> {
+  const inner = repositoryAt(join(repo.root, path), repo.env);
+  const head = inner && (await resolveRevision(inner, "HEAD"));
+  if (!head) return undefined;
+  const { commit } = await snapshotCheckout(inner, head);
+  if (commit !== head.commit) await setRef(inner, `refs/crew/edits/${commit}`, commit);
+  return commit;
+}
+
+/** No path starts with a slash, so these keys are free. */
+const HEAD = "/head";
+const REST = "/rest";
+const MAX_NAMED = 2000;
+const MAX_READ_BYTES = 1 << 18;
+
+/** HEAD and a digest of each uncommitted file. Past MAX_NAMED files, the rest share one digest. */
+export async function fingerprintCheckout(repo: Repository): Promise<Record<string, string>> {
+  const { head, modified, untracked } = await status(repo);
+  const entries: [string, string][] = [];
+  for (const path of [...modified, ...untracked]) entries.push([path, await digestOf(repo, path)]);
+  const rest = entries.splice(MAX_NAMED);
+  if (rest.length > 0) entries.push([REST, digest(JSON.stringify(rest))]);
+  return Object.fromEntries([[HEAD, head], ...entries]);
+}
+
+/** The paths that changed since the fingerprint was taken, with "HEAD" when that moved and no file did. */
+export async function changedSince(repo: Repository, fingerprint: Record<string, string>): Promise<string[]> {
+  const before = new Map(Object.entries(fingerprint));
+  const now = new Map(Object.entries(await fingerprintCheckout(repo)));
+  const changed = new Set([...before.keys(), ...now.keys()].filter((path) => before.get(path) !== now.get(path)));
+  if (changed.delete(REST)) changed.add("(other uncommitted files)");
+  if (changed.delete(HEAD)) {
+    // Either side may be gone by now, or a branch with no commit.
+    const moved = await changesBetween(repo, before.get(HEAD) ?? "", now.get(HEAD) ?? "").catch(() => []);
+    for (const { path } of moved) changed.add(path);
+    if (changed.size === 0) changed.add("HEAD");
+  }
+  return [...changed].sort();
+}
+
+async function digestOf(repo: Repository, path: string): Promise<string> {
+  const file = join(repo.root, path);
+  const stat = statOf(file);
+  const inner = stat?.isDirectory() && repositoryAt(file, repo.env);
+  if (inner) return digest(JSON.stringify(await fingerprintCheckout(inner).catch(messageOf)));
+  const outline = digest(`${stat?.mode} ${stat?.size} ${stat?.mtimeMs} ${stat?.ctimeMs}`);
+  try {
+    return stat && stat.size > MAX_READ_BYTES ? outline : digestFile(file);
+  } catch {
+    return outline;
+  }
+}
