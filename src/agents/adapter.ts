@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentCall } from "../model/agent-call.ts";
-import type { Failure } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { OwnCredentials } from "./environment.ts";
 import type { Transcript } from "./transcript.ts";
@@ -15,8 +14,8 @@ export interface Adapter {
   launch(call: AgentCall, env: Record<string, string>): Launch;
   /** A reader for one run's events, which ignores those it does not know. */
   reader(transcript: Transcript): (event: JsonObject) => void;
-  /** For a CLI that tells of its retries only on stderr: the error that a line there announces. */
-  retryNotice?(line: string): Failure | undefined;
+  /** For what the CLI says only on stderr. */
+  readStderr?(line: string, transcript: Transcript): void;
 }
 
 export interface Launch {
@@ -34,8 +33,9 @@ export function scratchFile(call: AgentCall, name: string, content: string): str
   return file;
 }
 
-export function roleFile(call: AgentCall): string | undefined {
-  return call.instructions ? scratchFile(call, "crew-role.md", call.instructions) : undefined;
+export function roleFile(call: AgentCall, guide = ""): string | undefined {
+  const role = `${guide}\n\n${call.instructions}`.trim();
+  return role ? scratchFile(call, "crew-role.md", role) : undefined;
 }
 
 /** For a program that has no separate place for a role. */

@@ -44,8 +44,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
   };
   const lines = splitLines(onLine, (piece) => call.log(piece));
   const onErrorLine = (line: string): void => {
-    const notice = adapter.retryNotice?.(line);
-    if (notice) transcript.retrying(notice);
+    adapter.readStderr?.(line, transcript);
     if (transcript.hopeless) control?.stop();
   };
   const run = await supervise(call, {
@@ -54,7 +53,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     stdin: launch.stdin,
     activity: "manual",
     onStdout: lines.push,
-    onStderr: adapter.retryNotice && splitLines(onErrorLine, () => {}).push,
+    onStderr: adapter.readStderr && splitLines(onErrorLine, () => {}).push,
     onStart(given) {
       control = given;
     },
@@ -72,19 +71,19 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
 }
 
 /** The final text, or why there is none. Success takes both a final event and a clean end. */
-function judge({ ending }: Transcript, run: Supervised, call: AgentCall): string | Failure {
+function judge({ ending, cause, working }: Transcript, run: Supervised, call: AgentCall): string | Failure {
   const { provider } = call.agent;
   const { end } = run.result;
   const stderr = stripVTControlCharacters(run.stderr);
   const failure = endFailure(provider, { ...run, stderr }, call);
   if (ending && "text" in ending) return failure && (end === "exit" || end === "signal") ? failure : ending.text;
   if (failure?.kind === "interrupted") return failure;
-  if (ending) return ending.failure;
+  if (ending) return ending.failure.kind === "crash" && cause ? { ...cause, message: ending.failure.message } : ending.failure;
   if (failure && failure.kind !== "crash") return failure;
   // A CLI with no login at all says so on stderr, before any event.
   const told = stderr.split("\n").map((line) => classify(line));
   return (
-    (end === "exit" ? told.findLast(({ kind }) => kind !== "crash") : undefined) ??
+    (end === "exit" && !working ? told.findLast(({ kind }) => kind !== "crash") : undefined) ??
     failure ??
     crash(`${provider} ended without a final event`, stderr)
   );

@@ -19,7 +19,7 @@ const BY_WORDING: [FailureKind, RegExp][] = [
   ["rate-limit", /rate.?limit|too many requests|resource.exhausted/i],
   [
     "overload",
-    /overloaded|high demand|at capacity|server.error|service unavailable|bad gateway|connection (error|refused|failed)|(unable to|cannot) connect|fetch failed|stream disconnected|error sending request|request timed out|ECONN|ETIMEDOUT|ENOTFOUND|EAI_AGAIN/i,
+    /overloaded|high demand|at capacity|server.error|internal error|service unavailable|bad gateway|connection (error|refused|failed)|(unable to|cannot) connect|fetch failed|stream disconnected|error sending request|request timed out|ECONN|ETIMEDOUT|ENOTFOUND|EAI_AGAIN/i,
   ],
 ];
 const STATUS = /(?:^|status(?: code)?\W{0,3}|error\W{0,3}|code\W{0,3}|HTTP )([45]\d\d)\b/i;

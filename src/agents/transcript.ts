@@ -5,6 +5,7 @@ import { clip, oneLine } from "../model/text.ts";
 import { object, text } from "./fields.ts";
 
 const RETRIES_AT_WORK = 4;
+const LONGEST_WAIT_MS = 120_000;
 const MAX_DENIALS = 20;
 const MAX_LOGGED_RESULT = 4000;
 const SUBJECTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query", "description"];
@@ -19,7 +20,10 @@ export class Transcript {
   /** The latest event only announced a retry, which is no sign of progress. */
   stalled = false;
   readonly denials: string[] = [];
-  private working = false;
+  /** The model has said or done something. */
+  working = false;
+  /** From stderr: what explains a final error that does not explain itself. */
+  cause: Failure | undefined;
   private retries = 0;
 
   constructor(private readonly call: Pick<AgentCall, "log" | "activity">) {}
@@ -57,7 +61,8 @@ export class Transcript {
   retrying(failure: Failure, patience: number = this.working ? RETRIES_AT_WORK : 1): void {
     this.stalled = true;
     const lasting = failure.kind === "auth" || failure.kind === "quota";
-    if (++this.retries > (lasting ? 1 : patience)) {
+    const distant = (failure.retryAt ?? 0) > Date.now() + LONGEST_WAIT_MS;
+    if (++this.retries > (lasting ? 1 : patience) || distant) {
       this.fail(failure);
       this.hopeless = true;
     } else {

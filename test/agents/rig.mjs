@@ -48,7 +48,7 @@ const TOOLS = {
 const ERRORS = {
   401: { type: "authentication_error", message: "The key was refused." },
   429: { type: "rate_limit_error", message: "Slow down." },
-  500: { type: "api_error", message: "Something broke." },
+  500: { type: "api_error", message: "Internal server error" },
 };
 
 /**

@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
 import type { Failure, Usage } from "../../model/failure.ts";
 import type { Json, JsonObject } from "../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, roleFile } from "../adapter.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile, withinLimit } from "../adapter.ts";
 import { classify } from "../classify.ts";
 import { AWS, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
 import { amount, contentText, object, objects, text } from "../fields.ts";
 import type { Transcript } from "../transcript.ts";
+
+const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
 export const claude: Adapter = {
   credentials,
@@ -21,7 +24,7 @@ const FILE_COMMAND = '"command": ?"(rm|mv|cp|mkdir|rmdir)( -[rRfp]+)?( [[:alnum:
 const FILE_COMMANDS_ONLY = [
   "input=$(cat)",
   `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
-  `! printf %s "$input" | grep -Eq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
+  `! printf %s "$input" | grep -Eiq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
   "echo 'This role has no shell, only one rm, mv, cp, mkdir or rmdir at a time on unquoted relative paths. The checks are run for you afterwards.' >&2",
   "exit 2",
 ].join("\n");
@@ -42,6 +45,7 @@ function credentials(_: AgentCall, env: Record<string, string>): OwnCredentials 
 function launch(call: AgentCall): Launch {
   const writes = call.access === "write";
   const tools = ["Read", "Grep", "Glob", ...(writes ? ["Edit", "Write", "NotebookEdit"] : [])];
+  const guide = existsSync(join(call.root, "CLAUDE.md")) ? "" : readIfThere(join(call.root, "AGENTS.md"));
   return {
     args: [
       // Partial messages show that a long answer is still coming, and count tokens before the final event.
@@ -49,17 +53,17 @@ function launch(call: AgentCall): Launch {
       "--no-session-persistence",
       // The repository's settings could add hooks, MCP servers and permissions. Its CLAUDE.md comes by --add-dir.
       ...["--setting-sources", "user", "--strict-mcp-config"],
-      ...["--add-dir", call.root, "--add-dir", call.scratch],
+      ...[...new Set([call.root, call.cwd, call.scratch])].flatMap((folder) => ["--add-dir", folder]),
       ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
       ...["--tools", [...tools, ...(writes || call.shell ? ["Bash"] : [])].join(",")],
       ...(call.shell ? ["--allowedTools", "Bash"] : []),
       ...(writes && !call.shell ? ["--settings", JSON.stringify(NARROW_SHELL)] : []),
       ...flag("--model", call.agent.model),
       ...flag("--max-budget-usd", call.maxUsd),
-      ...flag("--append-system-prompt-file", roleFile(call)),
+      ...flag("--append-system-prompt-file", roleFile(call, guide)),
       ...call.agent.args,
     ],
-    stdin: notACommand(call.prompt),
+    stdin: withinLimit(call, notACommand(call.prompt), MAX_PROMPT_BYTES),
     env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
     enforcedEnv: { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1" },
   };

@@ -19,6 +19,10 @@ export const codex: Adapter = {
   login: "Run `codex login`, or set a valid CODEX_API_KEY.",
   launch,
   reader,
+  readStderr(line, transcript) {
+    const reason = /error=patch rejected: (.*)/.exec(line)?.[1];
+    if (reason) transcript.denied("patch", { description: `(${reason})` });
+  },
 };
 
 function launch(call: AgentCall): Launch {
@@ -30,6 +34,8 @@ function launch(call: AgentCall): Launch {
     "features.unbounded_connection_retries=false",
     // The sandbox would otherwise leave all of /tmp writable. The agent gets a temporary folder of its own.
     "sandbox_workspace_write.exclude_slash_tmp=true",
+    // A trusted repository's settings can start MCP servers, which no sandbox holds.
+    `projects={${[...new Set([call.root, call.cwd])].map((path) => `${JSON.stringify(path)}={trust_level="untrusted"}`)}}`,
     ...(roleFits ? [role] : []),
   ];
   return {
@@ -73,8 +79,10 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       if (item.type === "command_execution") transcript.usedTool("shell", item);
     } else if (event.type === "item.completed") completed(item);
     // codex changes from WebSockets to HTTPS only after its last reconnection, so they are left to run out.
-    else if (event.type === "error") transcript.retrying(classify(text(event.message)), Number.POSITIVE_INFINITY);
-    else if (event.type === "turn.failed") transcript.fail(classify(text(object(event.error).message)));
+    else if (event.type === "error") {
+      const reason = text(event.message).replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1");
+      transcript.retrying(classify(reason), Number.POSITIVE_INFINITY);
+    } else if (event.type === "turn.failed") transcript.fail(classify(text(object(event.error).message)));
     else if (event.type === "turn.completed") {
       const usage = object(event.usage);
       transcript.spent({ inputTokens: amount(usage.input_tokens), outputTokens: amount(usage.output_tokens), usd: 0 });

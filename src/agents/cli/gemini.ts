@@ -32,7 +32,10 @@ export const gemini: Adapter = {
   login: "Run `gemini` to log in, or set a valid GEMINI_API_KEY.",
   launch,
   reader,
-  retryNotice: (line) => (/^Attempt \d+ failed/.test(line) ? classify(line) : undefined),
+  readStderr(line, transcript) {
+    if (/^Attempt \d+ failed/.test(line)) transcript.retrying(classify(line));
+    if (line.startsWith("Error when talking to Gemini API")) transcript.cause = classify(line.slice(line.indexOf(".json") + 5));
+  },
 };
 
 function launch(call: AgentCall): Launch {
@@ -89,7 +92,7 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       pending.delete(text(event.tool_id));
       const error = object(event.error);
       transcript.toolAnswered(text(error.message) || text(event.output));
-      if (/policy|not_registered|not_in_workspace/.test(text(error.type)))
+      if (/policy|not_registered|not.in.workspace/.test(`${error.type} ${error.message}`))
         transcript.denied(text(use.tool_name), use.parameters);
     } else if (event.type === "error") {
       lastError = text(event.message);

@@ -16,6 +16,12 @@ export const opencode: Adapter = {
   login: "Run `opencode auth login`, or set a valid key for the model's vendor.",
   launch,
   reader,
+  // These lines have no status. One whose wording says nothing is left to end in an error event, which has.
+  readStderr(line, transcript) {
+    const error = /message="stream error".* small=false.* error\.error="(.*)"/.exec(line)?.[1];
+    const failure = error === undefined ? undefined : classify(error);
+    if (failure && ["rate-limit", "quota", "overload"].includes(failure.kind)) transcript.retrying(failure);
+  },
 };
 
 function credentials(call: AgentCall, env: Record<string, string>): OwnCredentials {
@@ -40,7 +46,7 @@ function launch(call: AgentCall, env: Record<string, string>): Launch {
   };
   return {
     args: [
-      ...["run", "--format", "json", "--title", "crew", "--agent", "crew"],
+      ...["run", "--format", "json", "--title", "crew", "--agent", "crew", "--pure"],
       ...["--print-logs", "--log-level", "ERROR"],
       ...flag("-m", call.agent.model),
       ...call.agent.args,
