@@ -26,6 +26,8 @@ export class Reader {
   /** Every definition file that was read, and the programs of command agents. */
   readonly paths = new Set<string>();
   readonly teams = new Map<string, TeamUnit | undefined>();
+  /** Those written inside a workflow too. */
+  readonly builtTeams: TeamUnit[] = [];
   readonly workflows = new Map<string, WorkflowUnit | undefined>();
   /** The files whose `uses` is being followed, outermost first. */
   readonly including: string[] = [];

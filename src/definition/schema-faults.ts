@@ -44,6 +44,13 @@ const NOUNS: Record<string, string> = {
   object: "a mapping",
 };
 
+const dropped = new WeakMap<object, Set<string>>();
+
+/** Whether a key was there and has been reported, so that its absence is no further fault. */
+export function wasDropped(parent: object | undefined, key: string): boolean {
+  return parent !== undefined && dropped.get(parent)?.has(key) === true;
+}
+
 /** Reports what breaks the schema, then takes it out of `value`, so that the remaining checks can trust the types. */
 export function checkSchema<T>(
   value: Json,
@@ -191,5 +198,6 @@ function mend(root: Json, error: ErrorObject): boolean {
   if (!isObject(parent) || !Object.hasOwn(parent, key)) return false;
   const meant = meantKey(error);
   if (meant && !Object.hasOwn(parent, meant)) parent[meant] = parent[key] ?? null;
+  dropped.set(parent, (dropped.get(parent) ?? new Set<string>()).add(key));
   return delete parent[key];
 }

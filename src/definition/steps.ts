@@ -39,8 +39,11 @@ export function readPrompt(
   const path = text(written, "promptFile");
   if (path === undefined) return { text: text(written, "prompt") ?? "", place: owner.at("prompt") };
   const file = beside(owner, path);
-  const content = reader.read(file, owner.at("promptFile")) ?? "";
-  return { text: content, place: new Place(new Source(file, content)) };
+  const content = reader.read(file, owner.at("promptFile"));
+  if (content?.trim() === "") {
+    reader.report(owner.at("promptFile").error("bad-prompt", `${path} is empty`, "write the prompt in it"));
+  }
+  return { text: content ?? "", place: new Place(new Source(file, content ?? "")) };
 }
 
 function buildBody(

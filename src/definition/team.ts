@@ -1,3 +1,4 @@
+import type { Json } from "../model/json.ts";
 import { AGENT_CLIS, type Agent, type Role } from "../model/team.ts";
 import { compact, mapValues, text, textMap, texts } from "./fields.ts";
 import {
@@ -8,18 +9,21 @@ import {
   type Root as WrittenTeam,
 } from "./generated/team.js";
 import type { Place } from "./place.ts";
-import { readYaml } from "./read-yaml.ts";
+import { parseYaml, validated, type YamlFile } from "./read-yaml.ts";
 import { beside, type Reader, stem } from "./reader.ts";
 import type { TeamUnit } from "./units.ts";
 
 export function readTeam(reader: Reader, file: string, from?: Place): TeamUnit | undefined {
   if (reader.teams.has(file)) return reader.teams.get(file);
   const content = reader.read(file, from);
-  if (content === undefined) return undefined;
-  const { value, diagnostics, place } = readYaml(file, content, validate);
+  return content === undefined ? undefined : teamFrom(reader, parseYaml(file, content));
+}
+
+export function teamFrom(reader: Reader, parsed: YamlFile<Json>): TeamUnit | undefined {
+  const { value, diagnostics, place } = validated(parsed, validate);
   reader.report(diagnostics);
   const unit = value && buildTeam(reader, value, place, false);
-  reader.teams.set(file, unit);
+  reader.teams.set(place.source.file, unit);
   return unit;
 }
 
@@ -30,7 +34,9 @@ export function buildTeam(reader: Reader, written: WrittenTeam, place: Place, in
     agents: mapValues(written.agents, (agent, name) => buildAgent(reader, agent, name, place.at("agents", name))),
     roles: mapValues(written.roles, (role, name) => buildRole(reader, role ?? {}, place.at("roles", name))),
   });
-  return { team, written, place, inline };
+  const unit = { team, written, place, inline };
+  reader.builtTeams.push(unit);
+  return unit;
 }
 
 function buildAgent(reader: Reader, written: WrittenAgent, name: string, place: Place): Agent {

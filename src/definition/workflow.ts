@@ -13,13 +13,13 @@ import { buildSteps, type Include, readPrompt } from "./steps.ts";
 import { buildTeam, readTeam } from "./team.ts";
 import type { TeamUnit, WorkflowUnit } from "./units.ts";
 
-/** Loads a workflow and every file that it names. Faults go to the reader, and as much as can be read is returned. */
-export function readWorkflow(reader: Reader, file: string, from?: Place): WorkflowUnit | undefined {
+function readWorkflow(reader: Reader, file: string, from?: Place): WorkflowUnit | undefined {
   if (reader.workflows.has(file)) return reader.workflows.get(file);
   const content = reader.read(file, from);
   return content === undefined ? undefined : workflowFrom(reader, parseYaml(file, content));
 }
 
+/** Loads a workflow and every file that it names. Faults go to the reader, and as much as can be read is returned. */
 export function workflowFrom(reader: Reader, parsed: YamlFile<Json>): WorkflowUnit | undefined {
   const { value, diagnostics, place, size } = validated(parsed, validate);
   reader.report(diagnostics);
@@ -59,7 +59,7 @@ function teamOf(reader: Reader, written: WrittenWorkflow["team"], place: Place):
   return file === undefined ? undefined : readTeam(reader, file, place);
 }
 
-function includer(reader: Reader): Include {
+export function includer(reader: Reader): Include {
   return (uses, from) => {
     const tooDeep = (): undefined => {
       const message = `"uses" is nested past the limit of ${MAX_INCLUDE_DEPTH} levels`;

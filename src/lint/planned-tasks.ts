@@ -17,7 +17,11 @@ const KEYS = ["id", "role", "prompt", "writes", "dependsOn"];
 const ID = /^(?!\.+$)[\p{L}\p{M}\p{N}_.-]{1,100}$/u;
 
 /** A planner's output as tasks, or every fault in it as sentences for the planner to act on. */
-export function lintPlan(output: Json, rules: TaskRules, team: Team): { tasks: PlannedTask[] } | { problems: string[] } {
+export function lintPlan(
+  output: Json,
+  rules: TaskRules,
+  team: Team,
+): { tasks: PlannedTask[] } | { problems: string[] } {
   if (!isObject(output) || !Array.isArray(output.tasks)) {
     return { problems: [`the output must be { "tasks": [...] }, each task having ${KEYS.join(", ")}`] };
   }
@@ -88,10 +92,14 @@ function graphProblems(tasks: PlannedTask[]): string[] {
   }
   for (const { id, dependsOn } of tasks) {
     for (const other of dependsOn.filter((each) => !ids.has(each))) {
-      problems.push(`task ${quoted(id)} depends on unknown task ${quoted(other)}; ${nameHint(other, ids, "remove it")}`);
+      problems.push(
+        `task ${quoted(id)} depends on unknown task ${quoted(other)}; ${nameHint(other, ids, "remove it")}`,
+      );
     }
   }
-  const cycles = findCycles(tasks).map((cycle) => `tasks form a cycle: ${oneLine([...cycle, cycle[0]].join(" -> "), 500)}`);
+  const cycles = findCycles(tasks).map(
+    (cycle) => `tasks form a cycle: ${oneLine([...cycle, cycle[0]].join(" -> "), 500)}`,
+  );
   return problems.concat(cycles);
 }
 

@@ -1,9 +1,16 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { parseYaml } from "../definition/read-yaml.ts";
 import { Reader } from "../definition/reader.ts";
-import { readWorkflow } from "../definition/workflow.ts";
-import { lintWorkflow } from "../lint/lint.ts";
+import { teamFrom } from "../definition/team.ts";
+import type { WorkflowUnit } from "../definition/units.ts";
+import { workflowFrom } from "../definition/workflow.ts";
+import { type AddedSteps, lintAddedSteps } from "../lint/added-steps.ts";
+import { hasErrors, inOrder, lintTeam, lintWorkflow } from "../lint/lint.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import type { Workflow } from "../model/workflow.ts";
-import { DISK, findDefinition } from "./definition-files.ts";
+import { UserError } from "../model/errors.ts";
+import { isObject, type Json } from "../model/json.ts";
+import type { Step, Workflow } from "../model/workflow.ts";
+import { DISK, findDefinition, isFolder, repositoryRoot, walkDefinitions } from "./definition-files.ts";
 
 export { listWorkflows } from "./definition-files.ts";
 
@@ -26,9 +33,97 @@ export interface Loaded {
 /** Reads and lints a workflow, given its path or its name. */
 export function loadWorkflow(fileOrName: string, options: LoadOptions): Loaded {
   const { file, notice } = findDefinition(fileOrName, options.cwd);
+  const { reader, unit, kind } = open(file, false);
+  if (kind === "team")
+    throw new UserError(`${fileOrName} is a team, not a workflow`, 'name it in a workflow\'s "team"');
+  const diagnostics = inOrder(faultsOf(reader, unit, options));
+  return {
+    workflow: hasErrors(diagnostics) ? undefined : unit?.workflow,
+    diagnostics,
+    files: [...reader.paths],
+    notice,
+  };
+}
+
+/** Every fault in these files, folders and named workflows; with none, in workflows/ and teams/. */
+export function lintPaths(paths: string[], options: LoadOptions): Diagnostic[] {
+  return lintFiles(paths, options).diagnostics;
+}
+
+export function lintFiles(
+  paths: string[],
+  options: LoadOptions,
+): { diagnostics: Diagnostic[]; files: string[]; notices: string[] } {
+  const { cwd } = options;
+  const notices: string[] = [];
+  const targets = (paths.length > 0 ? paths : defaultFolders(cwd)).flatMap((path) => {
+    if (isFolder(resolve(cwd, path))) return walkDefinitions(resolve(cwd, path)).map((file) => ({ file, met: true }));
+    const { file, notice } = findDefinition(path, cwd);
+    if (notice) notices.push(notice);
+    return { file, met: false };
+  });
+  const opened = targets.map(({ file, met }) => ({ file, ...open(file, met) })).filter(({ kind }) => kind !== "other");
+  if (opened.length === 0) {
+    const message = `there is no workflow or team in ${paths.join(", ") || "workflows/ or teams/"}`;
+    throw new UserError(message, "name a file, or run `crew init` to write some");
+  }
+  // A workflow with no team of its own can only be judged with its includer's.
+  const included = new Set(
+    opened.flatMap(({ file, reader }) => [...reader.workflows.keys()].filter((each) => each !== file)),
+  );
+  const diagnostics = opened.flatMap(({ file, reader, unit }) =>
+    included.has(file) && unit && unit.written.team === undefined
+      ? reader.diagnostics
+      : faultsOf(reader, unit, options),
+  );
+  return { diagnostics: inOrder(diagnostics), files: [...new Set(opened.map(({ file }) => file))], notices };
+}
+
+/**
+ * Reads and lints steps for `crew add`. With `text`, `file` only names it in messages and anchors its relative paths.
+ * `existing` are the run's top-level steps.
+ */
+export function loadAddedSteps(
+  { file, text }: { file: string; text?: string },
+  workflow: Workflow,
+  existing: Step[],
+  providers: string[] = [],
+): AddedSteps & { files: string[] } {
   const reader = new Reader(DISK);
-  const unit = readWorkflow(reader, file);
-  const diagnostics = [...reader.diagnostics, ...(unit ? lintWorkflow(unit) : [])];
-  const failed = diagnostics.some(({ severity }) => severity === "error");
-  return { workflow: failed ? undefined : unit?.workflow, diagnostics, files: [...reader.paths], notice };
+  const content = text ?? reader.read(resolve(file));
+  if (content === undefined) return { steps: [], diagnostics: reader.diagnostics, files: [] };
+  return { ...lintAddedSteps(content, resolve(file), workflow, existing, reader, providers), files: [...reader.paths] };
+}
+
+type Kind = "workflow" | "team" | "other";
+
+/** `met` is true for a file that was only come across in a folder, and so need not be a definition at all. */
+function open(file: string, met: boolean): { reader: Reader; kind: Kind; unit?: WorkflowUnit } {
+  const reader = new Reader(DISK);
+  const content = reader.read(file);
+  if (content === undefined) return { reader, kind: "workflow" };
+  const parsed = parseYaml(file, content);
+  const kind = kindOf(file, parsed.value, met);
+  if (kind === "team") teamFrom(reader, parsed);
+  return { reader, kind, unit: kind === "workflow" ? workflowFrom(reader, parsed) : undefined };
+}
+
+function kindOf(file: string, value: Json | undefined, met: boolean): Kind {
+  const has = (...keys: string[]): boolean => isObject(value) && keys.some((key) => key in value);
+  const folder = basename(dirname(file));
+  // A script has `steps` too, as a mapping from ids to replies.
+  if (met && isObject(value) && isObject(value.steps) && !has("name", "team", "gates", "inputs")) return "other";
+  if (has("steps")) return "workflow";
+  if (has("roles", "agents") || folder === "teams") return "team";
+  return !met || folder === "workflows" || value === undefined ? "workflow" : "other";
+}
+
+function faultsOf(reader: Reader, unit: WorkflowUnit | undefined, { providers = [] }: LoadOptions): Diagnostic[] {
+  const ofTeams = reader.builtTeams.flatMap((team) => lintTeam(team, providers));
+  return [...reader.diagnostics, ...(unit ? lintWorkflow(unit) : []), ...ofTeams];
+}
+
+function defaultFolders(cwd: string): string[] {
+  const inside = (root: string): string[] => [join(root, "workflows"), join(root, "teams")].filter(isFolder);
+  return inside(cwd).length > 0 ? inside(cwd) : inside(repositoryRoot(cwd));
 }

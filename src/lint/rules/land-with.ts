@@ -1,0 +1,65 @@
+import { isTemplate } from "../../definition/expression/index.ts";
+import type { StepUnit } from "../../definition/units.ts";
+import type { Diagnostic } from "../../model/diagnostic.ts";
+import { overlappingPairs } from "../../plan/overlap.ts";
+import { knownWrites } from "../footprint.ts";
+import { enclosing, type Subject } from "../subject.ts";
+
+export function* landWith(subject: Subject): Iterable<Diagnostic> {
+  const groups = new Map<string, Set<StepUnit>>();
+  for (const unit of subject.steps) {
+    const name = enclosing(unit, ({ step }) => step.landWith !== undefined)?.step.landWith;
+    if (name === undefined || isTemplate(name) || unit.children.length > 0) continue;
+    groups.set(name, (groups.get(name) ?? new Set<StepUnit>()).add(unit));
+  }
+  for (const [name, members] of groups) {
+    const clash = dependent(subject, members) ?? overlapping(subject, members) ?? sharingLock(members);
+    if (!clash) continue;
+    const [unit, cause] = clash;
+    const message = `"${unit.step.id}" ${cause}, so they cannot land together as "${name}"`;
+    yield unit.place
+      .at("landWith")
+      .error("land-with", message, "members must be able to run side by side; join them into one step");
+  }
+}
+
+type Clash = [StepUnit, string] | undefined;
+
+function dependent({ lists }: Subject, members: Set<StepUnit>): Clash {
+  // Each step that some member waits for, with the first member found to.
+  const awaited = new Map<StepUnit, StepUnit>();
+  const awaitDependencies = (unit: StepUnit, member: StepUnit): void => {
+    for (const id of unit.step.dependsOn) {
+      const other = lists.get(unit.parent)?.byId.get(id);
+      if (other && !awaited.has(other)) awaited.set(other, member);
+    }
+  };
+  for (const member of members) {
+    for (let unit: StepUnit | undefined = member; unit; unit = unit.parent) awaitDependencies(unit, member);
+  }
+  for (const [unit, member] of awaited) {
+    if (members.has(unit)) return [member, `depends on "${unit.step.id}"`];
+    awaitDependencies(unit, member);
+    for (const child of unit.children) if (!awaited.has(child)) awaited.set(child, member);
+  }
+  return undefined;
+}
+
+function overlapping({ team }: Subject, members: Set<StepUnit>): Clash {
+  const writers = [...members].flatMap((unit) => knownWrites(unit, team).map((writes) => ({ unit, writes })));
+  const [pair] = overlappingPairs(writers);
+  if (!pair) return undefined;
+  const [{ unit: first }, { unit: second }] = pair;
+  return [second, first === second ? "has items that overlap" : `overlaps "${first.step.id}"`];
+}
+
+function sharingLock(members: Set<StepUnit>): Clash {
+  const holders = new Map<string, string>();
+  for (const unit of members) {
+    for (const lock of new Set(unit.step.locks?.filter((each) => !isTemplate(each)))) {
+      if (holders.has(lock)) return [unit, `shares the lock "${lock}" with "${holders.get(lock)}"`];
+      holders.set(lock, unit.step.id);
+    }
+  }
+  return undefined;
+}
