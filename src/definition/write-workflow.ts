@@ -103,7 +103,9 @@ function time(ms: number | undefined): string | undefined {
 
 /** The entries of `object` that `defaults` would not give it anyway. */
 function changed<T extends object>(object: T, defaults: object): Partial<T> {
-  const entries = Object.entries(object).filter(([key, value]) => !isDeepStrictEqual(value, Reflect.get(defaults, key)));
+  const entries = Object.entries(object).filter(
+    ([key, value]) => !isDeepStrictEqual(value, Reflect.get(defaults, key)),
+  );
   return Object.fromEntries(entries) as Partial<T>;
 }
 
