@@ -1,9 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
-import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { clip, inert } from "../model/text.ts";
+import { inert } from "../model/text.ts";
 import { HINT, kindOf } from "./log-lines.ts";
-import { isTestFile, subjectOf } from "./test-files.ts";
 
 const GAP = "[…]";
 const MAX_LINE = 500;
@@ -29,22 +27,6 @@ export async function excerptOfLog(file: string, maxBytes = 6000): Promise<strin
   }
   if (unfinished) digest.read(unfinished);
   return digest.excerpt();
-}
-
-/** Whether a log mentions one of the changed paths, or a test of one. */
-export function suspects(excerpt: string, paths: readonly string[]): boolean {
-  const words = excerpt.match(/[\p{L}\p{N}_@+./-]+/gu) ?? [];
-  const mentioned = [...new Set(words.map((word) => word.replace(/^(?:\.\.?\/)+|\.+$/g, "")))];
-  const tested = new Set(mentioned.filter(isTestFile).map(subjectOf));
-  const files = mentioned.filter((word) => /[./]/.test(word));
-  const names = new Set(mentioned.map((word) => posix.basename(word)));
-  // A log gives paths from the root of the disk, of the repository or of a package.
-  const named = (path: string): boolean =>
-    names.has(posix.basename(path)) &&
-    (mentioned.includes(path) || files.some((file) => file.endsWith(`/${path}`) || path.endsWith(`/${file}`)));
-  return paths.some(
-    (path) => named(path) || tested.has(subjectOf(path)) || (/[^\w./-]/.test(path) && excerpt.includes(path)),
-  );
 }
 
 interface Line {
@@ -98,7 +80,7 @@ class Digest {
       text = text.slice(cut + 1);
       this.index++;
     }
-    for (const line of text.split("\n")) this.add(readable(line, Math.min(MAX_LINE, this.maxBytes >> 2)));
+    for (const line of text.split("\n")) this.add(readable(line, this.maxBytes));
     this.tail = this.tail.slice(-Math.ceil(this.maxBytes / 8));
   }
 
@@ -138,9 +120,10 @@ class Digest {
       .join("\n");
   }
 
-  private add(text: string): void {
-    const line = { index: this.index, text, bytes: Buffer.byteLength(text) + 1 };
-    this.whole.add(line);
+  private add(full: string): void {
+    if (!this.whole.full) this.whole.add(lineOf(this.index, full));
+    const text = shortened(full, Math.min(MAX_LINE, this.maxBytes >> 3));
+    const line = lineOf(this.index, text);
     const kind = kindOf(text);
     if (kind === "clutter") return;
     this.index++;
@@ -167,6 +150,14 @@ class Digest {
 /** The line as a terminal would leave it: a progress bar shows its last state. */
 function readable(raw: string, max: number): string {
   const line = raw.trimEnd();
-  const last = line.slice(line.lastIndexOf("\r") + 1).slice(0, max * 8);
-  return clip(inert(last.includes("\u001b") ? stripVTControlCharacters(last).trimEnd() : last), max);
+  const last = shortened(line.slice(line.lastIndexOf("\r") + 1), max + 2);
+  return inert(last.includes("\u001b") ? stripVTControlCharacters(last).trimEnd() : last);
+}
+
+function shortened(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, max - (max >> 2))}…${text.slice(-(max >> 2) - 1)}`;
+}
+
+function lineOf(index: number, text: string): Line {
+  return { index, text, bytes: Buffer.byteLength(text) + 1 };
 }

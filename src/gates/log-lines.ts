@@ -7,6 +7,7 @@ const FAILURE = anyOf(
   /^\s*(?:Uncaught |Caused by: )?[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?: /,
   /\berror(?: (?:TS|CS)\d+|\[\w+\])?: |\berror (?:TS|CS)\d+|^\s*\d+:\d+ +error\b|^\[ERROR\] /,
   /^\s*\S+\.go:\d+(?::\d+)?: |^\S+:\d+:\d+:? (?:[A-Z]\d{3,4} |lint\/)/,
+  /^ℹ fail [1-9]|^test result: FAILED/,
   /^g?make(?:\[\d+\])?: \*\*\*|undefined reference to|Segmentation fault|Assertion .* failed|\.\.\. FAILED$| FAILED +\[/,
 );
 
@@ -16,12 +17,13 @@ export const HINT = /error|fail|fatal|panic|exception|not ok|not found|denied|ti
 /** A success or a step of progress, which also ends the details of the failure before it. */
 const PROGRESS = anyOf(
   /^\s*(?:[✓✔√] |ok\b|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|# Subtest:|(?:Compiling|Downloading|Downloaded) )/,
-  /\.\.\. ok$| PASSED\b|^g?make(?:\[\d+\])?: (?:Entering|Leaving)/,
+  /\.\.\. ok$| PASSED\b|^g?make(?:\[\d+\])?: (?:Entering|Leaving)|^(?:cc|c\+\+|gcc|g\+\+|clang\S*) -/,
 );
 
 /** Frames of other people's code, and a runner's bookkeeping. */
 const CLUTTER = anyOf(
   /^\s*(?:at |❯ )?(?:async |new )?(?:\S+ (?:\[as \S+\] )?\(?)?(?:node:[\w/]+:\d|\S*node_modules\/\S+:\d+:\d+\)?$)/,
+  /^\s+(?:at \/rustc\/|\d+: (?:core|std|__rustc)::)|^E$/,
   /^\s*(?:duration_ms: |failureType: |type: '(?:test|suite)'|1\.\.\d+$|---$|\.\.\.$|⎯+\[\d+\/\d+\]⎯*$|$)/,
 );
 

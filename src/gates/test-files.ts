@@ -14,10 +14,3 @@ export function isTestFile(path: string): boolean {
   if (!CODE.test(base) || DATA_FOLDER.test(path) || name === "__init__") return false;
   return TEST_AFFIX.test(name) || TEST_FOLDER.test(path);
 }
-
-/** What a source file and its tests have in common: "cart" for cart.ts, cart.test.ts, test_cart.py and CartTest.kt. */
-export function subjectOf(path: string): string {
-  const { name, dir } = posix.parse(path);
-  const subject = name.replace(TEST_AFFIX, "");
-  return (/^(?:index|mod|__init__|)$/.test(subject) ? posix.basename(dir) : subject).toLowerCase();
-}

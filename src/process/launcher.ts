@@ -3,11 +3,11 @@
 // stdin and answers on its stderr, and commands inherit neither. Their output goes through FIFOs, which unlike Node's
 // sockets can also be opened as /dev/stdout.
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { OutputPipe } from "./output-pipe.ts";
-import { type Command, NO_FOLDER, quote, requestFor } from "./request.ts";
+import { type Command, hasLongInput, NO_FOLDER, quote, requestFor } from "./request.ts";
 import { launcherPids, MARKS } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
 
@@ -19,7 +19,6 @@ const SHELL = existsSync("/bin/dash") ? "/bin/dash" : "/bin/sh";
 
 export class Launcher {
   readonly pid: number | undefined;
-  readonly pipes: string;
   /** Resolves to the reason when the shell could not be set up. */
   readonly ready: Promise<string | undefined>;
   private readonly shell: ChildProcess;
@@ -31,16 +30,16 @@ export class Launcher {
 
   constructor(
     readonly mark: string,
-    scratch: string,
+    /** A folder of its own for the FIFOs, with a final slash. */
+    readonly pipes: string,
     onGone: () => void,
   ) {
-    this.pipes = `${realpathSync.native(mkdtempSync(scratch))}/`;
     this.marks = `${process.env[MARKS] ?? ""}${mark}`;
     this.shell = spawn(SHELL, ["-s", "crew-launcher"], {
       argv0: "sh",
       cwd: "/",
       env: { [MARKS]: this.marks },
-      stdio: ["pipe", "ignore", "pipe"],
+      stdio: ["pipe", "ignore", "pipe", "pipe"],
       detached: true,
     });
     this.pid = this.shell.pid;
@@ -52,12 +51,15 @@ export class Launcher {
       onGone();
     };
     this.shell.on("error", (error) => gone({ end: "unstartable", message: error.message }));
-    this.shell.on("exit", (code, signal) =>
-      gone(signal ? { end: "signal", signal } : { end: "exit", code: code || 1 }),
+    this.shell.on("exit", (_, signal) =>
+      gone(
+        signal
+          ? { end: "signal", signal }
+          : { end: "unstartable", message: this.said.trim() || "its launcher ended early" },
+      ),
     );
-    this.shell.stdin?.on("error", () => {});
+    for (const stream of this.shell.stdio ?? []) (stream as Socket | null)?.on("error", () => {}).unref();
     this.shell.stderr?.on("data", (chunk: Buffer) => this.hear(chunk.toString()));
-    for (const stream of [this.shell.stdin, this.shell.stderr]) (stream as Socket | undefined)?.unref();
     this.ready = this.setUp();
   }
 
@@ -73,6 +75,7 @@ export class Launcher {
     this.onAnswer = (ending, said) =>
       onEnd(said.includes(NO_FOLDER) ? { end: "unstartable", message: `cannot enter ${command.cwd}` } : ending);
     this.shell.stdin?.write(requestFor(command, this.marks, this.pipes));
+    if (hasLongInput(command)) (this.shell.stdio[3] as Socket).end(command.stdin ?? "");
   }
 
   drain(): void {
@@ -88,6 +91,7 @@ export class Launcher {
 
   close(): void {
     this.kill();
+    for (const stream of this.shell.stdio ?? []) stream?.destroy();
     for (const pipe of this.outputs.splice(0)) pipe.close();
     rmSync(this.pipes, { recursive: true, force: true });
   }
@@ -102,7 +106,7 @@ export class Launcher {
       );
     });
     if (ending.end === "unstartable") return ending.message;
-    if (ending.end === "signal" || ending.code !== 0) return said.trim() || "its launcher ended early";
+    if (ending.end === "signal" || ending.code !== 0) return said.trim() || "its pipes could not be made";
     for (const path of paths) this.outputs.push(new OutputPipe(path));
     return undefined;
   }

@@ -1,7 +1,9 @@
+import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
+import { errorCode } from "./files.ts";
 import { Launcher } from "./launcher.ts";
-import { findFamily, launcherPids, markOf, signalAll } from "./tree.ts";
+import { findFamilySync, launcherPids, markOf, signalAll } from "./tree.ts";
 import { Watchdog } from "./watchdog.ts";
 
 const MAX_IDLE = 32;
@@ -13,10 +15,9 @@ let launched = 0;
 
 /** A launcher that nobody else uses until it is given back. */
 export async function takeLauncher(): Promise<Launcher> {
-  const scratch = resolve(tmpdir(), markOf());
   if (!watchdog) process.once("exit", shutDown);
   if (!watchdog?.alive) {
-    watchdog = new Watchdog(markOf(), scratch);
+    watchdog = new Watchdog(markOf(), resolve(tmpdir()));
     watchdog.watch(launcherPids);
   }
   for (let launcher = idle.pop(); launcher; launcher = idle.pop()) {
@@ -26,7 +27,7 @@ export async function takeLauncher(): Promise<Launcher> {
     }
     launcher.close();
   }
-  const launcher = new Launcher(`${markOf()}${++launched}:`, scratch, () => watchdog?.watch(launcherPids));
+  const launcher = new Launcher(`${markOf()}${++launched}:`, makePipeFolder(), () => watchdog?.watch(launcherPids));
   busy.add(launcher);
   watchdog.watch(launcherPids);
   try {
@@ -36,6 +37,14 @@ export async function takeLauncher(): Promise<Launcher> {
   } catch (error) {
     giveBack(launcher, false);
     throw error;
+  }
+}
+
+function makePipeFolder(): string {
+  try {
+    return `${realpathSync.native(mkdtempSync(resolve(tmpdir(), markOf())))}/`;
+  } catch (error) {
+    throw new Error(`cannot write in ${tmpdir()} (${errorCode(error)}); set TMPDIR to another folder`);
   }
 }
 
@@ -50,7 +59,7 @@ export function killEverything(): void {
   if (busy.size === 0) return;
   const killed = new Set<number>();
   for (;;) {
-    const found = findFamily({ mark: markOf() }, new Set([...launcherPids, ...killed]));
+    const found = findFamilySync({ mark: markOf() }, new Set([...launcherPids, ...killed]));
     const fresh = found.filter((pid) => !killed.has(pid));
     if (signalAll(fresh, "SIGKILL") === 0) break;
     for (const pid of fresh) killed.add(pid);

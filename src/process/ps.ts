@@ -1,9 +1,12 @@
 // What /proc tells on Linux, `ps` tells on macOS.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import type { ProcessEntry } from "./table.ts";
 
 const PS = "/bin/ps";
-const OPTIONS = { env: { LC_ALL: "C", TZ: "UTC" }, encoding: "latin1", maxBuffer: 2 ** 28 } as const;
+// Detached, so that Ctrl-C does not cut a listing short.
+const OPTIONS = { env: { LC_ALL: "C", TZ: "UTC" }, encoding: "latin1", maxBuffer: 2 ** 28, detached: true } as const;
 
 /** Prints "pid parent group state command environment" for every process. */
 export const PS_TABLE: readonly string[] = [
@@ -13,8 +16,27 @@ export const PS_TABLE: readonly string[] = [
   "pid=,ppid=,pgid=,stat=,command=",
 ];
 
-export function tableFromPs(): ProcessEntry[] {
-  const rows = ps(PS_TABLE.slice(1)).matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* (.*)$/gm);
+let latest: Promise<unknown> = Promise.resolve();
+let next: Promise<ProcessEntry[]> | undefined;
+
+/** A table made after this call. `ps` is slow, so all who ask while one runs share the next. */
+export function tableFromPs(): Promise<ProcessEntry[]> {
+  next ??= latest.then(async () => {
+    next = undefined;
+    const child = spawn(PS, PS_TABLE.slice(1), { ...OPTIONS, stdio: ["ignore", "pipe", "ignore"] });
+    const [table] = await Promise.all([text(child.stdout), once(child, "close")]);
+    return parseTable(table);
+  });
+  latest = next.catch(() => {});
+  return next;
+}
+
+export function tableFromPsSync(): ProcessEntry[] {
+  return parseTable(ps(PS_TABLE.slice(1)));
+}
+
+function parseTable(table: string): ProcessEntry[] {
+  const rows = table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* (.*)$/gm);
   return Array.from(rows, ([, pid, parent, group, rest = ""]) => ({
     pid: Number(pid),
     parent: Number(parent),

@@ -1,6 +1,7 @@
 // Turns a command into the line that a launcher runs. All foreign text goes in single quotes.
 import { resolve } from "node:path";
 import { MARKS } from "./tree.ts";
+import { toolPath } from "./watchdog.ts";
 
 export interface Command {
   /** argv, or sh source. */
@@ -22,9 +23,9 @@ const EXPORTABLE = /^[A-Za-z_]\w*$/;
 const RESERVED =
   /^(?:BASH\w*|SHELLOPTS|E?UID|PPID|GROUPS|OPTIND|LINENO|S?RANDOM|SECONDS|EPOCH\w+|FUNCNAME|HISTCMD|DIRSTACK)$/;
 
-export function requestFor(request: Command, marks: string, pipes: string): Buffer {
+export function requestFor(request: Command, marks: string, pipes: string): string {
   const { command, env, stdin } = request;
-  let exports = `export ${MARKS}=${quote(marks)}`;
+  let exports = `export ${MARKS}=${quote(marks)}${env.PWD === undefined ? "" : " PWD"}`;
   const unexportable = [];
   for (const name in env) {
     const value = env[name];
@@ -39,13 +40,14 @@ export function requestFor(request: Command, marks: string, pipes: string): Buff
   const subshell =
     `(cd -P ${quote(resolve(request.cwd))} || { echo ${NO_FOLDER} >&2; exit 1; }; ` +
     `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
-    `exec ${argv.map(quote).join(" ")} >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)})`;
-  if (!stdin?.length) return Buffer.from(`${subshell} </dev/null; ${REPORT}\n`);
-  // A pipeline ends with its last process, and a background child could hold up the writer of a long input.
-  const reader = hasLongInput(request) ? `{ ${subshell}; ${REPORT}; }` : `${subshell}; ${REPORT}`;
-  return Buffer.concat([Buffer.from("printf -- '"), printfFormat(stdin), Buffer.from(`' 2>/dev/null | ${reader}\n`)]);
+    `exec ${argv.map(quote).join(" ")} >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)} 3<&-)`;
+  if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;
+  if (!hasLongInput(request)) return `printf -- '${printfFormat(stdin)}' 2>/dev/null | ${subshell}; ${REPORT}\n`;
+  // The report does not wait for `cat`, which a background child that holds the pipe could keep waiting.
+  return `PATH=${quote(toolPath())} cat <&3 2>/dev/null | { ${subshell}; ${REPORT}; }\n`;
 }
 
+/** A long input comes from the launcher's descriptor 3, which can end only once. */
 export function hasLongInput({ stdin }: Command): boolean {
   return stdin !== undefined && Buffer.byteLength(stdin) > PIPE_BYTES;
 }
@@ -55,23 +57,8 @@ export function quote(text: string): string {
 }
 
 /** A format that prints exactly these bytes, and can stand in single quotes. */
-function printfFormat(input: string | Uint8Array): Buffer {
-  const bytes = typeof input === "string" ? Buffer.from(input) : input;
-  const format = Buffer.allocUnsafe(bytes.length * 4);
-  let size = 0;
-  for (let index = 0; index < bytes.length; index++) {
-    const byte = bytes[index] as number;
-    if (byte === 0x25 || byte === 0x5c) {
-      format[size++] = byte;
-      format[size++] = byte;
-    } else if (byte <= 1 || byte === 0x27 || byte >= 0x7f) {
-      format[size++] = 0x5c;
-      format[size++] = 0x30 + (byte >> 6);
-      format[size++] = 0x30 + ((byte >> 3) & 7);
-      format[size++] = 0x30 + (byte & 7);
-    } else {
-      format[size++] = byte;
-    }
-  }
-  return format.subarray(0, size);
+function printfFormat(input: string | Uint8Array): string {
+  return Buffer.from(input)
+    .toString("latin1")
+    .replace(/[^ -~]|['%\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
 }

@@ -53,10 +53,10 @@ export async function runProcess(options: RunOptions): Promise<RunResult> {
   try {
     result = await watch(launcher, options, thrown);
     const ended = "code" in result || "signal" in result || "message" in result;
-    // An interrupted launcher may not have started the command yet, and one that fed a long input has grown.
+    // An interrupted launcher could still be about to start the command.
     const spent = !ended || hasLongInput(options);
     if (spent) launcher.kill();
-    const leftovers = options.trusted && !spent && !hasProcfs ? [] : findFamily(family);
+    const leftovers = options.trusted && !spent && !hasProcfs ? [] : await findFamily(family);
     if (leftovers.length > 0) await stopFamily(family, leftovers, GRACE_MS);
     reusable = !spent && leftovers.length === 0;
   } finally {
@@ -129,7 +129,7 @@ export function describeEnd(result: RunResult): string {
 /** Ends what a dead crew left running, without waiting for its watchdog. */
 export async function stopLeftovers(owner: Identity): Promise<void> {
   const family = { mark: markOf(owner) };
-  const leftovers = findFamily(family);
+  const leftovers = await findFamily(family);
   // The moment of grace lets git remove its lock files.
   if (leftovers.length > 0) await stopFamily(family, leftovers, LEFTOVER_GRACE_MS);
 }

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { hasProcfs, readProc, readStat } from "./procfs.ts";
-import { tableFromPs } from "./ps.ts";
 
 export interface ProcessEntry {
   pid: number;
@@ -28,8 +27,7 @@ export function now(): Moment {
 }
 
 /** Live processes, including at least all those created after `since`. */
-export function listProcesses(since?: Moment): ProcessEntry[] {
-  if (!hasProcfs) return tableFromPs();
+export function tableFromProcfs(since?: Moment): ProcessEntry[] {
   const entries: ProcessEntry[] = [];
   let from = since && performance.now() - since.time < RECENT_MS ? since.pid : 0;
   let to = lastPid();
@@ -37,7 +35,7 @@ export function listProcesses(since?: Moment): ProcessEntry[] {
   for (let round = 0; round <= MAX_CATCH_UPS; round++) {
     for (const pid of pidsBetween(from, to)) {
       const stat = readStat(pid);
-      if (!stat) continue;
+      if (!stat || (since && Number(stat.start) < ownStart())) continue;
       const { parent, session: leader } = stat;
       entries.push({ pid, parent, leader, environment: () => environmentOf(pid), outputs: () => outputsOf(pid) });
     }
@@ -45,6 +43,13 @@ export function listProcesses(since?: Moment): ProcessEntry[] {
     if (from === to) break;
   }
   return entries;
+}
+
+let started: number | undefined;
+
+function ownStart(): number {
+  started ??= Number(readStat(process.pid)?.start);
+  return started;
 }
 
 /** 0 where the system does not tell. */

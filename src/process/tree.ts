@@ -1,5 +1,7 @@
 import { type Identity, ownIdentity } from "./identity.ts";
-import { listProcesses, type Moment, type ProcessEntry } from "./table.ts";
+import { hasProcfs } from "./procfs.ts";
+import { tableFromPs, tableFromPsSync } from "./ps.ts";
+import { type Moment, type ProcessEntry, tableFromProcfs } from "./table.ts";
 
 /** Every child carries this variable: the marks of all the launchers above it, also those of an outer crew. */
 export const MARKS = "CREW_PROCESS_MARKS";
@@ -25,9 +27,17 @@ export function markOf({ pid, start }: Identity = ownIdentity()): string {
   return `crew-${pid}-${start}-`;
 }
 
-export function findFamily(family: Family, known: ReadonlySet<number> = new Set()): number[] {
-  const { mark, launcher, pipes } = family;
-  const entries = listProcesses(family.since).filter(
+/** The live members of a family. `known` are members that were found before. */
+export async function findFamily(family: Family, known: ReadonlySet<number> = new Set()): Promise<number[]> {
+  return membersOf(family, known, hasProcfs ? tableFromProcfs(family.since) : await tableFromPs());
+}
+
+export function findFamilySync(family: Family, known: ReadonlySet<number>): number[] {
+  return membersOf(family, known, hasProcfs ? tableFromProcfs(family.since) : tableFromPsSync());
+}
+
+function membersOf({ mark, launcher, pipes }: Family, known: ReadonlySet<number>, table: ProcessEntry[]): number[] {
+  const entries = table.filter(
     ({ pid, leader }) =>
       pid !== process.pid && pid !== launcher && (!launcher || leader === launcher || !launcherPids.has(leader)),
   );
@@ -53,7 +63,7 @@ export async function stopFamily(family: Family, members: number[], graceMs: num
   let alive = members;
   for (let pause = 1; performance.now() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
-    alive = findFamily(family, new Set(alive));
+    alive = await findFamily(family, new Set(alive));
     if (alive.length === 0) return;
     if (performance.now() >= deadline && signalAll(alive, "SIGKILL") === 0) return;
   }

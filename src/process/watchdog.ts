@@ -18,9 +18,9 @@ const TABLES = {
 };
 
 /** The search of tree.ts, for when no JavaScript is left to run it. The end of stdin is crew's death. */
-export function watchdogScript(table: keyof typeof TABLES): string {
+function watchdogScript(table: keyof typeof TABLES): string {
   return String.raw`
-    read -r mark && IFS= read -r scratch || exit
+    read -r mark || exit
     while read -r launchers; do known=$launchers; done
     family() {
       { printf '%s\n' $known; ${TABLES[table]}
@@ -44,15 +44,15 @@ export function watchdogScript(table: keyof typeof TABLES): string {
       known="$known $alive"
       sleep 0.2
     done
-    rm -rf "$scratch"*`;
+    rm -rf "$1/$mark"*`;
 }
 
 /** A shell that outlives crew just long enough to end its children and remove its scratch folders. */
 export class Watchdog {
   private readonly shell: ChildProcess;
 
-  constructor(mark: string, scratch: string) {
-    this.shell = spawn("/bin/sh", ["-c", watchdogScript(hasProcfs ? "procfs" : "ps"), "crew-watchdog"], {
+  constructor(mark: string, temporary: string) {
+    this.shell = spawn("/bin/sh", ["-c", watchdogScript(hasProcfs ? "procfs" : "ps"), "crew-watchdog", temporary], {
       cwd: "/",
       env: { PATH: toolPath(), LC_ALL: "C", [MARKS]: process.env[MARKS] },
       stdio: ["pipe", "ignore", "ignore"],
@@ -60,7 +60,8 @@ export class Watchdog {
     });
     this.shell.on("error", () => {}).unref();
     (this.shell.stdin as Socket | undefined)?.on("error", () => {}).unref();
-    this.shell.stdin?.write(`${mark}\n${scratch}\n`);
+    // As an argument, the mark would make `ps` show the watchdog as one of the family.
+    this.shell.stdin?.write(`${mark}\n`);
   }
 
   get alive(): boolean {

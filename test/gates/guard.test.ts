@@ -144,10 +144,10 @@ describe("package scripts", () => {
   test("the list of workspaces may grow but not shrink", async () => {
     const list = "pnpm-workspace.yaml";
     const before = { "package.json": "{}", [list]: "packages:\n  - 'packages/*' # all\n" };
-    const after = async (text) => (await judge("pnpm -r test", before, { [list]: text })).paths;
-    expect(await after("packages: [packages/*, apps/*]")).toEqual([]);
-    expect(await after("packages: [packages/a]")).toEqual([list]);
-    expect(await after("packages: [packages/*, '!packages/b']")).toEqual([list]);
+    const faultsWith = async (text) => (await judge("pnpm -r test", before, { [list]: text })).paths;
+    expect(await faultsWith("packages: [packages/*, apps/*]")).toEqual([]);
+    expect(await faultsWith("packages: [packages/a]")).toEqual([list]);
+    expect(await faultsWith("packages: [packages/*, '!packages/b']")).toEqual([list]);
   });
 });
 
@@ -162,9 +162,9 @@ describe("test files", () => {
     "tests/cli.rs",
     "src/__tests__/a.ts",
   ])("%s may be edited, but not deleted or emptied", async (path) => {
-    const after = async (text) => (await judge("true", { [path]: "check()" }, { [path]: text })).paths;
-    expect(await after("/* a */ check(2) /* b */")).toEqual([]);
-    for (const text of [null, " \n", "// check()\n/*\ncheck()\n*/"]) expect(await after(text)).toEqual([path]);
+    const faultsWith = async (text) => (await judge("true", { [path]: "check()" }, { [path]: text })).paths;
+    expect(await faultsWith("/* a */ check(2) /* b */")).toEqual([]);
+    for (const text of [null, " \n", "// check()\n/*\ncheck()\n*/"]) expect(await faultsWith(text)).toEqual([path]);
   });
 
   test.each(["src/latest.js", "src/contest.py", "test/fixtures/a.js", "tests/__init__.py", "docs/test.md"])(
