@@ -1,6 +1,7 @@
 import type { Change } from "../model/revision.ts";
 import { commitArtifacts } from "./artifacts.ts";
 import { untrackedMatching } from "./copy.ts";
+import { inside, remove, statOf } from "./files.ts";
 import { refreshLockfiles } from "./setup.ts";
 import { isDependency } from "./setup-output.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
@@ -8,6 +9,8 @@ import { distrust, type Tenancy } from "./slot-state.ts";
 
 export interface Lease {
   dir: string;
+  /** The environment for a program that runs here, in which nothing leads to the user's own packages or sources. */
+  env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
   snapshot(): Promise<string>;
   /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
@@ -30,15 +33,24 @@ export interface Tenant {
 export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lease {
   let released = false;
   let unsaved = false;
+  // They often hold secrets, which should not lie about in a cache.
+  const removeCopies = (): void => {
+    const brought = new Set(tenancy.brought);
+    for (const path of copies) {
+      const file = brought.has(path) && statOf(slot.dir)?.isDirectory() && inside(slot.dir, path);
+      if (file) remove(file);
+    }
+  };
   return {
     dir: slot.dir,
+    env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;
       const tree = await slot.snapshot(tenancy, (text) => request.log(`${text}\n`));
       unsaved = false;
       return tree;
     },
-    refreshLockfile: (changes) => refreshLockfiles(slot.checkout, changes, request),
+    refreshLockfile: (changes) => refreshLockfiles(slot.checkout, changes, { ...request, env: slot.env(request.env) }),
     async captureArtifacts(globs) {
       const secret = new Set(copies);
       // `**/*.js` means the build's output, not every installed package.
@@ -55,6 +67,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       else slot.state.tenancy = undefined;
       try {
         slot.save();
+        removeCopies();
       } finally {
         unlock();
       }

@@ -1,9 +1,9 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { acquireLock } from "../process/lock.ts";
 import { stopLeftovers } from "../process/run.ts";
 import { untrackedMatching } from "./copy.ts";
-import { digest } from "./files.ts";
+import { digest, parentsOf } from "./files.ts";
 import { type Lease, leaseOf } from "./lease.ts";
 import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import type { Repository } from "./repository.ts";
@@ -90,13 +90,14 @@ export class Pool {
   }
 
   private async takeNearest(request: LeaseRequest): Promise<Held> {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    if (`${realpathSync(this.folder)}/`.startsWith(`${this.repo.root}/`)) {
+    const existing = [...parentsOf(this.folder), this.folder].findLast((path) => existsSync(path)) ?? "/";
+    if (`${realpathSync(existing)}/`.startsWith(`${this.repo.root}/`)) {
       const risk = "where steps would find your own files and packages";
       throw new SetupError(
         `crew's home ${this.home} is inside the repository, ${risk}; set CREW_HOME to a folder outside it`,
       );
     }
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const free = slotsIn(this.folder).filter((meta) => !this.held.has(meta));
     const ranked = free
       .map((meta) => ({ meta, rank: rank(readState(meta), request) }))

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
 import { ensureFolder, inside, remove, statOf } from "./files.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
@@ -21,12 +22,15 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
   if (!state.tree) remove(`${checkout.index}.lock`);
 
   const abandoned = state.tree !== state.base && state.tree !== tree;
-  const scans = Promise.all([checkout.modified(), checkout.others(["--directory"]), survey(checkout, tree)]);
-  // Yielding lets git start, so that the two walks overlap.
-  await new Promise(setImmediate);
   const links = new Set(state.links.map(({ path }) => path));
-  removeNestedRepositories(dir, "", (path) => links.has(path) || spared.whole(prefix + path));
-  const [modified, others, attributesChanged] = await scans;
+  const skip = (path: string): boolean => links.has(path) || spared.whole(prefix + path);
+  const [modified, others, attributesChanged] = await Promise.all([
+    checkout.modified(),
+    checkout.others(["--directory"]),
+    survey(checkout, tree),
+    // Yielding first lets git start, so that the walks overlap.
+    setImmediate().then(() => removeNestedRepositories(dir, "", skip)),
+  ]);
 
   sweep(checkout, others, spared, prefix);
   if (attributesChanged) {

@@ -11,14 +11,13 @@ import { inside, parentsOf, remove, statOf } from "./files.ts";
 /** For each folder, its inode and a signature of each entry. */
 type Inventory = Map<string, { inode: number; entries: [string, string][] }>;
 
-export interface Sealed {
-  /** The workspace, and the slot's folder for crew's own files. */
+/** The workspace, and the slot's folder for crew's own files. */
+export interface Where {
   dir: string;
   meta: string;
-  folders: string[];
 }
 
-export async function seal({ dir, meta, folders }: Sealed): Promise<void> {
+export async function seal({ dir, meta }: Where, folders: string[]): Promise<void> {
   const inventory: Inventory = new Map();
   const visit = (folder: string, inode: number): void => {
     const entries: [string, string][] = [];
@@ -52,14 +51,15 @@ async function stamp(meta: string): Promise<void> {
  * folders are looked at, which finds everything but a file edited in place.
  */
 export async function restoreSeal(
-  sealed: Sealed,
+  where: Where,
+  folders: string[],
   thorough: boolean,
   keep: (path: string) => boolean,
 ): Promise<boolean> {
-  const { dir, meta, folders } = sealed;
+  const { dir, meta } = where;
   if (!folders.every((folder) => inside(dir, folder) && statOf(join(dir, folder))?.isDirectory())) return false;
-  if (!thorough && (await changedSinceSeal(sealed, ["-type", "d"]))?.every(keep)) return true;
-  const all = await changedSinceSeal(sealed, []);
+  if (!thorough && (await changedSinceSeal(where, folders, ["-type", "d"]))?.every(keep)) return true;
+  const all = await changedSinceSeal(where, folders, []);
   if (!all) return false;
   const changed = all.filter((path) => !keep(path));
   if (changed.length === 0) return true;
@@ -101,7 +101,11 @@ function signature(stat: Stats): string {
 }
 
 /** Undefined when the folders cannot be searched. */
-async function changedSinceSeal({ dir, meta, folders }: Sealed, filter: string[]): Promise<string[] | undefined> {
+async function changedSinceSeal(
+  { dir, meta }: Where,
+  folders: string[],
+  filter: string[],
+): Promise<string[] | undefined> {
   const changed: string[][] = [];
   for (let start = 0; start < folders.length; start += FOLDERS_PER_SEARCH) {
     const roots = folders.slice(start, start + FOLDERS_PER_SEARCH).map((folder) => `./${folder}`);

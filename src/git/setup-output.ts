@@ -5,22 +5,19 @@ import { type Checkout, readable } from "./checkout.ts";
 import { fields, git, runGit } from "./command.ts";
 import { digest, digestFile, inside, parentsOf, remove, statOf } from "./files.ts";
 import { affectsSetup, isLockfile } from "./package-managers.ts";
-import { restoreSeal, seal, sealedAt } from "./seal.ts";
+import { restoreSeal, seal, sealedAt, type Where } from "./seal.ts";
 import type { Part } from "./submodules.ts";
 import { type Difference, type Entry, GITLINK } from "./trees.ts";
 
 export interface SetupOutput {
   /** Folders that are set-up's with all they hold. */
   folders: string[];
+  /** Folders that it made and left empty, in which a step may put files of its own. */
+  empty: string[];
   /** Untracked files, each with its digest. */
   files: [string, string][];
   /** Tracked files that it changed. Its version of each is saved in the slot. */
   edits: { path: string; digest: string; original: Entry }[];
-}
-
-interface Where {
-  dir: string;
-  meta: string;
 }
 
 /** Installed packages are set-up's as a whole, also in a project that forgot to ignore them. */
@@ -32,19 +29,28 @@ export function isDependency(path: string): boolean {
 
 /** Records all that differs from the commit, bar the files that crew `copied` in. */
 export async function recordOutput(where: Where, parts: Part[], copied: Set<string>): Promise<SetupOutput> {
-  const output: SetupOutput = { folders: [], files: [], edits: [] };
+  const output: SetupOutput = { folders: [], empty: [], files: [], edits: [] };
   const holding = new Set([...copied].flatMap(parentsOf));
   const add = (path: string): void => {
     const file = join(where.dir, path);
-    if (holding.has(path) && !isDependency(path)) for (const name of readdirSync(file)) add(`${path}/${name}`);
-    else if (copied.has(path) || holding.has(path)) return;
+    if (holding.has(path)) for (const name of readdirSync(file)) add(`${path}/${name}`);
+    else if (copied.has(path)) return;
     else if (statOf(file)?.isDirectory()) output.folders.push(path);
     else output.files.push([path, digestFile(file)]);
+  };
+  const findEmpty = (folder: string): void => {
+    if (output.folders.includes(folder)) return;
+    const entries = readdirSync(join(where.dir, folder), { withFileTypes: true });
+    if (entries.length === 0) output.empty.push(folder);
+    for (const entry of entries) if (entry.isDirectory()) findEmpty(`${folder}/${entry.name}`);
   };
   remove(join(where.meta, "edits"));
   mkdirSync(join(where.meta, "edits"));
   for (const { checkout, prefix } of parts) {
     for (const path of await untrackedPaths(checkout)) add(prefix + path);
+    for (const path of await checkout.others(["--directory", "--exclude-standard"])) {
+      if (path.endsWith("/")) findEmpty(prefix + readable(path).slice(0, -1));
+    }
     for (const link of checkout.state.links) {
       if (!link.inner && readdirSync(join(checkout.dir, link.path)).length > 0) add(prefix + link.path);
     }
@@ -55,7 +61,7 @@ export async function recordOutput(where: Where, parts: Part[], copied: Set<stri
       output.edits.push({ path, digest: digestFile(file), original: change.before });
     }
   }
-  await seal({ ...where, folders: output.folders });
+  await seal(where, output.folders);
   return output;
 }
 
@@ -105,7 +111,10 @@ export async function restoreOutput(
     return keep(path) || (!!file && ((statOf(file)?.ctimeMs ?? Infinity) <= since || digestFile(file) === known));
   };
   if (!output.files.every(intact)) return false;
-  if (!(await restoreSeal({ ...where, folders: output.folders }, thorough, keep).catch(() => false))) return false;
+  if (!(await restoreSeal(where, output.folders, thorough, keep).catch(() => false))) return false;
+  for (const folder of output.empty.map((path) => inside(where.dir, path))) {
+    if (folder && !statOf(folder)) mkdirSync(folder, { recursive: true });
+  }
   for (const { path, digest: known } of output.edits) {
     if (digestFile(saved(where, path)) !== known) return false;
     remove(join(where.dir, path));

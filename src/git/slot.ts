@@ -17,6 +17,7 @@ import { blankState, distrust, readState, type SlotState, type Tenancy, writeSta
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
 import { differences } from "./trees.ts";
+import { workspaceEnv } from "./workspace-env.ts";
 
 export interface LeaseRequest extends SetupContext {
   revision: Revision;
@@ -49,6 +50,10 @@ export class Slot {
 
   get checkout(): Checkout {
     return new Checkout(this.repo, this.dir, join(this.meta, "index"), this.state.checkout);
+  }
+
+  env(env: Record<string, string>): Record<string, string> {
+    return workspaceEnv(env, this.repo.root, this.dir);
   }
 
   wipe(): SlotState {
@@ -142,8 +147,9 @@ export class Slot {
   /** Runs set-up on nothing but the commit and the copied files, so that all else can be put down to it. */
   private async setUp(request: LeaseRequest, copies: string[]): Promise<string[]> {
     const { revision, setup: command } = request;
+    const context = { ...request, env: this.env(request.env) };
     const given = command ? [{ script: command, cwd: this.dir }] : [];
-    const commands = command === undefined ? detectSetup(this.dir, request) : given;
+    const commands = command === undefined ? detectSetup(this.dir, context) : given;
     if (commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
     const copied = copyIn(this.repo, this.dir, copies, request.copy);
     if (commands.length === 0) {
@@ -153,7 +159,7 @@ export class Slot {
     // On disk first that there is no set-up, in case this one never finishes.
     this.save();
     await this.writeClones(revision, copied);
-    for (const each of commands) await runSetup("Set-up", each, request);
+    for (const each of commands) await runSetup("Set-up", each, context);
     const output = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
     this.state.setup = { command, tree: revision.tree, output };
     return copied;
