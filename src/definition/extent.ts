@@ -9,9 +9,8 @@ export function extentOf(units: StepUnit[], ownBytes = 0, team?: TeamUnit): Exte
   for (const role of Object.values(team?.team.roles ?? {})) total.bytes += role.instructions.length;
   for (const { step, written, children, included } of units) {
     const inner = included?.extent ?? extentOf(children);
-    // A parent only stands for its children.
-    const each = Math.max(1, inner.steps);
-    total.steps += Array.isArray(step.forEach) ? Math.max(1, step.forEach.length * each) : each;
+    const each = 1 + inner.steps;
+    total.steps += Array.isArray(step.forEach) ? 1 + step.forEach.length * each : each;
     total.bytes += inner.bytes + (step.kind === "agent" && written.promptFile ? step.prompt.length : 0);
     total.depth = Math.max(total.depth, inner.depth + (included ? 1 : 0));
   }

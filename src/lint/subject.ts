@@ -52,21 +52,19 @@ export class Subject {
     this.reads = this.fields.flatMap((field) => field.references.map((reference) => ({ ...reference, field })));
   }
 
-  /** The step that `steps.<id>` means in a field: the nearest that it may read, else the nearest of that name. */
+  /** The step that `steps.<id>` means in a field: the nearest of that name, as in a run. */
   resolve({ scope }: Field, id: string): { target: StepUnit; readable: boolean; through?: StepUnit } | undefined {
     const finished = scope.finished ? this.lists.get(scope.step)?.byId.get(id) : undefined;
     if (finished) return { target: finished, readable: true };
-    let nearest: ReturnType<Subject["resolve"]>;
     for (let through = scope.step; through; through = through.parent) {
       const list = this.lists.get(through.parent);
       const target = list?.byId.get(id);
       if (!list || !target) continue;
       const readable = target === through ? target === scope.itself : list.dependsOn(through.step.id, id);
-      if (readable) return { target, readable };
-      nearest ??= { target, readable, through };
+      return { target, readable, through };
     }
     const top = this.lists.get(undefined)?.byId.get(id);
-    return nearest ?? (top && { target: top, readable: false });
+    return top && { target: top, readable: false };
   }
 
   private addList(parent: StepUnit | undefined, steps: StepUnit[]): void {
