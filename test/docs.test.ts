@@ -41,7 +41,9 @@ function blocksOf(page) {
 test.each(pages.filter((page) => blocksOf(page).length > 0))("the YAML in %s lints as it says", async (page) => {
   // A page may show a file more than once as it grows; the other blocks see the first.
   const blocks = blocksOf(page).map((block, index, all) =>
-    all.findIndex(({ file }) => file === block.file) === index ? block : { ...block, file: `${block.file}.${index}.yaml` },
+    all.findIndex(({ file }) => file === block.file) === index
+      ? block
+      : { ...block, file: `${block.file}.${index}.yaml` },
   );
   const { crew } = project(Object.fromEntries(blocks.map(({ file, text }) => [file, text])), { git: false });
   const { diagnostics } = (await crew(["lint", "--json", ...blocks.map(({ file }) => file)])).json;
@@ -50,7 +52,13 @@ test.each(pages.filter((page) => blocksOf(page).length > 0))("the YAML in %s lin
     const matters = ({ severity, rule }) =>
       whole ? severity === "error" && rule !== "missing-file" : FORM_RULES.includes(rule);
     if (marks.length === 0) expect.soft(own.filter(matters), `${page}: ${file}`).toEqual([]);
-    else expect.soft(own.map(({ line, rule }) => `${line}: ${rule}`), `${page}: ${file}`).toEqual(marks);
+    else
+      expect
+        .soft(
+          own.map(({ line, rule }) => `${line}: ${rule}`),
+          `${page}: ${file}`,
+        )
+        .toEqual(marks);
   }
 });
 
@@ -62,7 +70,9 @@ test("every rule has an entry in docs/lint.md, whose example shows that rule", (
   );
   const rules = new Set([
     ...readdirSync(join(ROOT, "src/lint/rules")).map((name) => name.replace(".ts", "")),
-    ...[...sources.join("").matchAll(/(?:\.error|\.warning|report|refuse)\(\s*(?:[\w.]+,\s*)?"([a-z-]+)",/g)].map((match) => match[1]),
+    ...[...sources.join("").matchAll(/(?:\.error|\.warning|report|refuse)\(\s*(?:[\w.]+,\s*)?"([a-z-]+)",/g)].map(
+      (match) => match[1],
+    ),
   ]);
   const entries = read("docs/lint.md").split(/^### /m).slice(1);
   const titleOf = (entry) => entry.split("\n")[0];
