@@ -31,6 +31,8 @@ export interface AgentCall {
   cwd: string;
   /** crew's environment, credentials included; the provider keeps only its own. */
   inherited: Record<string, string>;
+  /** Variables that count as credentials whatever their names. */
+  secrets?: string[];
   /** What the workflow names and the CREW_ variables. Always passed. */
   env: Record<string, string>;
   /** An empty or crew-filled folder outside the workspace that the agent must be able to read. Removed afterwards. */

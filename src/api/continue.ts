@@ -1,0 +1,8 @@
+import { type DriveOptions, drive } from "../runtime/drive.ts";
+import type { Site } from "../runtime/site.ts";
+import type { RunView } from "../views/run.ts";
+
+/** Drives a stored run in this process. Every front end comes through here, so each run gets the same integrations. */
+export function continueRun(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
+  return drive(site, id, options);
+}

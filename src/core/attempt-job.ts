@@ -1,0 +1,139 @@
+// Turns ready steps into a job.
+import { analyse, type Context, renderList, renderText } from "../definition/expression/index.ts";
+import type { AttemptJob, Task } from "../model/job.ts";
+import { runRefs } from "../model/run.ts";
+import type { Agent, Role, Team } from "../model/team.ts";
+import type { Template } from "../model/workflow.ts";
+import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
+import { briefingOf } from "./briefing.ts";
+import { envOf, scopeContext, stepContext } from "./context.ts";
+import { unlessFaulty } from "./faults.ts";
+import { readyGates } from "./gates.ts";
+import { lineage } from "./nodes.ts";
+import { renderGlobs } from "./open.ts";
+import { planSchema } from "./plan-schema.ts";
+import { inherited, roleOf, scopesOf, setter, timeoutOf } from "./settings.ts";
+import type { AttemptRecord, Node } from "./state.ts";
+import type { Turn } from "./turn.ts";
+
+export function attemptJob(turn: Turn, nodes: Node[], agent?: Agent): AttemptJob {
+  const { state } = turn;
+  const first = nodes[0] as Node;
+  const ids = nodes.map(({ id }) => id);
+  const base = jobBase(turn, first.scope, {
+    revision: state.head,
+    artifacts: first.progress.received,
+    cwd: cwdOf(turn, first),
+    env: { ...envOf(turn, first), CREW_STEP: ids.join(","), CREW_ATTEMPT: `${first.progress.attempts + 1}` },
+    timeout: nodes.reduce((sum, node) => sum + timeoutOf(node), 0),
+  });
+  const ref = attemptRef(state.manifest.id, base.id, ids);
+  const tasks = nodes.map((node, index) =>
+    taskOf(turn, node, nodes.length === 1 ? ref : attemptRef(state.manifest.id, `${base.id}.${index + 1}`, [node.id])),
+  );
+  return {
+    ...base,
+    kind: "attempt",
+    action: actionOf(turn, first, agent),
+    tasks,
+    ref,
+    definitionFiles: state.manifest.definitionFiles,
+  };
+}
+
+export function attemptRef(run: string, job: number | string, steps: string[]): string {
+  const name = steps.length === 1 ? (steps[0] as string) : "group";
+  return `${runRefs(run)}${job}-${name.replace(/[^A-Za-z0-9_-]+/g, "-").slice(0, 60)}`;
+}
+
+export function cwdOf(turn: Turn, node: Node): string {
+  const owner = setter(node, "cwd");
+  return owner ? renderCwd(owner.step.cwd, stepContext(turn, owner)) : "";
+}
+
+/** The globs that `protect` covers for a step. */
+export function protectedFor(turn: Turn, node: Node): string[] {
+  return scopesOf(node).flatMap((scope) => renderGlobs(scope.workflow.protect, scopeContext(turn, scope)));
+}
+
+function actionOf(turn: Turn, node: Node, agent: Agent | undefined): AttemptJob["action"] {
+  if (node.progress.adopt) return { kind: "adopt" };
+  if (node.step.kind === "run") return commandAction(node.step.run, stepContext(turn, node));
+  const action = agentAction(turn, node.scope, roleOf(node) as Role, agent as Agent);
+  return { ...action, idleTimeout: inherited(node, "idleTimeout") ?? action.idleTimeout };
+}
+
+function taskOf(turn: Turn, node: Node, ref: string): Task {
+  const { state } = turn;
+  const { id, step, progress, scope } = node;
+  const context = stepContext(turn, node);
+  const history = state.history.get(id) ?? [];
+  const writes = progress.claim?.writes ?? [];
+  const guarded = writes.length > 0 && state.manifest.git !== undefined;
+  const plan =
+    step.kind === "agent" && step.plan
+      ? { ...step.plan, writes: renderGlobs(step.plan.writes, context), team: scope.team as Team }
+      : undefined;
+  const message = setter(node, "message");
+  const protect = guarded ? protectedFor(turn, node) : [];
+  const landedBefore = history.some((attempt) => attempt.landed);
+  return {
+    id,
+    ref,
+    writes,
+    plan,
+    protect,
+    prompt: step.kind === "agent" ? renderText(step.prompt, context) : "",
+    briefing: step.kind === "agent" ? briefingOf(turn, node, { plan, protect }) : "",
+    turn: history.filter(countsAsTurn).length + 1,
+    schema: plan ? planSchema(plan) : step.output,
+    message: message && renderText(message.step.message ?? "", stepContext(turn, message)),
+    bounds: lineage(node).flatMap((at) =>
+      at !== node && at.step.kind !== "agent" && at.progress.claim?.writes ? [at.progress.claim.writes] : [],
+    ),
+    authored: guarded ? authoredWrites(turn, node, context) : [],
+    checks: guarded ? checksOf(turn, node) : [],
+    mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
+    carry: progress.carry,
+    artifacts: step.artifacts ? renderGlobs(step.artifacts, context) : [],
+  };
+}
+
+function countsAsTurn({ job, result }: AttemptRecord): boolean {
+  return !job.adopt && !(result?.outcome === "failed" && result.failure.kind === "interrupted");
+}
+
+/** Globs that came from a step's output are an agent's choice, and unlock nothing. */
+function authoredWrites(turn: Turn, node: Node, context: Context): string[] {
+  const owner = setter(node, "writes");
+  if (!owner || owner.origin === "planned") return [];
+  const itemSource = lineage(owner).find(({ step }) => step.kind === "each")?.step;
+  const fromSteps = (template: Template): boolean =>
+    analyse(template).references.some(({ path: [name] }) => {
+      if (name === "item" && itemSource?.kind === "each")
+        return /\b(steps|previous)\b/.test(JSON.stringify(itemSource.items));
+      if (name === "inputs")
+        return scopesOf(owner).some(
+          ({ node: { step } }) => step.kind === "uses" && /\b(steps|previous|item)\b/.test(JSON.stringify(step.with)),
+        );
+      return name === "steps" || name === "previous";
+    });
+  const templates = (owner.step.writes ?? []).filter((template) => !fromSteps(template));
+  return renderList(templates, owner === node ? context : stepContext(turn, owner));
+}
+
+/** Every command gate in reach, since any of them may judge this step's work later. */
+function checksOf(turn: Turn, node: Node): Task["checks"] {
+  const { head } = turn.state;
+  return scopesOf(node).flatMap((scope) =>
+    Object.keys(scope.workflow.gates).flatMap((name) => {
+      const [gate] = unlessFaulty(() => readyGates(turn, scope === node.scope ? node : scope, [name], head)) ?? [];
+      if (gate) return gate.does.kind === "command" ? [{ command: gate.does.display, cwd: gate.cwd }] : [];
+      // It reads something that only another step has, but the script that it runs is named all the same.
+      const definition = scope.workflow.gates[name];
+      return definition?.kind === "command"
+        ? [{ command: definition.run.replace(/\$\{\{.*?\}\}/gs, "_"), cwd: definition.cwd ?? "" }]
+        : [];
+    }),
+  );
+}

@@ -1,0 +1,97 @@
+// A step's first move once its dependencies have ended: blocked, skipped, held, or opened.
+import {
+  type Context,
+  condition,
+  ExpressionError,
+  evaluate,
+  renderList,
+  renderText,
+  renderValue,
+} from "../definition/expression/index.ts";
+import { bindInputs } from "../definition/inputs.ts";
+import type { Claim, EventBody } from "../model/events.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import { MAX_STEPS } from "../model/limits.ts";
+import { oneLine } from "../model/text.ts";
+import type { Template } from "../model/workflow.ts";
+import { childKeys } from "../plan/children.ts";
+import { globFault } from "../plan/glob.ts";
+import { approvalsNeeded } from "./approval.ts";
+import { stepContext } from "./context.ts";
+import { blocksOthers, declaredChildren } from "./nodes.ts";
+import { fingerprintOf, reusableResult } from "./reuse.ts";
+import { roleOf, setter } from "./settings.ts";
+import type { Node, State } from "./state.ts";
+import type { Turn } from "./turn.ts";
+
+export function open(turn: Turn, node: Node): EventBody {
+  const { state } = turn;
+  const { id, step } = node;
+  const blocker = step.always ? undefined : node.dependencies.find(blocksOthers);
+  if (blocker) {
+    const failure = { kind: "dependency", message: `it depends on "${blocker.id}", which did not finish` } as const;
+    return { type: "step-ended", step: id, status: "blocked", failure };
+  }
+  const context = stepContext(turn, node);
+  if (step.when !== undefined && node.round === 1 && !condition(step.when, context)) {
+    return { type: "step-ended", step: id, status: "skipped" };
+  }
+  const subjects = approvalsNeeded(state, node);
+  if (subjects.length > 0) return { type: "step-held", step: id, subjects };
+
+  const opened = { type: "step-opened", step: id, claim: claimOf(node, context) } as const;
+  switch (step.kind) {
+    case "each":
+      return { ...opened, items: itemsOf(state, step.items, context) };
+    case "steps":
+    case "uses": {
+      checkRoom(state, declaredChildren(step).length);
+      if (step.kind === "steps") return opened;
+      const given = renderValue(step.with, context) as JsonObject;
+      return { ...opened, inputs: bindInputs(step.workflow.inputs, given, `the "with" of step "${id}"`) };
+    }
+    default: {
+      const fingerprint = fingerprintOf(turn, node, context, opened.claim);
+      const question = step.kind === "ask" ? renderText(step.ask, context) : undefined;
+      return { ...opened, fingerprint, question, reused: reusableResult(turn, node, fingerprint) };
+    }
+  }
+}
+
+export function checkRoom(state: State, more: number): void {
+  // The root is no step.
+  if (state.nodes.size - 1 + more > MAX_STEPS) {
+    throw new ExpressionError(`it would take the run past the limit of ${MAX_STEPS.toLocaleString("en")} steps`);
+  }
+}
+
+export function renderGlobs(templates: Template[], context: Context): string[] {
+  const globs = renderList(templates, context);
+  for (const glob of globs) {
+    const fault = globFault(glob);
+    if (fault) throw new ExpressionError(`the glob "${oneLine(glob)}" cannot be used: ${fault}`);
+  }
+  return globs;
+}
+
+function claimOf(node: Node, context: Context): Claim | undefined {
+  const { step, parent } = node;
+  const writes = step.writes ? renderGlobs(step.writes, context) : defaultWrites(node);
+  const locks = step.locks && renderList(step.locks, context);
+  const landWith = step.landWith === undefined ? parent?.progress.claim?.landWith : renderText(step.landWith, context);
+  return writes || locks || landWith ? { writes, locks, landWith } : undefined;
+}
+
+function defaultWrites(node: Node): string[] | undefined {
+  const mayWrite = roleOf(node)?.access === "write";
+  if (!mayWrite && node.step.kind !== "run") return undefined;
+  return setter(node, "writes")?.progress.claim?.writes ?? (mayWrite ? ["**"] : undefined);
+}
+
+function itemsOf(state: State, source: Json[] | Template, context: Context): { key: string; value: Json }[] {
+  const items = (typeof source === "string" ? evaluate(source, context) : renderValue(source, context)) ?? [];
+  if (!Array.isArray(items))
+    throw new ExpressionError(`forEach needs a list, and got ${oneLine(JSON.stringify(items), 80)}`);
+  checkRoom(state, items.length);
+  return childKeys(items).map((key, index) => ({ key, value: items[index] ?? null }));
+}

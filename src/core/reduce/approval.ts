@@ -1,0 +1,85 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ApprovalEvent, Subject } from "../../model/events.ts";
+import { addChildren, asChildren, childrenOf, link, nodeOf, removeChildren, removeNode } from "../nodes.ts";
+import { makeReady, setPhase } from "../phase.ts";
+import { approvalScope } from "../settings.ts";
+import type { State } from "../state.ts";
+import type { Reducers } from "./index.ts";
+import { reopenAround } from "./steering.ts";
+import { keepResult, liftRejection, markFresh, plannedSteps, tasksOf } from "./steps.ts";
+
+export const approvalReducers: Reducers<ApprovalEvent> = {
+  "approval-requested"(state, { subjects, hash }) {
+    state.approval = { status: "pending", subjects, hash };
+  },
+  "approval-withdrawn"(state) {
+    state.approval = undefined;
+  },
+  approved(state, { subjects, hash }) {
+    approve(state, subjects, hash);
+  },
+
+  "plan-edited"(state, { step, tasks, hash }) {
+    const planner = nodeOf(state, step);
+    const steps = new Map(plannedSteps(planner, tasks).map((each) => [each.id, each]));
+    for (const node of childrenOf(planner)) {
+      const edited = steps.get(node.key);
+      steps.delete(node.key);
+      if (edited && isDeepStrictEqual(edited, node.step)) continue;
+      reopenAround(state, node);
+      if (!edited) {
+        removeNode(state, node);
+        continue;
+      }
+      // The last attempt's work is kept even if it left its scope: the new scope is checked against all of it.
+      const { progress } = node;
+      progress.carry = progress.work ?? progress.carry;
+      progress.granted = progress.attempts;
+      progress.claim = undefined;
+      progress.adopt = false;
+      progress.setbacks = [];
+      node.step = edited;
+      setPhase(state, node, { name: "pending" });
+    }
+    addChildren(state, planner, asChildren([...steps.values()]), "planned");
+    reopenAround(state, planner);
+    setPhase(state, planner, { name: "expanded" });
+    link(state, planner);
+    planner.progress.result = keepResult(state, { output: { tasks }, summary: planner.progress.result?.summary ?? "" });
+    markFresh(planner);
+    approve(state, [{ kind: "plan", step }], hash);
+  },
+
+  "changes-requested"(state, { step, text }) {
+    const planner = nodeOf(state, step);
+    const plan = JSON.stringify({ tasks: tasksOf(planner) });
+    planner.notes.push(`You proposed this plan:\n${plan}\n\nA person read it and asks for these changes:\n${text}`);
+    planner.progress.granted = planner.progress.attempts;
+    planner.progress.adopt = false;
+    planner.progress.alone = true;
+    removeChildren(state, planner);
+    makeReady(state, planner);
+    state.approval = undefined;
+    liftRejection(state);
+  },
+
+  rejected(state, { reason }) {
+    state.rejected = { reason };
+    state.cancelling = true;
+  },
+  "rejection-lifted": liftRejection,
+};
+
+function approve(state: State, subjects: Subject[], hash: string): void {
+  for (const { kind, step } of subjects) {
+    const node = nodeOf(state, step);
+    if (kind === "step") node.approved = true;
+    if (kind === "plan") state.unapprovedPlans.delete(node);
+    // A plan is shown with the steps declared around it, so approving it approves those.
+    const scope = kind === "workflow" ? node.inner : kind === "plan" ? approvalScope(node) : undefined;
+    if (scope) scope.approved = true;
+  }
+  state.approval = { status: "approved", subjects, hash };
+  liftRejection(state);
+  for (const node of [...state.held]) setPhase(state, node, { name: "pending" });
+}

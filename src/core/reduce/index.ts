@@ -1,0 +1,139 @@
+import type { Event, EventOf, RunEvent } from "../../model/events.ts";
+import { NO_USAGE } from "../../model/failure.ts";
+import type { Manifest } from "../../model/run.ts";
+import { makeNode, nodeOf } from "../nodes.ts";
+import type { Scope, State } from "../state.ts";
+import { approvalReducers } from "./approval.ts";
+import { jobReducers } from "./jobs.ts";
+import { landingReducers } from "./landing.ts";
+import { reopen, steeringReducers } from "./steering.ts";
+import { openScope, stepReducers } from "./steps.ts";
+
+export type Reducers<Body extends { type: Event["type"] }> = {
+  [Type in Body["type"]]: (state: State, event: EventOf<Type>) => void;
+};
+
+/** Applies one event. It evaluates no expression and applies no policy, so any release replays a run alike. */
+export function reduce(state: State, event: Event): void {
+  state.updatedAt = event.at;
+  if (event.request) state.requests.add(event.request);
+  (reducers[event.type] as (state: State, event: Event) => void)(state, event);
+  // A run that is given more to do is no longer over, even before anyone continues it.
+  if (state.ended && REOPENING.includes(event.type))
+    state.ended = { type: "run-ended", status: "waiting", at: event.at };
+}
+
+const REOPENING: Event["type"][] = ["steps-added", "retried", "plan-edited", "changes-requested", "approved"];
+
+export function initialState(manifest: Manifest, digest: string): State {
+  const { workflow } = manifest;
+  const head = manifest.git?.base ?? { commit: "", tree: "start" };
+  const scope = { workflow, inputs: manifest.inputs, team: workflow.team, start: head } as Scope;
+  const root = makeNode("", "", { id: "", dependsOn: [], kind: "uses", workflow, with: {} }, scope, 0);
+  const state: State = {
+    manifest,
+    digest,
+    root,
+    head,
+    nodes: new Map([["", root]]),
+    created: 1,
+    startedAt: manifest.createdAt,
+    updatedAt: manifest.createdAt,
+    due: new Set(),
+    checking: new Set(),
+    held: new Set(),
+    asking: new Set(),
+    lanes: new Map(),
+    holders: new Set(),
+    grouped: new Set(),
+    unapprovedPlans: new Set(),
+    baselines: new Set(),
+    jobs: [],
+    running: new Set(),
+    errands: new Set(),
+    history: new Map(),
+    results: [],
+    evidence: new Map(),
+    unanswered: new Map(),
+    gateTurns: new Map(),
+    troubles: new Map(),
+    queue: new Set(),
+    landed: [],
+    follow: { stale: true },
+    usage: NO_USAGE,
+    budget: { ...workflow.budget },
+    paused: false,
+    cancelling: false,
+    rerunInterrupted: true,
+    requests: new Set(),
+    notices: [],
+    checkoutChanged: [],
+    deliveries: [],
+  };
+  root.progress.claim = {};
+  root.scope = openScope(state, root, workflow, manifest.inputs);
+  return state;
+}
+
+const runReducers: Reducers<RunEvent> = {
+  "run-started"(state, { at }) {
+    state.startedAt = at;
+  },
+  "run-resumed"(state, { explicit }) {
+    state.ended = undefined;
+    state.aborted = undefined;
+    state.cancelling = false;
+    state.rerunInterrupted = explicit;
+    state.follow.stale = true;
+    state.errands.clear();
+    // A person may have mended a key or bought more quota.
+    state.troubles.clear();
+    // Nothing kept its commits from being pruned.
+    if (state.batch) state.batch.candidate = undefined;
+    if (!explicit) return;
+    state.paused = false;
+    for (const node of state.nodes.values()) {
+      if (node.phase.name === "ended" && node.phase.failure?.kind === "interrupted") reopen(state, node);
+    }
+  },
+  "run-aborted"(state, { failure }) {
+    state.aborted = failure;
+  },
+  "run-ended"(state, event) {
+    state.ended = event;
+  },
+  notice(state, { message }) {
+    state.notices.push(message);
+  },
+  "checkout-changed"(state, { paths }) {
+    state.checkoutChanged = [...new Set([...state.checkoutChanged, ...paths])];
+  },
+  "baseline-judged"(state, { step, waived }) {
+    const scope = nodeOf(state, step).inner as Scope;
+    scope.waived = waived;
+    state.baselines.delete(scope);
+  },
+  "budget-warned"(state) {
+    state.budget.warned = true;
+  },
+  "budget-reached"(state) {
+    state.budget.reached = true;
+  },
+  "inspection-started"(state) {
+    state.errands.add("inspection");
+  },
+  "inspection-finished"(state, { step, head, unchanged, undone, behind }) {
+    state.errands.delete("inspection");
+    const scope = state.nodes.get(step)?.inner;
+    if (scope) scope.inspection = { head, unchanged, undone, behind };
+  },
+};
+
+const reducers: Reducers<Event> = {
+  ...runReducers,
+  ...stepReducers,
+  ...jobReducers,
+  ...landingReducers,
+  ...approvalReducers,
+  ...steeringReducers,
+};

@@ -1,0 +1,147 @@
+import type { JobEvent } from "../../model/events.ts";
+import { addUsage, type Failure, type Usage } from "../../model/failure.ts";
+import type { TaskResult } from "../../model/job.ts";
+import { limitsAround, takesSlot } from "../capacity.ts";
+import { lineage, nodeOf } from "../nodes.ts";
+import { setPhase } from "../phase.ts";
+import { ACCOUNT_FAILURES } from "../providers.ts";
+import type { JobRecord, Node, State } from "../state.ts";
+import type { Reducers } from "./index.ts";
+import { keepResult, markFresh } from "./steps.ts";
+
+export const jobReducers: Reducers<JobEvent> = {
+  "attempt-started"(state, { job: id, steps, agent, adopt = false, at }) {
+    const nodes = steps.map((step) => nodeOf(state, step));
+    const first = nodes[0] as Node;
+    const job: JobRecord = {
+      kind: "attempt",
+      id,
+      nodes,
+      adopt,
+      agent,
+      role: agent && first.step.kind === "agent" ? first.step.role : undefined,
+      base: state.head,
+      slot: true,
+      limits: limitsAround(first),
+      startedAt: at,
+    };
+    begin(state, job);
+    for (const node of nodes) {
+      const { progress } = node;
+      if (!adopt) {
+        progress.attempts++;
+        progress.reused = false;
+        progress.result = undefined;
+        progress.rung = Math.max(progress.rung, agent?.rung ?? 0);
+        markFresh(node);
+      }
+      const history = state.history.get(node.id) ?? [];
+      state.history.set(node.id, history);
+      history.push({ job, attempt: progress.attempts, round: node.round });
+      for (const at of lineage(node)) {
+        const { claim } = at.progress;
+        if (claim?.locks?.length || (at === node && claim?.writes?.length)) state.holders.add(at);
+      }
+      setPhase(state, node, { name: "running", job });
+    }
+  },
+
+  "attempt-finished"(state, { job: id, tasks, usage, worker, at }) {
+    const job = finish(state, id, at, usage, worker);
+    if (job.kind !== "attempt") throw new Error(`job ${id} is no attempt`);
+    if (!state.manifest.git) state.head = { commit: "", tree: `after-${id}` };
+    const failure = tasks.find((task) => task.outcome === "failed")?.failure;
+    noteAccount(state, job, job.nodes[0]?.id ?? "", failure);
+    for (const task of tasks) finishTask(state, nodeOf(state, task.step), job, task);
+  },
+
+  "gate-started"(state, { job: id, agent, key, gate, purpose, step, revision, at }) {
+    const node = step === undefined ? state.root : nodeOf(state, step);
+    const slot = takesSlot(purpose, node);
+    const definition = (purpose === "step" ? node.scope : (node.inner ?? node.scope)).workflow.gates[gate];
+    const role = definition?.kind === "agent" ? definition.role : undefined;
+    const limits = slot ? limitsAround(node) : [];
+    begin(state, { kind: "gate", id, agent, role, slot, limits, key, gate, purpose, step, revision, startedAt: at });
+  },
+
+  "gate-finished"(state, { job: id, result, at }) {
+    const job = finish(state, id, at, result.usage, result.worker);
+    if (job.kind !== "gate") throw new Error(`job ${id} is no gate`);
+    const { key, gate, purpose, step, revision } = job;
+    job.result = result;
+    const failure = result.verdict ? undefined : result.failure;
+    noteAccount(state, job, gate, failure);
+    if (failure?.kind === "interrupted") return;
+    if (job.agent) state.gateTurns.set(gate, (state.gateTurns.get(gate) ?? 0) + 1);
+    if (!result.verdict) {
+      state.unanswered.set(key, [...(state.unanswered.get(key) ?? []), result.failure]);
+      return;
+    }
+    const earlier = state.evidence.get(key);
+    const { verdict, reason, detail } = result;
+    const flaky = earlier?.verdict === "fail" && verdict === "pass";
+    const runs = (earlier?.runs ?? 0) + 1;
+    state.evidence.set(key, { key, gate, purpose, step, revision, verdict, reason, detail, job: id, runs, flaky });
+  },
+
+  "gate-abandoned"(state, { key, gate, purpose, step, revision, reason }) {
+    const evidence = { key, gate, purpose, step, revision, reason, detail: "", runs: 1, flaky: false };
+    state.evidence.set(key, { ...evidence, verdict: "inconclusive" });
+  },
+};
+
+function finishTask(state: State, node: Node, job: JobRecord & { kind: "attempt" }, task: TaskResult): void {
+  const { progress } = node;
+  const attempt = state.history.get(node.id)?.at(-1);
+  if (attempt) attempt.result = task;
+  progress.work = task.work;
+  progress.unsafe = task.outcome === "failed" && task.unsafe;
+  switch (task.outcome) {
+    case "done":
+      if (!job.adopt) {
+        progress.result = keepResult(state, task.result);
+        progress.artifacts = task.artifacts;
+      }
+      progress.revision = task.work ?? (state.manifest.git ? job.base : state.head);
+      setPhase(state, node, { name: "checking" });
+      break;
+    case "question":
+      progress.attempts--;
+      progress.carry = task.work;
+      progress.alone = true;
+      setPhase(state, node, { name: "asking", question: task.question });
+      break;
+    case "failed":
+      setPhase(state, node, { name: "failed", failure: task.failure });
+  }
+}
+
+function begin(state: State, job: JobRecord): void {
+  state.jobs[job.id - 1] = job;
+  state.running.add(job);
+}
+
+function finish(state: State, id: number, at: number, usage?: Usage, worker?: string): JobRecord {
+  const job = state.jobs[id - 1];
+  if (!job || !state.running.delete(job)) throw new Error(`job ${id} is not running`);
+  job.endedAt = at;
+  job.usage = usage;
+  job.worker = worker;
+  if (usage) state.usage = addUsage(state.usage, usage);
+  return job;
+}
+
+function noteAccount(state: State, job: JobRecord, victim: string, failure: Failure | undefined): void {
+  if (!job.agent || failure?.kind === "interrupted") return;
+  const { account } = job.agent;
+  const earlier = state.troubles.get(account);
+  // A job that was already under way says nothing new about the account.
+  const news = !earlier || job.startedAt >= earlier.at;
+  if (!failure || !ACCOUNT_FAILURES.includes(failure.kind)) {
+    if (news) state.troubles.delete(account);
+    return;
+  }
+  const victims = (earlier?.victims ?? new Set<string>()).add(victim);
+  const streak = (earlier?.streak ?? 0) + Number(news);
+  state.troubles.set(account, { failure, victims, streak, at: state.updatedAt });
+}

@@ -1,0 +1,71 @@
+import type { LandingEvent } from "../../model/events.ts";
+import type { Revision } from "../../model/revision.ts";
+import { nodeOf } from "../nodes.ts";
+import { leaveBatch, setPhase } from "../phase.ts";
+import type { Batch, Node, State } from "../state.ts";
+import type { Reducers } from "./index.ts";
+import { reconsiderAside, refuse } from "./steps.ts";
+
+export const landingReducers: Reducers<LandingEvent> = {
+  "batch-formed"(state, { steps }) {
+    state.batch = { size: steps.length, evictions: 0, dissolved: false, split: false, parts: [nodesOf(state, steps)] };
+  },
+  "candidate-started"(state) {
+    state.errands.add("candidate");
+  },
+  "candidate-finished"(state, { steps, candidate }) {
+    state.errands.delete("candidate");
+    const part = state.batch?.parts[0];
+    // A member may have been cancelled while the candidate was built.
+    const current = part?.length === steps.length && part.every((node, index) => node.id === steps[index]);
+    if (state.batch && current) state.batch.candidate = candidate;
+  },
+  "batch-split"(state, { parts }) {
+    const batch = state.batch as Batch;
+    batch.parts.splice(0, 1, ...parts.map((part) => nodesOf(state, part)));
+    batch.candidate = undefined;
+    batch.split = true;
+  },
+  "batch-dissolved"(state, { parts }) {
+    const batch = state.batch as Batch;
+    batch.parts = parts.map((part) => nodesOf(state, part));
+    batch.candidate = undefined;
+    batch.dissolved = true;
+  },
+  landed(state, { steps, revisions }) {
+    for (const [index, node] of nodesOf(state, steps).entries()) {
+      state.head = revisions[index] as Revision;
+      state.landed.push({ step: node.id, revision: state.head });
+      const attempt = state.history.get(node.id)?.at(-1);
+      if (attempt) attempt.landed = state.head.commit;
+      if (node.origin !== "follow") state.follow.stale = true;
+      setPhase(state, node, { name: "finishing" });
+    }
+    reconsiderAside(state);
+  },
+  evicted(state, { steps, failure, requeued = [] }) {
+    if (state.batch && failure.kind === "gate") state.batch.evictions += steps.length;
+    for (const node of nodesOf(state, steps)) refuse(state, node, failure, true);
+    for (const node of nodesOf(state, requeued)) leaveBatch(state, node);
+  },
+  "set-aside"(state, { steps, failure }) {
+    for (const node of nodesOf(state, steps)) {
+      leaveBatch(state, node);
+      state.holders.delete(node);
+      setPhase(state, node, { name: "queued", aside: failure });
+    }
+  },
+  "follow-started"(state) {
+    state.errands.add("follow");
+    state.follow.stale = false;
+  },
+  "follow-finished"(state, { revision, problem }) {
+    state.errands.delete("follow");
+    if (problem && problem !== state.follow.problem) state.notices.push(problem);
+    state.follow = { stale: false, pending: revision, problem };
+  },
+};
+
+function nodesOf(state: State, ids: string[]): Node[] {
+  return ids.map((id) => nodeOf(state, id));
+}

@@ -1,0 +1,105 @@
+import type { SteeringEvent } from "../../model/events.ts";
+import type { FailureKind } from "../../model/failure.ts";
+import { lineage, nodeOf, subtree, wasBlockedUpstream } from "../nodes.ts";
+import { makeReady, refresh, setPhase } from "../phase.ts";
+import type { Node, State } from "../state.ts";
+import type { Reducers } from "./index.ts";
+import { keepResult, markFresh } from "./steps.ts";
+
+/** The step did its part, and something else kept its work from landing. */
+const BLAMELESS: FailureKind[] = ["inconclusive", "red-base", "dependency"];
+
+export const steeringReducers: Reducers<SteeringEvent> = {
+  answered(state, { step, text, output }) {
+    const node = nodeOf(state, step);
+    if (node.step.kind === "ask") {
+      node.progress.result = keepResult(state, { output, summary: text });
+      markFresh(node);
+      setPhase(state, node, { name: "finishing" });
+    } else if (node.phase.name === "asking") {
+      node.notes.push(`You asked: ${node.phase.question}\nThe answer: ${text}`);
+      makeReady(state, node);
+    }
+  },
+  retried(state, { steps }) {
+    for (const [key, { verdict }] of state.evidence) if (verdict !== "pass") state.evidence.delete(key);
+    state.unanswered.clear();
+    state.troubles.clear();
+    for (const step of steps) reopen(state, nodeOf(state, step));
+  },
+  "cancel-requested"(state, { step }) {
+    if (step === undefined) {
+      state.cancelling = true;
+      return;
+    }
+    for (const node of subtree(nodeOf(state, step))) {
+      node.cancelling = node.phase.name !== "ended";
+      refresh(state, node);
+    }
+  },
+  paused(state) {
+    state.paused = true;
+  },
+  unpaused(state, { budget }) {
+    state.paused = false;
+    if (budget) state.budget = { ...budget };
+  },
+  prioritized(state, { step, priority }) {
+    for (const node of subtree(nodeOf(state, step))) {
+      const { phase } = node;
+      // A lane is sorted, so the node leaves it before its rank changes.
+      if (phase.name === "ready") setPhase(state, node, { name: "checking" });
+      node.priority = priority;
+      if (phase.name === "ready") setPhase(state, node, phase);
+    }
+  },
+  "message-sent"(state, { step, text }) {
+    nodeOf(state, step).notes.push(`A message from a person: ${text}`);
+  },
+  delivered(state, { delivery }) {
+    state.deliveries.push(delivery);
+  },
+};
+
+/** Gives a step that ended badly a new start, with everything that it held up. */
+export function reopen(state: State, node: Node): void {
+  const { phase, progress } = node;
+  if (phase.name !== "ended") return;
+  const kind = phase.failure?.kind ?? "cancelled";
+  node.endedAt = undefined;
+  reopenAround(state, node);
+  if (kind === "loop") node.pastRounds = node.round;
+  if (node.children || !progress.claim) {
+    setPhase(state, node, { name: node.children ? "expanded" : "pending" });
+  } else if (kind === "loop" || (kind === "expression" && state.history.get(node.id)?.at(-1)?.landed)) {
+    setPhase(state, node, { name: "finishing" });
+  } else if (node.step.kind === "ask") {
+    setPhase(state, node, { name: "pending" });
+  } else {
+    if (kind === "interrupted") progress.attempts--;
+    progress.adopt = progress.result !== undefined && (BLAMELESS.includes(kind) || node.origin === "follow");
+    const goesOn = progress.adopt || (progress.result !== undefined && node.step.kind === "agent");
+    if (goesOn) progress.carry = progress.work;
+    progress.granted = progress.attempts;
+    progress.fixes = 0;
+    progress.conflicts = 0;
+    // The last failure is still worth telling the next attempt, but repeating it is no longer a loop.
+    progress.setbacks = BLAMELESS.includes(kind) ? [] : progress.setbacks.slice(-1).map(({ failure }) => ({ failure }));
+    makeReady(state, node);
+  }
+}
+
+/** Brings back the parents that ended because of a node, and the steps that were blocked behind any of them. */
+export function reopenAround(state: State, node: Node): void {
+  const blocked: Node[] = [];
+  for (const at of lineage(node)) {
+    if (at !== node && at.phase.name !== "expanded") setPhase(state, at, { name: "expanded" });
+    blocked.push(at);
+  }
+  for (const at of blocked) {
+    for (const dependent of at.dependents.filter(wasBlockedUpstream)) {
+      setPhase(state, dependent, { name: "pending" });
+      blocked.push(dependent);
+    }
+  }
+}

@@ -1,0 +1,188 @@
+import { escapeTemplate } from "../../definition/expression/index.ts";
+import type { StepEvent } from "../../model/events.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { StepResult } from "../../model/run.ts";
+import type { PlannedTask, Step, Workflow } from "../../model/workflow.ts";
+import { addChildren, asChildren, lineage, nodeOf, noProgress, removeChildren } from "../nodes.ts";
+import { makeReady, setPhase } from "../phase.ts";
+import { approvalScope, artifactsFrom } from "../settings.ts";
+import type { Node, Result, Scope, State } from "../state.ts";
+import type { Reducers } from "./index.ts";
+
+export const stepReducers: Reducers<StepEvent> = {
+  "step-held"(state, { step, subjects }) {
+    setPhase(state, nodeOf(state, step), { name: "held", subjects });
+  },
+
+  "step-opened"(state, event) {
+    const node = nodeOf(state, event.step);
+    const { step, progress } = node;
+    node.openedAt ??= event.at;
+    progress.claim = event.claim ?? {};
+    progress.fingerprint = event.fingerprint;
+    progress.received = artifactsFrom(node);
+    if (event.reused) {
+      progress.reused = true;
+      progress.adopt = true;
+      progress.result = keepResult(state, event.reused.result);
+      progress.carry = event.reused.work;
+      progress.artifacts = event.reused.artifacts;
+    }
+    switch (step.kind) {
+      case "each": {
+        const items = (event.items ?? []).map(({ key, value }) => ({ key, step: step.each, item: value }));
+        addChildren(state, node, items, "item");
+        return setPhase(state, node, { name: "expanded" });
+      }
+      case "steps":
+        addChildren(state, node, asChildren(step.steps), "declared");
+        return setPhase(state, node, { name: "expanded" });
+      case "uses":
+        openScope(state, node, step.workflow, event.inputs ?? {});
+        return;
+      case "ask":
+        return setPhase(
+          state,
+          node,
+          event.reused ? { name: "finishing" } : { name: "asking", question: event.question ?? "" },
+        );
+      default:
+        return makeReady(state, node);
+    }
+  },
+
+  "step-refused"(state, { step, failure }) {
+    refuse(state, nodeOf(state, step), failure, false);
+  },
+
+  "retry-scheduled"(state, { step, notBefore, cost, escalate, from, release }) {
+    const node = nodeOf(state, step);
+    const { progress, phase } = node;
+    const ran = state.history.get(step)?.at(-1)?.job.adopt === false;
+    if (cost === "free" && ran) progress.attempts--;
+    if (cost === "extra" && ran) progress.granted++;
+    if (phase.name === "failed") {
+      const { kind } = phase.failure;
+      if (kind === "conflict" && cost === "extra") progress.conflicts++;
+      else if (phase.landing) progress.fixes++;
+      if (cost !== "free") noteSetback(node, phase.failure);
+      if (cost !== "free" || kind === "regroup") progress.alone = true;
+      if (kind !== "interrupted") progress.adopt = false;
+    }
+    if (escalate) progress.rung++;
+    if (from !== "start") progress.carry = from === "work" ? progress.work : undefined;
+    if (release) state.holders.delete(node);
+    makeReady(state, node, notBefore);
+  },
+
+  "step-queued"(state, { step }) {
+    setPhase(state, nodeOf(state, step), { name: "queued" });
+    state.follow.stale = true;
+    reconsiderAside(state);
+  },
+
+  "plan-expanded"(state, { step }) {
+    const node = nodeOf(state, step);
+    addChildren(state, node, asChildren(plannedSteps(node, tasksOf(node))), "planned");
+    if (approvalScope(node)) state.unapprovedPlans.add(node);
+    setPhase(state, node, { name: "expanded" });
+  },
+
+  "round-started"(state, { step, result }) {
+    const node = nodeOf(state, step);
+    removeChildren(state, node);
+    node.previous = keepResult(state, result);
+    node.round++;
+    node.progress = { ...noProgress(), fresh: true };
+    setPhase(state, node, { name: "pending" });
+  },
+
+  "steps-added"(state, { parent, steps, origin, work }) {
+    const owner = nodeOf(state, parent);
+    const added = addChildren(state, owner, asChildren(steps), origin);
+    setPhase(state, owner, { name: "expanded" });
+    if (origin === "revision") liftRejection(state);
+    for (const node of added) {
+      node.progress.carry = work;
+      if (origin !== "follow") continue;
+      // The followed branch's commit is finished work. An agent is called only if it does not land.
+      state.follow.pending = undefined;
+      node.openedAt = state.updatedAt;
+      node.progress.claim = { writes: ["**"] };
+      node.progress.work = work;
+      node.progress.result = keepResult(state, { output: null, summary: node.step.description ?? "" });
+      setPhase(state, node, { name: "queued" });
+    }
+  },
+
+  "step-ended"(state, { step, status, result, failure, at }) {
+    const node = nodeOf(state, step);
+    if (result) node.progress.result = keepResult(state, result);
+    if (node.phase.name === "failed") noteSetback(node, node.phase.failure);
+    if (status === "done") node.notes = [];
+    node.endedAt = at;
+    node.cancelling = false;
+    state.unapprovedPlans.delete(node);
+    setPhase(state, node, { name: "ended", status, failure });
+  },
+};
+
+export function openScope(state: State, node: Node, workflow: Workflow, inputs: JsonObject): Scope {
+  const outer = node.parent && node.scope;
+  const team = workflow.team ?? outer?.team;
+  const scope: Scope = { node, workflow, inputs, team, outer, start: state.head, approved: false, waived: [] };
+  node.inner = scope;
+  if (Object.values(workflow.gates).some((gate) => gate.baseline)) state.baselines.add(scope);
+  addChildren(state, node, asChildren(workflow.steps), "declared");
+  setPhase(state, node, { name: "expanded" });
+  return scope;
+}
+
+export function keepResult(state: State, result: StepResult): Result {
+  const { output, summary, spill } = result;
+  return { output, summary, spill, serial: state.results.push(result) };
+}
+
+/** Turns down finished work. */
+export function refuse(state: State, node: Node, failure: Failure, landing: boolean): void {
+  const attempt = state.history.get(node.id)?.at(-1);
+  if (attempt) attempt.refusal = failure;
+  setPhase(state, node, { name: "failed", failure, landing });
+}
+
+export function liftRejection(state: State): void {
+  if (state.rejected) state.cancelling = false;
+  state.rejected = undefined;
+}
+
+export function markFresh(node: Node): void {
+  for (const at of lineage(node)) at.progress.fresh = true;
+}
+
+/** Something new may mend a red tip, alone or together with the steps that were set aside. */
+export function reconsiderAside(state: State): void {
+  for (const node of state.queue) if (node.phase.name === "queued") node.phase.aside = undefined;
+}
+
+/** A planner's output has been linted and completed by the time it is recorded. */
+export function tasksOf(node: Node): PlannedTask[] {
+  return (node.progress.result?.output as { tasks?: PlannedTask[] } | undefined)?.tasks ?? [];
+}
+
+export function plannedSteps(planner: Node, tasks: PlannedTask[]): Step[] {
+  const gates = planner.step.kind === "agent" ? planner.step.plan?.gates : undefined;
+  return tasks.map(({ id, role, prompt, writes, dependsOn }) => ({
+    kind: "agent",
+    id,
+    role,
+    dependsOn,
+    gates,
+    prompt: escapeTemplate(prompt),
+    writes: writes.map(escapeTemplate),
+  }));
+}
+
+function noteSetback({ progress }: Node, failure: Failure): void {
+  progress.setbacks.push({ failure, tree: progress.work?.tree, summary: progress.result?.summary });
+}

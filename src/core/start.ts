@@ -1,0 +1,145 @@
+// Picks the ready step that starts next, and the steps that share its agent.
+import { renderText } from "../definition/expression/index.ts";
+import { groupSize, takeGroup } from "../plan/coalesce.ts";
+import { overlapPolicy } from "../plan/overlap.ts";
+import { goalOf } from "./actions.ts";
+import { attemptJob, cwdOf } from "./attempt-job.ts";
+import { budgetSpent, freeInRole, freeSlots } from "./capacity.ts";
+import { envOf, stepContext } from "./context.ts";
+import { onBehalfOf, unlessFaulty } from "./faults.ts";
+import { lineage } from "./nodes.ts";
+import { compareRank } from "./phase.ts";
+import { chooseAgent, stepLadder } from "./providers.ts";
+import { inherited, scopesOf } from "./settings.ts";
+import type { Node, State } from "./state.ts";
+import { type Decision, type Turn, wakeAt } from "./turn.ts";
+
+/**
+ * `stuck` says that nothing else can move. Then a parent's locks and the paths of steps that wait for their
+ * `landWith` group give way, since holding on would be a deadlock.
+ */
+export function startAttempt(turn: Turn, stuck = false): Decision | undefined {
+  const { state } = turn;
+  if (state.paused || freeSlots(state, state.root) <= 0) return undefined;
+  let best: { node: Node; lane: Node[] } | undefined;
+  for (const lane of state.lanes.values()) {
+    const head = lane[0] as Node;
+    if ((best && compareRank(head, best.node) > 0) || slotsFor(turn, head) <= 0) continue;
+    const node = lane.find((each) => mayStart(turn, each, stuck));
+    if (node && (!best || compareRank(node, best.node) < 0)) best = { node, lane };
+  }
+  if (!best) return undefined;
+  const { node, lane } = best;
+  return onBehalfOf(node, () => begin(turn, node, lane));
+}
+
+function begin(turn: Turn, node: Node, lane: Node[]): Decision | undefined {
+  const { adopt, rung } = node.progress;
+  const chosen = callsAgent(node) ? chooseAgent(turn, stepLadder(turn.state, node), rung) : undefined;
+  if (chosen && "failure" in chosen) {
+    return { event: { type: "step-ended", step: node.id, status: "deadlettered", failure: chosen.failure } };
+  }
+  const nodes = chosen ? groupAround(turn, node, lane) : [node];
+  const job = attemptJob(turn, nodes, chosen?.agent);
+  const steps = nodes.map(({ id }) => id);
+  return {
+    job,
+    event: { type: "attempt-started", job: job.id, steps, agent: chosen?.choice, adopt: adopt || undefined },
+  };
+}
+
+function callsAgent({ step, progress }: Node): boolean {
+  return step.kind === "agent" && !progress.adopt;
+}
+
+/** The same for every step of a lane. */
+function slotsFor(turn: Turn, node: Node): number {
+  const { state } = turn;
+  const slots = freeSlots(state, node);
+  if (node.step.kind !== "agent" || !callsAgent(node)) return slots;
+  if (state.baselines.size > 0) return 0;
+  if (budgetSpent(state) < 1) return Math.min(slots, freeInRole(state, node.scope, node.step.role));
+  turn.lacks.add("budget");
+  return 0;
+}
+
+function mayStart(turn: Turn, node: Node, stuck: boolean): boolean {
+  const { state, world } = turn;
+  const { phase, progress } = node;
+  if (phase.name === "ready" && phase.notBefore > world.now) {
+    wakeAt(turn, phase.notBefore);
+    return false;
+  }
+  if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
+  if (isExcluded(state, node, stuck)) return false;
+  return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;
+}
+
+function isExcluded(state: State, node: Node, stuck: boolean): boolean {
+  if (state.holders.size === 0) return false;
+  const chain = lineage(node);
+  const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
+  const writes = node.progress.claim?.writes ?? [];
+  if (locks.length === 0 && writes.length === 0) return false;
+  for (const holder of state.holders) {
+    if (stuck || chain.includes(holder)) continue;
+    const { claim, conflicts } = holder.progress;
+    if (claim?.locks?.some((lock) => locks.includes(lock))) return true;
+    if (holder.children || !claim?.writes?.length || writes.length === 0) continue;
+    const policy = overlapPolicy(writes, claim.writes, state.manifest.workflow.overlap);
+    // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
+    if (policy && (policy !== "merge" || conflicts > 0 || node.progress.conflicts > 0)) return true;
+  }
+  return false;
+}
+
+function groupAround(turn: Turn, first: Node, lane: Node[]): Node[] {
+  const limits = scopesOf(first).find(({ workflow }) => workflow.coalesce)?.workflow.coalesce;
+  const key = limits && groupKey(turn, first);
+  if (!limits || !key) return [first];
+  const slots = slotsFor(turn, first);
+  const candidates = [first];
+  for (const node of lane) {
+    if (candidates.length >= slots * limits.maxTasks) break;
+    if (
+      node !== first &&
+      node.scope.team === first.scope.team &&
+      groupKey(turn, node) === key &&
+      mayStart(turn, node, false)
+    ) {
+      candidates.push(node);
+    }
+  }
+  const members = candidates.map((node) => ({
+    node,
+    writes: node.progress.claim?.writes ?? [],
+    bytes: node.step.kind === "agent" ? Buffer.byteLength(renderText(node.step.prompt, stepContext(turn, node))) : 0,
+  }));
+  return takeGroup(members, groupSize(members.length, slots, limits.maxTasks), limits.maxBytes).map(({ node }) => node);
+}
+
+/** Equal for steps that one agent process can do; undefined for a step that goes alone. */
+function groupKey(turn: Turn, node: Node): string | undefined {
+  const { step, progress } = node;
+  const alone =
+    progress.alone ||
+    progress.carry ||
+    step.artifacts?.length ||
+    inherited(node, "coalesce") === false ||
+    !scopesOf(node).some(({ workflow }) => workflow.coalesce) ||
+    lineage(node).some((at) => at.progress.claim?.locks?.length);
+  if (alone) return undefined;
+  const { names } = stepLadder(turn.state, node);
+  const { file } = node.scope.workflow;
+  return unlessFaulty(() =>
+    JSON.stringify([
+      names,
+      file,
+      goalOf(turn, node.scope),
+      progress.rung,
+      progress.received,
+      cwdOf(turn, node),
+      envOf(turn, node),
+    ]),
+  );
+}

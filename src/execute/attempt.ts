@@ -1,0 +1,131 @@
+// The life of an attempt: lease a workspace, run, snapshot, check scope.
+import { changesBetween } from "../git/commits.ts";
+import type { Lease } from "../git/pool.ts";
+import { setRef } from "../git/refs.ts";
+import type { Repository } from "../git/repository.ts";
+import { UserError } from "../model/errors.ts";
+import type { Failure, Usage } from "../model/failure.ts";
+import type { AttemptJob, AttemptResult, Checkout, Task, TaskResult } from "../model/job.ts";
+import { RUN_FILES } from "../model/run.ts";
+import { listSome } from "../model/text.ts";
+import type { Answer } from "./answer.ts";
+import { type Bench, leaseFor, orSetupFailure } from "./bench.ts";
+import { runCommand } from "./command.ts";
+import { type Snapshot, settle } from "./settle.ts";
+import { type Start, startingPoint } from "./start.ts";
+
+export async function runAttempt(job: AttemptJob, bench: Bench): Promise<AttemptResult> {
+  const { tasks, usage } = await (job.checkout ? inCheckout(job, job.checkout, bench) : inPlace(job, bench));
+  const log = RUN_FILES.log(job.id);
+  const withLog = (task: TaskResult): TaskResult =>
+    task.outcome === "failed" ? { ...task, failure: { ...task.failure, log } } : task;
+  return { kind: "attempt", tasks: tasks.map(withLog), usage };
+}
+
+type Outcome = { tasks: TaskResult[]; usage?: Usage };
+
+async function inPlace(job: AttemptJob, bench: Bench): Promise<Outcome> {
+  const { answers, usage } = await perform(job, bench.root, [], bench);
+  const tasks = answers.map((answer, index): TaskResult => {
+    const step = (job.tasks[index] as Task).id;
+    return answer.outcome === "done" ? { step, outcome: "done", result: answer.result } : { step, ...answer };
+  });
+  return { tasks, usage };
+}
+
+async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Promise<Outcome> {
+  const repo = bench.repo as Repository;
+  const first = job.tasks[0] as Task;
+  const failAll = (failure: Failure): Outcome => ({
+    tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })),
+  });
+  const start = await startingPoint(repo, checkout.revision, first, job.action.kind === "adopt");
+  if (job.action.kind === "adopt") {
+    const paths = start.conflicts;
+    if (paths.length > 0)
+      return failAll({
+        kind: "conflict",
+        message: `it conflicts with work that landed first, in ${listSome(paths)}`,
+        paths,
+      });
+    const { answers } = await perform(job, "", [], bench);
+    const snapshot = await snapshotOf(repo, start, start.revision.tree);
+    // This work was within its `writes` when it was made, bar the lockfiles that crew refreshed.
+    return {
+      tasks: await settle(
+        job,
+        start,
+        answers,
+        { ...snapshot, lockfiles: snapshot.changes.map(({ path }) => path) },
+        bench,
+      ),
+    };
+  }
+
+  let lease = await leaseFor(bench, { ...checkout, revision: start.revision }, job.ref);
+  // Earlier work may be what broke set-up, and the agent is here to mend it.
+  if ("kind" in lease && lease.kind === "setup" && first.carry) {
+    lease = await leaseFor(bench, { ...checkout, revision: start.revision, setup: false }, job.ref);
+  }
+  if ("kind" in lease) return failAll(lease);
+
+  // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
+  // and the next process to find it rescues the edits.
+  const performed = await perform(job, lease.dir, start.conflicts, bench);
+  const { answers, snapshot } = await capture(job, start, performed.answers, lease, bench);
+  const tasks = await settle(job, start, answers, snapshot, bench);
+  const [only] = tasks;
+  if (only?.outcome === "done" && first.artifacts.length > 0) only.artifacts = await keepArtifacts(repo, lease, first);
+  await lease.release();
+  return { tasks, usage: performed.usage };
+}
+
+async function perform(
+  job: AttemptJob,
+  top: string,
+  conflicts: string[],
+  bench: Bench,
+): Promise<{ answers: Answer[]; usage?: Usage }> {
+  const { action, tasks } = job;
+  if (action.kind === "adopt") return { answers: [{ outcome: "done", result: { output: null, summary: "" } }] };
+  try {
+    if (action.kind === "command") return { answers: [await runCommand(job, action, top, bench)] };
+    return await (await import("./agent.ts")).runAgent(job, action, top, conflicts, bench);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { answers: tasks.map(() => ({ outcome: "failed", failure: { kind: "crash", message: error.message } })) };
+  }
+}
+
+/** The files as the step left them, with the lockfile brought in line with any manifest that it changed. */
+async function capture(
+  job: AttemptJob,
+  start: Start,
+  answers: Answer[],
+  lease: Lease,
+  bench: Bench,
+): Promise<{ answers: Answer[]; snapshot: Snapshot }> {
+  const repo = bench.repo as Repository;
+  const snapshot = await snapshotOf(repo, start, await lease.snapshot());
+  const mayWrite = job.tasks.some(({ writes }) => writes.length > 0);
+  if (!mayWrite || snapshot.changes.length === 0 || answers.every(({ outcome }) => outcome === "failed"))
+    return { answers, snapshot };
+  const lockfiles = await orSetupFailure(bench, () => lease.refreshLockfile(snapshot.changes));
+  if ("kind" in lockfiles) {
+    const failure: Failure =
+      job.tasks.length > 1 && lockfiles.kind === "setup" ? { ...lockfiles, kind: "regroup" } : lockfiles;
+    return { answers: answers.map(() => ({ outcome: "failed", failure })), snapshot };
+  }
+  if (lockfiles.length === 0) return { answers, snapshot };
+  return { answers, snapshot: { ...(await snapshotOf(repo, start, await lease.snapshot())), lockfiles } };
+}
+
+async function snapshotOf(repo: Repository, { before }: Start, tree: string): Promise<Snapshot> {
+  return { tree, changes: tree === before ? [] : await changesBetween(repo, before, tree), lockfiles: [] };
+}
+
+async function keepArtifacts(repo: Repository, lease: Lease, { artifacts, ref }: Task): Promise<string | undefined> {
+  const commit = await lease.captureArtifacts(artifacts);
+  if (commit) await setRef(repo, `${ref}.artifacts`, commit);
+  return commit;
+}

@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Lease, Pool } from "../git/pool.ts";
+import type { Repository } from "../git/repository.ts";
+import { UserError } from "../model/errors.ts";
+import type { Failure } from "../model/failure.ts";
+import type { Checkout, JobControl } from "../model/job.ts";
+import type { Log } from "../process/log.ts";
+import type { Secrets } from "../process/secrets.ts";
+
+/** What a job is done with. */
+export interface Bench extends JobControl {
+  root: string;
+  repo?: Repository;
+  home: string;
+  env: Record<string, string>;
+  pool(): Promise<Pool>;
+  secrets: Secrets;
+  log: Log;
+}
+
+export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was interrupted" };
+
+/** A private checkout, or the failure of its set-up. */
+export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: string): Promise<Lease | Failure> {
+  const { setupEnv, ...request } = checkout;
+  const pool = await bench.pool();
+  return orSetupFailure(bench, () =>
+    pool.lease({
+      ...request,
+      setup: checkout.setup,
+      purpose: rescueRef ? "step" : "gate",
+      rescueRef,
+      env: { ...bench.env, ...setupEnv },
+      log: bench.log.write,
+      signal: bench.signal,
+    }),
+  );
+}
+
+export async function orSetupFailure<T>(bench: Bench, act: () => Promise<T>): Promise<T | Failure> {
+  try {
+    return await act();
+  } catch (error) {
+    const { SetupError } = await import("../git/pool.ts");
+    if (bench.signal.aborted) return INTERRUPTED;
+    if (!(error instanceof SetupError)) throw error;
+    return { kind: "setup", message: bench.secrets.mask(error.message), detail: bench.log.tail() };
+  }
+}
+
+export function workingFolder(top: string, cwd: string): string {
+  const folder = join(top, cwd);
+  if (cwd && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UserError(`cwd "${cwd}" is not a folder here`);
+  return folder;
+}

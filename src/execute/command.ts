@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../model/errors.ts";
+import type { Failure } from "../model/failure.ts";
+import type { AttemptJob, CommandAction, Task } from "../model/job.ts";
+import type { Json } from "../model/json.ts";
+import { RUN_FILES } from "../model/run.ts";
+import { clip, formatDuration } from "../model/text.ts";
+import { describeEnd, type RunResult, runProcess } from "../process/run.ts";
+import type { Answer } from "./answer.ts";
+import { type Bench, INTERRUPTED, workingFolder } from "./bench.ts";
+import { collectOutput } from "./output.ts";
+
+const MAX_SUMMARY = 4000;
+
+export async function runCommand(job: AttemptJob, action: CommandAction, top: string, bench: Bench): Promise<Answer> {
+  const { schema } = job.tasks[0] as Task;
+  const spill = RUN_FILES.spill(job.id, 1);
+  const stdout = collectOutput(join(bench.folder, spill));
+  const end = await runShell(action.script, { ...job, env: { ...bench.env, ...job.env } }, top, bench, stdout.write);
+  const { text, spilled } = stdout.end();
+  if (end.end !== "exit" || end.code !== 0) return { outcome: "failed", failure: failureOf(end, job.timeout, bench) };
+
+  const result = { output: text as Json, summary: clip(text, MAX_SUMMARY), spill: spilled ? spill : undefined };
+  if (!schema) return { outcome: "done", result };
+  const bad = (message: string): Answer => ({
+    outcome: "failed",
+    failure: { kind: "bad-output", message, detail: result.summary },
+  });
+  let value: Json;
+  try {
+    value = JSON.parse(spilled ? readFileSync(join(bench.folder, spill), "utf8") : text);
+  } catch (error) {
+    return bad(`its output is not JSON: ${messageOf(error)}`);
+  }
+  const problem = await (await import("../agents/validate.ts")).schemaProblem(schema, value);
+  return problem
+    ? bad(`its output does not match the schema: ${problem}`)
+    : { outcome: "done", result: spilled ? result : { ...result, output: value } };
+}
+
+/** Runs a step's or a gate's command, with both streams going to the log. */
+export async function runShell(
+  script: string,
+  { cwd, env, timeout }: { cwd: string; env: Record<string, string>; timeout: number },
+  top: string,
+  { secrets, log, signal }: Bench,
+  onStdout?: (chunk: Buffer) => void,
+): Promise<RunResult> {
+  // Each stream is masked by itself, or the other could cut a secret in two.
+  const stderr = secrets.stream(log.write);
+  const stdout = secrets.stream((chunk) => {
+    log.write(chunk);
+    onStdout?.(chunk);
+  });
+  const end = await runProcess({
+    command: { script },
+    cwd: workingFolder(top, cwd),
+    env,
+    timeout: timeout || undefined,
+    signal,
+    onStdout: stdout.write,
+    onStderr: stderr.write,
+  });
+  stdout.end();
+  stderr.end();
+  return end;
+}
+
+export function describeExit(end: RunResult, timeout: number): string {
+  return end.end === "timeout" ? `timed out after ${formatDuration(timeout)}` : describeEnd(end);
+}
+
+function failureOf(end: RunResult, timeout: number, { log }: Bench): Failure {
+  if (end.end === "aborted") return INTERRUPTED;
+  return {
+    kind: end.end === "timeout" ? "timeout" : "crash",
+    message: `the command ${describeExit(end, timeout)}`,
+    detail: log.tail(),
+  };
+}

@@ -1,0 +1,80 @@
+// One call of an agent, for steps and for agent gates alike.
+import { constants, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { callAgent } from "../agents/call.ts";
+import { readReplies, replyInstructions } from "../agents/reply.ts";
+import type { AgentTask, Reply } from "../model/agent-call.ts";
+import type { Failure, Usage } from "../model/failure.ts";
+import type { AgentAction, JobBase } from "../model/job.ts";
+import { RUN_FILES, replaceRunFiles, runFilesIn } from "../model/run.ts";
+import { type Bench, workingFolder } from "./bench.ts";
+
+export type Consultation = { usage: Usage } & ({ replies: Reply[]; denials: string[] } | { failure: Failure });
+
+export async function consult(
+  job: JobBase,
+  action: AgentAction,
+  { body, tasks, top }: { body: string; tasks: AgentTask[]; top: string },
+  bench: Bench,
+): Promise<Consultation> {
+  const { secrets, folder } = bench;
+  const cwd = workingFolder(top, job.cwd);
+  const prompt = [action.goal && `# The team's goal\n\n${action.goal}`, body, replyInstructions(tasks)]
+    .filter(Boolean)
+    .join("\n\n");
+  const record = join(folder, RUN_FILES.prompt(job.id));
+  mkdirSync(dirname(record), { recursive: true });
+  writeFileSync(record, secrets.mask(prompt));
+
+  mkdirSync(join(bench.home, "scratch"), { recursive: true, mode: 0o700 });
+  const scratch = mkdtempSync(join(bench.home, "scratch", `${job.run}-`));
+  try {
+    const localize = copyRunFiles(prompt, folder, scratch);
+    const outcome = await callAgent({
+      ...action,
+      prompt: localize(prompt),
+      tasks: tasks.map(({ id, prompt, writes, turn, schema }) => ({
+        id,
+        prompt: localize(prompt),
+        writes,
+        turn,
+        schema,
+      })),
+      root: top,
+      cwd,
+      scratch,
+      inherited: bench.env,
+      secrets: job.secrets,
+      env: job.env,
+      timeout: job.timeout,
+      signal: bench.signal,
+      log: bench.log.write,
+      activity: bench.activity,
+    });
+    const { usage } = outcome;
+    if (outcome.ok)
+      return {
+        usage,
+        replies: await readReplies(secrets.mask(outcome.text), tasks),
+        denials: outcome.denials.map(secrets.mask),
+      };
+    const { message, detail } = outcome.failure;
+    return {
+      usage,
+      failure: { ...outcome.failure, message: secrets.mask(message), detail: detail && secrets.mask(detail) },
+    };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The run's folder is inside the user's git folder, which no agent is let into, so it gets copies. */
+function copyRunFiles(prompt: string, folder: string, scratch: string): (text: string) => string {
+  const copies = new Map<string, string>();
+  for (const name of runFilesIn(prompt, folder)) {
+    if (!existsSync(join(folder, name))) continue;
+    copies.set(name, join(scratch, basename(name)));
+    copyFileSync(join(folder, name), join(scratch, basename(name)), constants.COPYFILE_FICLONE);
+  }
+  return (text) => replaceRunFiles(text, folder, (name) => copies.get(name));
+}

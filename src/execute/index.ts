@@ -1,0 +1,85 @@
+// Does one job. A local run and a worker both come through here.
+import { join } from "node:path";
+import { installedProviders } from "../agents/registry.ts";
+import type { Pool } from "../git/pool.ts";
+import type { Repository } from "../git/repository.ts";
+import { messageOf } from "../model/errors.ts";
+import type { Failure } from "../model/failure.ts";
+import type { Executor, Job, JobControl, JobResult } from "../model/job.ts";
+import { RUN_FILES } from "../model/run.ts";
+import { errorCode } from "../process/files.ts";
+import { openLog } from "../process/log.ts";
+import { findSecrets, isCredential, type Secrets } from "../process/secrets.ts";
+import { runAttempt } from "./attempt.ts";
+import { type Bench, INTERRUPTED } from "./bench.ts";
+import { runGate } from "./gate.ts";
+
+export interface Machine {
+  /** Where steps run under `isolation: none`. */
+  root: string;
+  repo?: Repository;
+  /** CREW_HOME. */
+  home: string;
+  env: Record<string, string>;
+}
+
+export function localExecutor(machine: Machine): Executor {
+  const { repo, home, env } = machine;
+  let providers: string[] | undefined;
+  let pool: Promise<Pool> | undefined;
+  let rescued: Promise<void> | undefined;
+  const ownPool = (): Promise<Pool> => {
+    pool ??= import("../git/pool.ts").then(({ openPool }) => openPool(repo as Repository, home));
+    return pool;
+  };
+  const knownSecrets = new Map<string, Secrets>();
+  const secretsOf = (job: Job): Secrets => {
+    const own = { ...job.env, ...(job.action.kind === "agent" ? job.action.agent.env : {}) };
+    const named = Object.entries(own).filter(([name]) => isCredential(name) || job.secrets.includes(name));
+    const key = JSON.stringify([named, job.secrets]);
+    // A variable that the job overrides is still a secret.
+    const overridden = named.flatMap(([name]) => (env[name] ? [[`${name}_OUTER_SECRET`, env[name]]] : []));
+    const secrets =
+      knownSecrets.get(key) ?? findSecrets({ ...env, ...Object.fromEntries([...overridden, ...named]) }, job.secrets);
+    knownSecrets.set(key, secrets);
+    return secrets;
+  };
+
+  return {
+    providers: () => (providers ??= installedProviders(env)),
+    run: (job, control) => execute(job, control, { ...machine, pool: ownPool, secrets: secretsOf(job) }),
+    async recover() {
+      // What a local job had changed goes under its ref; the job itself is lost.
+      if (repo) rescued ??= ownPool().then((opened) => opened.rescue());
+      await rescued;
+      return undefined;
+    },
+    close: async () => (await pool)?.close(),
+  };
+}
+
+async function execute(
+  job: Job,
+  control: JobControl,
+  tools: Omit<Bench, "log" | keyof JobControl>,
+): Promise<JobResult> {
+  const log = openLog(join(control.folder, RUN_FILES.log(job.id)), tools.secrets);
+  const bench: Bench = { ...tools, ...control, log, activity: (text) => control.activity(tools.secrets.mask(text)) };
+  try {
+    return await (job.kind === "attempt" ? runAttempt(job, bench) : runGate(job, bench));
+  } catch (error) {
+    // A full disk is no step's fault: the run stops, and can be resumed.
+    if (errorCode(error) === "ENOSPC" || /No space left on device/.test(messageOf(error))) throw error;
+    const message = tools.secrets.mask(messageOf(error));
+    return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
+  } finally {
+    log.close();
+  }
+}
+
+export function failedResult(job: Job, failure: Failure): JobResult {
+  if (job.kind === "attempt")
+    return { kind: "attempt", tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })) };
+  if (failure.kind === "interrupted") return { kind: "gate", failure };
+  return { kind: "gate", verdict: "inconclusive", reason: failure.message, detail: failure.detail ?? "" };
+}

@@ -1,0 +1,134 @@
+// Turns a snapshot into one commit per step, each under its ref, and holds each against its scope.
+import { changesBetween, commitTree, pathsWithMarkers, treeWith } from "../git/commits.ts";
+import { setRef } from "../git/refs.ts";
+import type { Repository } from "../git/repository.ts";
+import type { Failure } from "../model/failure.ts";
+import type { AttemptJob, Task, TaskResult } from "../model/job.ts";
+import type { Change, Work } from "../model/revision.ts";
+import { clip, inert, listSome, oneLine } from "../model/text.ts";
+import { matcher } from "../plan/glob.ts";
+import type { Answer } from "./answer.ts";
+import type { Bench } from "./bench.ts";
+import { scopeFault } from "./scope.ts";
+import type { Start } from "./start.ts";
+
+export interface Snapshot {
+  tree: string;
+  changes: Change[];
+  /** Changed paths that are in scope whatever `writes` says. */
+  lockfiles: string[];
+}
+
+export async function settle(
+  job: AttemptJob,
+  start: Start,
+  answers: Answer[],
+  snapshot: Snapshot,
+  bench: Bench,
+): Promise<TaskResult[]> {
+  const repo = bench.repo as Repository;
+  const { tasks } = job;
+  if (tasks.length === 1)
+    return [await settleTask(job, tasks[0] as Task, start, answers[0] as Answer, snapshot, bench)];
+
+  const scopes = tasks.map(({ writes }) => matcher(writes));
+  const stray = snapshot.changes.filter(({ path }) => !scopes.some((matches) => matches(path))).map(({ path }) => path);
+  // Nobody can tell whose a stray change is, nor whose a refreshed lockfile, so each member runs again alone.
+  if (stray.length > 0 || snapshot.lockfiles.length > 0) {
+    const { commit } = await commitTree(
+      repo,
+      snapshot.tree,
+      [start.tip.commit],
+      `Attempt of ${listSome(tasks.map(({ id }) => id))}`,
+    );
+    await setRef(repo, job.ref, commit);
+    const message =
+      stray.length > 0
+        ? `its group changed paths outside every member's writes: ${listSome(stray)}`
+        : "its group changed a manifest";
+    return answers.map((answer, index) => {
+      const failure =
+        answer.outcome === "failed" && answer.failure.kind !== "failed"
+          ? answer.failure
+          : { kind: "regroup" as const, message };
+      return { step: (tasks[index] as Task).id, outcome: "failed", failure, ref: job.ref };
+    });
+  }
+  return Promise.all(
+    tasks.map(async (task, index) => {
+      const changes = snapshot.changes.filter(({ path }) => scopes[index]?.(path));
+      const paths = changes.map(({ path }) => path);
+      const tree = paths.length > 0 ? await treeWith(repo, start.before, snapshot.tree, paths) : start.before;
+      return settleTask(job, task, start, answers[index] as Answer, { tree, changes, lockfiles: [] }, bench);
+    }),
+  );
+}
+
+async function settleTask(
+  job: AttemptJob,
+  task: Task,
+  start: Start,
+  answer: Answer,
+  snapshot: Snapshot,
+  bench: Bench,
+): Promise<TaskResult> {
+  const repo = bench.repo as Repository;
+  const merges = task.carry?.merges;
+  const paths = snapshot.changes.map(({ path }) => path);
+  const keep = async (): Promise<Work> => {
+    const parents = merges ? [start.tip.commit, merges] : [start.tip.commit];
+    const revision = await commitTree(
+      repo,
+      snapshot.tree,
+      parents,
+      bench.secrets.mask(commitMessage(job, task, answer)),
+    );
+    await setRef(repo, task.ref, revision.commit);
+    return { ...revision, base: start.tip.commit, merges };
+  };
+  const [work, trespass] = await Promise.all([
+    paths.length > 0 || merges ? keep() : undefined,
+    paths.length > 0 ? scopeFault(repo, job, task, start.before, snapshot) : undefined,
+  ]);
+  const kept = { step: task.id, work, ref: work && task.ref, paths: work && paths };
+  if (answer.outcome === "failed") return { ...kept, ...answer, unsafe: trespass ? true : undefined };
+  const summary = answer.outcome === "done" ? answer.result.summary : undefined;
+  if (trespass) return { ...kept, outcome: "failed", failure: trespass, summary, unsafe: true };
+  if (answer.outcome === "question") return { ...kept, ...answer };
+  const failure =
+    (await leftoverMarkers(repo, task, start, snapshot)) ?? (work ? undefined : idleness(task, start, answer.denials));
+  return failure
+    ? { ...kept, outcome: "failed", failure, summary }
+    : { ...kept, outcome: "done", result: answer.result };
+}
+
+async function leftoverMarkers(
+  repo: Repository,
+  { carry }: Task,
+  start: Start,
+  { tree, changes }: Snapshot,
+): Promise<Failure | undefined> {
+  if (!carry) return undefined;
+  const changed = carry.merges ? await changesBetween(repo, start.tip.tree, tree) : changes;
+  const present = changed.flatMap(({ path, status }) => (status === "deleted" ? [] : [path]));
+  const paths = await pathsWithMarkers(repo, tree, present, start.tip.tree);
+  return paths.length > 0
+    ? { kind: "conflict", message: `conflict markers are left in ${listSome(paths)}`, paths }
+    : undefined;
+}
+
+function idleness({ mustChange, carry }: Task, start: Start, denials: string[] = []): Failure | undefined {
+  // Its earlier work has since landed through another step.
+  const overtaken = carry && (start.conflicts.length > 0 || start.revision.tree === start.tip.tree);
+  if (!mustChange || overtaken) return undefined;
+  const why = denials.length > 0 ? `its agent was denied: ${listSome(denials, 3)}` : "set allowEmpty if that is fine";
+  return { kind: "no-change", message: `it had to write and changed no file; ${why}` };
+}
+
+function commitMessage(job: AttemptJob, task: Task, answer: Answer): string {
+  const said = job.action.kind === "agent" && answer.outcome === "done" ? answer.result.summary.trim() : "";
+  const subject = oneLine(said ? `${task.id}: ${said.split("\n", 1)[0]}` : task.id, 72);
+  const body = subject.endsWith(said) ? "" : `\n\n${inert(clip(said, 2000))}`;
+  const text = task.message?.trim() || subject + body;
+  return `${text.replaceAll("\0", "")}\n\nCrew-Run: ${job.run}\nCrew-Step: ${oneLine(task.id)}\n`;
+}

@@ -1,0 +1,164 @@
+// The journal's records. Decisions are recorded as well as facts, so replaying a run never depends on policy.
+import type { Failure } from "./failure.ts";
+import type { AttemptResult, GateResult } from "./job.ts";
+import type { Json, JsonObject } from "./json.ts";
+import type { Delivery } from "./request.ts";
+import type { Revision, Work } from "./revision.ts";
+import type { EndStatus, Goal, StepEnd, StepResult } from "./run.ts";
+import type { Budget, DissolveStrategy, PlannedTask, Step } from "./workflow.ts";
+
+export type EventBody = RunEvent | StepEvent | JobEvent | LandingEvent | ApprovalEvent | SteeringEvent;
+
+export type Event = EventBody & {
+  /** Epoch milliseconds. */
+  at: number;
+  /** The request that this record carries out, so that none is applied twice. */
+  request?: string;
+};
+
+export type RunEvent =
+  | { type: "run-started" }
+  /** `explicit` is a `crew resume` or `crew retry`, which may rerun an interrupted command. */
+  | { type: "run-resumed"; explicit: boolean }
+  | { type: "run-aborted"; failure: Failure }
+  | { type: "run-ended"; status: EndStatus; goal?: Goal; outputs?: JsonObject }
+  | { type: "notice"; message: string }
+  | { type: "checkout-changed"; paths: string[] }
+  | { type: "baseline-judged"; step: string; waived: string[] }
+  | { type: "budget-warned" }
+  | { type: "budget-reached" }
+  | { type: "inspection-started"; step: string; from: string; changed: string[] }
+  | ({ type: "inspection-finished"; step: string } & Inspection);
+
+export interface Inspection {
+  head: string;
+  /** The `closeout.changed` globs that nothing matched. */
+  unchanged: string[];
+  /** Landed commits of which nothing is left. */
+  undone: string[];
+  /** Commits that the base's branch has gained. */
+  behind: number;
+}
+
+/** What a step's expressions gave when its turn came. */
+export interface Claim {
+  writes?: string[];
+  locks?: string[];
+  landWith?: string;
+}
+
+/** Why a step exists, if the workflow did not declare it. */
+export type Origin = "added" | "repair" | "revision" | "follow";
+
+export type StepEvent =
+  | { type: "step-held"; step: string; subjects: Subject[] }
+  | {
+      type: "step-opened";
+      step: string;
+      claim?: Claim;
+      /** Of everything that decides the step's result, for `--reuse`. */
+      fingerprint?: string;
+      items?: { key: string; value: Json }[];
+      inputs?: JsonObject;
+      question?: string;
+      reused?: { result: StepResult; work?: Work; artifacts?: string };
+    }
+  /** Its gates were red. */
+  | { type: "step-refused"; step: string; failure: Failure }
+  | {
+      type: "retry-scheduled";
+      step: string;
+      notBefore: number;
+      /** `spent` counts against `retry.attempts`, `extra` is shown but not held against it, `free` never happened. */
+      cost: "spent" | "extra" | "free";
+      escalate: boolean;
+      /** The next attempt goes on from this one's work, from where this one began, or from the bare tip. */
+      from: "work" | "start" | "tip";
+      /** The step gives up its paths and locks meanwhile. */
+      release: boolean;
+    }
+  | { type: "step-queued"; step: string }
+  | { type: "plan-expanded"; step: string }
+  | { type: "round-started"; step: string; result: StepResult }
+  | { type: "steps-added"; parent: string; steps: Step[]; origin: Origin; work?: Work }
+  | { type: "step-ended"; step: string; status: StepEnd; result?: StepResult; failure?: Failure };
+
+export interface AgentChoice {
+  name: string;
+  provider: string;
+  model?: string;
+  /** Agents that share a login share an account, and so its troubles. */
+  account: string;
+  /** Its place on the ladder. */
+  rung: number;
+}
+
+export type GatePurpose = "baseline" | "step" | "landing" | "closeout" | "acceptance-base";
+
+export interface GateRun {
+  /** Evidence is filed under this. */
+  key: string;
+  gate: string;
+  purpose: GatePurpose;
+  step?: string;
+  revision: Revision;
+}
+
+export type JobEvent =
+  | { type: "attempt-started"; job: number; steps: string[]; agent?: AgentChoice; adopt?: true }
+  | ({ type: "attempt-finished"; job: number } & Omit<AttemptResult, "kind">)
+  | ({ type: "gate-started"; job: number; agent?: AgentChoice } & GateRun)
+  | { type: "gate-finished"; job: number; result: GateResult }
+  /** No agent could give a verdict. */
+  | ({ type: "gate-abandoned"; reason: string } & GateRun);
+
+export type LandingEvent =
+  | { type: "batch-formed"; steps: string[] }
+  | { type: "candidate-started"; steps: string[] }
+  | { type: "candidate-finished"; steps: string[]; candidate: Candidate }
+  /** `parts` replace the part that was being tested. */
+  | { type: "batch-split"; parts: string[][]; reason: string }
+  | {
+      type: "batch-dissolved";
+      parts: string[][];
+      size: number;
+      evictions: number;
+      threshold: number;
+      strategy: DissolveStrategy;
+    }
+  | { type: "landed"; steps: string[]; revisions: Revision[] }
+  /** `requeued` are members of the same `landWith` group, which wait for `steps`. */
+  | { type: "evicted"; steps: string[]; failure: Failure; requeued?: string[] }
+  /** They are red on a tip that is red itself, and wait for a change that mends it. */
+  | { type: "set-aside"; steps: string[]; failure: Failure }
+  | { type: "follow-started"; branch: string }
+  | { type: "follow-finished"; revision?: Revision; problem?: string };
+
+export type Candidate = { revisions: Revision[] } | { conflict: { index: number; paths: string[] } };
+
+/** Something that a person approves: a planner's tasks, one step, or the steps that a workflow declares. */
+export interface Subject {
+  kind: "plan" | "step" | "workflow";
+  step: string;
+}
+
+export type ApprovalEvent =
+  | { type: "approval-requested"; subjects: Subject[]; hash: string }
+  | { type: "approval-withdrawn" }
+  | { type: "approved"; subjects: Subject[]; hash: string; by: "person" | "flag" }
+  | { type: "plan-edited"; step: string; tasks: PlannedTask[]; hash: string }
+  | { type: "changes-requested"; step: string; text: string }
+  | { type: "rejected"; reason?: string }
+  | { type: "rejection-lifted" };
+
+export type SteeringEvent =
+  | { type: "answered"; step: string; text: string; output: Json }
+  | { type: "retried"; steps: string[] }
+  | { type: "cancel-requested"; step?: string }
+  | { type: "paused" }
+  | { type: "unpaused"; budget?: Budget }
+  | { type: "prioritized"; step: string; priority: number }
+  | { type: "message-sent"; step: string; text: string }
+  | { type: "delivered"; delivery: Delivery };
+
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;

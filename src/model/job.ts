@@ -1,0 +1,136 @@
+// A job is everything that one attempt or one gate run needs, as plain JSON, so that any machine can do it.
+import type { AgentTask } from "./agent-call.ts";
+import type { Failure, Usage } from "./failure.ts";
+import type { Json } from "./json.ts";
+import type { Revision, Work } from "./revision.ts";
+import type { StepResult } from "./run.ts";
+import type { Agent, Team } from "./team.ts";
+
+export type Job = AttemptJob | GateJob;
+
+export interface JobBase {
+  id: number;
+  run: string;
+  /** Absent under `isolation: none`. */
+  checkout?: Checkout;
+  /** Relative to the top of the workspace. */
+  cwd: string;
+  /** Laid over the environment of the machine that does the job. */
+  env: Record<string, string>;
+  secrets: string[];
+  timeout: number;
+}
+
+export interface Checkout {
+  revision: Revision;
+  setup?: string | false;
+  setupEnv: Record<string, string>;
+  copy: string[];
+  keep: string[];
+  /** Commits that hold ignored files from other steps. */
+  artifacts: string[];
+}
+
+export interface CommandAction {
+  kind: "command";
+  script: string;
+  display: string;
+}
+
+export interface AgentAction {
+  kind: "agent";
+  agent: Agent;
+  script?: Json;
+  access: "read" | "write";
+  shell: boolean;
+  instructions: string;
+  goal: string;
+  idleTimeout: number;
+  maxUsd?: number;
+}
+
+export interface AttemptJob extends JobBase {
+  kind: "attempt";
+  /** `adopt` runs nothing: it moves finished work onto the tip. */
+  action: CommandAction | AgentAction | { kind: "adopt" };
+  /** More than one when steps are coalesced. */
+  tasks: Task[];
+  /** Keeps whatever the attempt changed, even if crew dies. */
+  ref: string;
+  definitionFiles: string[];
+}
+
+export interface Task extends AgentTask {
+  /** Keeps this task's share of the changes. The job's own ref unless steps are coalesced. */
+  ref: string;
+  /** What crew adds to the prompt: scope, dependencies, earlier attempts and messages. */
+  briefing: string;
+  message?: string;
+  /** The `writes` of enclosing steps. A changed path must match each. */
+  bounds: string[][];
+  /** The part of `writes` that the workflow's author wrote, and no agent. */
+  authored: string[];
+  protect: string[];
+  /** The command gates that a change must not weaken. */
+  checks: { command: string; cwd: string }[];
+  mustChange: boolean;
+  /** Earlier work to go on from. */
+  carry?: Work;
+  artifacts: string[];
+  plan?: { roles?: string[]; maxTasks: number; writes: string[]; team: Team };
+}
+
+export interface GateJob extends JobBase {
+  kind: "gate";
+  name: string;
+  action: (CommandAction & { inconclusive: number[] }) | (AgentAction & { prompt: string; turn: number });
+  /** An agent gate judges the changes since this commit. */
+  diffBase?: string;
+}
+
+export type TaskResult = {
+  step: string;
+  /** Present when files changed, whatever the outcome. */
+  work?: Work;
+  ref?: string;
+  paths?: string[];
+} & (
+  | { outcome: "done"; result: StepResult; artifacts?: string }
+  | { outcome: "question"; question: string }
+  | { outcome: "failed"; failure: Failure; summary?: string /** The work left its scope. */; unsafe?: boolean }
+);
+
+export interface AttemptResult {
+  kind: "attempt";
+  tasks: TaskResult[];
+  usage?: Usage;
+  worker?: string;
+}
+
+export type Verdict = "pass" | "fail" | "inconclusive";
+
+export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
+  | { verdict: Verdict; reason: string /** The log's excerpt, or an agent's findings. */; detail: string }
+  /** The gate was interrupted, or its agent gave no valid answer. */
+  | { verdict?: undefined; failure: Failure }
+);
+
+export type JobResult = AttemptResult | GateResult;
+
+export interface JobControl {
+  /** The run's folder, where the job finds and leaves the files of RUN_FILES. */
+  folder: string;
+  signal: AbortSignal;
+  activity(text: string): void;
+}
+
+/** Where jobs are done: on this machine or on workers. */
+export interface Executor {
+  /** The agent CLIs that are there, in order of preference. */
+  providers(): string[];
+  /** Resolves only when nothing of the job is running any more. */
+  run(job: Job, control: JobControl): Promise<JobResult>;
+  /** Takes up a job that an earlier owner of the run started. Undefined if it is lost. */
+  recover(job: number, control: JobControl): Promise<JobResult | undefined>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,75 @@
+// Everything before a run's first step: its base, its checks, and its record.
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { relative } from "node:path";
+import { installedProviders, reportsCost } from "../agents/registry.ts";
+import { secretNames } from "../core/actions.ts";
+import { preflight } from "../core/preflight.ts";
+import { initialState } from "../core/reduce/index.ts";
+import { conceal } from "../journal/conceal.ts";
+import { newRunId, runPaths } from "../journal/store.ts";
+import { UserError } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import { type Manifest, RUN_FORMAT, type RunOptions } from "../model/run.ts";
+import type { Workflow } from "../model/workflow.ts";
+import { writeAtomically } from "../process/files.ts";
+import { findSecrets } from "../process/secrets.ts";
+import type { BaseOptions } from "./base.ts";
+import type { Site } from "./site.ts";
+
+const DEFAULT_CONCURRENCY = 4;
+
+export interface NewRun extends BaseOptions, Partial<RunOptions> {
+  workflow: Workflow;
+  /** The definition files, as `loadWorkflow` gives them. */
+  files: string[];
+  /** Bound and complete. */
+  inputs: JsonObject;
+  /** The agent CLIs that will do the work, if not this machine's. */
+  providers?: string[];
+}
+
+/** Stores a run that is ready to be driven. Throws a UserError, with nothing made, if it could not get anywhere. */
+export async function createRun(site: Site, request: NewRun): Promise<{ id: string; notices: string[] }> {
+  const { workflow, inputs, agent, script, approve, allowRedBase, reuse, queue, issue } = request;
+  const isolated = workflow.workspace.isolation !== "none";
+  if (!isolated && (request.base !== undefined || request.includeDirty || queue)) {
+    throw new UserError(
+      "--base, --include-dirty and --queue need private checkouts, and this workflow has isolation: none",
+    );
+  }
+  const root = isolated ? (site.repo?.root ?? site.cwd) : site.cwd;
+  const definitionFiles = request.files
+    .map((file) => relative(root, realpathSync(file)))
+    .filter((path) => !path.startsWith("../"));
+  const createdAt = Date.now();
+  const id = newRunId(createdAt);
+  const concurrency =
+    request.concurrency ?? workflow.maxConcurrency ?? workflow.team?.maxConcurrency ?? DEFAULT_CONCURRENCY;
+  const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, issue };
+  const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
+  const paths = runPaths(site.store, id);
+
+  const notices: string[] = [];
+  if (isolated) {
+    const { chooseBase } = await import("./base.ts");
+    manifest.git = { ...(await chooseBase(site, definitionFiles, request, notices)), branch: `crew/${id}` };
+  }
+  const providers = request.providers ?? installedProviders(site.env);
+  const world = {
+    now: createdAt,
+    random: Math.random,
+    env: site.env,
+    folder: paths.folder,
+    root,
+    providers,
+    wait: false,
+  };
+  preflight(initialState(manifest, ""), world, reportsCost);
+
+  // Prompts and logs are as private as the code that they quote.
+  mkdirSync(paths.inbox, { recursive: true, mode: 0o700 });
+  if (!site.repo) writeFileSync(`${site.store}/.gitignore`, "*\n");
+  writeFileSync(paths.journal, "", { flag: "wx" });
+  writeAtomically(paths.manifest, conceal(manifest, findSecrets(site.env, secretNames(workflow))));
+  return { id, notices };
+}

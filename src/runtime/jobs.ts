@@ -1,0 +1,78 @@
+// The jobs that a run has under way.
+import { attemptRef } from "../core/attempt-job.ts";
+import type { JobRecord } from "../core/state.ts";
+import { INTERRUPTED } from "../execute/bench.ts";
+import { failedResult } from "../execute/index.ts";
+import { readRef } from "../git/refs.ts";
+import type { EventBody } from "../model/events.ts";
+import type { Executor, Job, JobControl, JobResult } from "../model/job.ts";
+import type { Hooks } from "./hooks.ts";
+import type { OwnedRun } from "./owned.ts";
+import { materialize } from "./run-files.ts";
+
+export class Jobs {
+  readonly #controllers = new Map<number, AbortController>();
+
+  constructor(
+    private readonly owned: OwnedRun,
+    private readonly executor: Executor,
+    private readonly hooks: Hooks,
+    private readonly onActivity: (job: number, text: string) => void,
+  ) {}
+
+  run(job: Job): Promise<EventBody> {
+    return this.#track(job.id, async (control) => {
+      await materialize(this.owned, job);
+      const failure = job.kind === "attempt" ? await this.hooks.beforeStep(job, control.signal) : undefined;
+      return failure ? failedResult(job, failure) : this.executor.run(job, control);
+    });
+  }
+
+  /** Closes the account of a job that an earlier owner left running. */
+  recover(job: JobRecord): Promise<EventBody> {
+    return this.#track(
+      job.id,
+      async (control) => (await this.executor.recover(job.id, control)) ?? this.#interrupted(job),
+    );
+  }
+
+  /** Stops the jobs of a run that is stopping, and of steps that were cancelled. */
+  abortUnwanted(): void {
+    const { state } = this.owned;
+    if (state.cancelling || state.aborted) this.abortAll();
+    for (const job of state.running) {
+      const owner = job.kind === "gate" && job.step !== undefined ? state.nodes.get(job.step) : undefined;
+      const unwanted =
+        job.kind === "attempt"
+          ? job.nodes.some(({ cancelling }) => cancelling)
+          : owner?.phase.name === "ended" && owner.phase.status === "cancelled";
+      if (unwanted) this.#controllers.get(job.id)?.abort();
+    }
+  }
+
+  abortAll(): void {
+    for (const controller of this.#controllers.values()) controller.abort();
+  }
+
+  async #track(job: number, work: (control: JobControl) => Promise<JobResult>): Promise<EventBody> {
+    const controller = new AbortController();
+    this.#controllers.set(job, controller);
+    try {
+      const activity = (text: string): void => this.onActivity(job, text);
+      const result = await work({ folder: this.owned.paths.folder, signal: controller.signal, activity });
+      if (result.kind === "gate") return { type: "gate-finished", job, result };
+      return { type: "attempt-finished", job, tasks: result.tasks, usage: result.usage, worker: result.worker };
+    } finally {
+      this.#controllers.delete(job);
+    }
+  }
+
+  async #interrupted(job: JobRecord): Promise<JobResult> {
+    if (job.kind === "gate") return { kind: "gate", failure: INTERRUPTED };
+    const { site, state } = this.owned;
+    const steps = job.nodes.map(({ id }) => id);
+    const name = attemptRef(state.manifest.id, job.id, steps);
+    const ref = state.manifest.git && site.repo && (await readRef(site.repo, name)) ? name : undefined;
+    return { kind: "attempt", tasks: steps.map((step) => ({ step, outcome: "failed", failure: INTERRUPTED, ref })) };
+  }
+}

@@ -1,0 +1,117 @@
+// A run that this process owns, and so may append to.
+import { secretNames } from "../core/actions.ts";
+import { reduce } from "../core/reduce/index.ts";
+import { checkRequest } from "../core/requests.ts";
+import type { State } from "../core/state.ts";
+import type { World } from "../core/turn.ts";
+import { conceal } from "../journal/conceal.ts";
+import { acknowledge, openRequests } from "../journal/inbox.ts";
+import { type RunPaths, runPaths } from "../journal/store.ts";
+import { JournalWriter } from "../journal/writer.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import type { Event, EventBody } from "../model/events.ts";
+import type { Acknowledgement } from "../model/request.ts";
+import { acquireLock, type Identity, type Lock } from "../process/lock.ts";
+import { stopLeftovers } from "../process/run.ts";
+import { findSecrets, type Secrets } from "../process/secrets.ts";
+import { type RunView, viewOf } from "../views/run.ts";
+import type { Site } from "./site.ts";
+import { StoredRun } from "./stored.ts";
+
+export class OwnedRun {
+  readonly state: State;
+  readonly paths: RunPaths;
+  readonly secrets: Secrets;
+  readonly world: World;
+  /** Whether any process has driven the run before. */
+  readonly started: boolean;
+  readonly #journal: JournalWriter;
+  #unflushed: Event[] = [];
+
+  /** `restore` puts secrets back, which running needs and merely steering does not. */
+  static async take(site: Site, id: string, restore: boolean): Promise<OwnedRun | { owner: Identity }> {
+    const taken = acquireLock(runPaths(site.store, id).lock);
+    if ("owner" in taken) return taken;
+    try {
+      if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
+      const stored = new StoredRun(site, id, restore ? findSecrets(site.env, []).unseal : undefined);
+      return new OwnedRun(site, stored, taken.lock);
+    } catch (error) {
+      taken.lock.release();
+      throw error;
+    }
+  }
+
+  private constructor(
+    readonly site: Site,
+    stored: StoredRun,
+    private readonly lock: Lock,
+  ) {
+    const { manifest } = stored.state;
+    this.state = stored.state;
+    this.paths = stored.paths;
+    this.started = stored.events.some(({ type }) => type === "run-started");
+    this.secrets = findSecrets(site.env, secretNames(manifest.workflow));
+    this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
+    const root = manifest.git && site.repo ? site.repo.root : manifest.root;
+    this.world = {
+      now: Date.now(),
+      random: Math.random,
+      env: site.env,
+      folder: this.paths.folder,
+      root,
+      providers: [],
+      wait: false,
+    };
+  }
+
+  /** Applies an event. It is on disk only after `flush`, so no effect may come before that. */
+  record(body: EventBody, request?: string): void {
+    const event: Event = { ...body, at: Math.max(Date.now(), this.state.updatedAt), request };
+    const json = conceal(event, this.secrets);
+    reduce(this.state, event);
+    this.#journal.append(json);
+    this.#unflushed.push(event);
+  }
+
+  /** Gives the events that have become durable. */
+  flush(): Event[] {
+    this.#journal.flush();
+    return this.#unflushed.splice(0);
+  }
+
+  /** Carries out the requests that wait, each exactly once. */
+  readInbox(live: boolean): void {
+    for (const { id, json } of openRequests(this.paths.inbox)) {
+      const answer = this.state.requests.has(id) ? { ok: true as const } : this.#carryOut(id, json);
+      this.#journal.flush();
+      acknowledge(this.paths.inbox, id, { ...answer, live });
+    }
+  }
+
+  /** A copy that is fit to print or send. */
+  masked<T>(value: T): T {
+    return JSON.parse(conceal(value, this.secrets));
+  }
+
+  view(live: boolean): RunView {
+    return this.masked(viewOf(this.state, { live, folder: this.paths.folder }));
+  }
+
+  release(): void {
+    this.#journal.close();
+    this.lock.release();
+  }
+
+  #carryOut(id: string, json: string): Acknowledgement {
+    let event: EventBody;
+    try {
+      event = checkRequest(this.state, this.world, JSON.parse(json));
+    } catch (error) {
+      const hint = error instanceof UserError ? error.hint : undefined;
+      return this.masked({ ok: false, message: messageOf(error), hint });
+    }
+    this.record(event, id);
+    return { ok: true };
+  }
+}

@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { findRepository, type Repository, withoutGitLocation } from "../git/repository.ts";
+import { crewHome } from "../process/paths.ts";
+
+/** Where crew was called. */
+export interface Site {
+  cwd: string;
+  /** What children inherit. */
+  env: Record<string, string>;
+  repo: Repository | undefined;
+  /** The folder of run records. */
+  store: string;
+  home: string;
+}
+
+export async function openSite(cwd: string = process.cwd(), env: NodeJS.ProcessEnv = process.env): Promise<Site> {
+  const repo = await findRepository(cwd, env);
+  const store = repo ? join(repo.gitDir, "crew") : join(cwd, ".crew");
+  return { cwd, env: withoutGitLocation(env), repo, store, home: crewHome(env) };
+}

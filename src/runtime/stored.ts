@@ -1,0 +1,138 @@
+// Reading stored runs. Nothing here writes, or needs to own the run.
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { digest } from "../core/digest.ts";
+import { initialState, reduce } from "../core/reduce/index.ts";
+import type { State } from "../core/state.ts";
+import { decodeRecords, JournalDamage } from "../journal/records.ts";
+import { type RunPaths, runIds, runPaths } from "../journal/store.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import type { Event } from "../model/events.ts";
+import { type Manifest, RUN_FORMAT } from "../model/run.ts";
+import { listSome } from "../model/text.ts";
+import { lockOwner } from "../process/lock.ts";
+import { type RunView, viewOf } from "../views/run.ts";
+import type { Site } from "./site.ts";
+
+export class StoredRun {
+  readonly paths: RunPaths;
+  readonly state: State;
+  readonly events: Event[] = [];
+  /** Of the journal's intact part. */
+  length = 0;
+
+  /** Secrets stay placeholders unless `restore` puts them back. */
+  constructor(
+    site: Pick<Site, "store">,
+    readonly id: string,
+    private readonly restore?: (json: string) => string,
+  ) {
+    this.paths = runPaths(site.store, id);
+    const text = readFileSync(this.paths.manifest, "utf8");
+    const manifest: Manifest = this.#reading("run.json", () => JSON.parse(restore ? restore(text) : text));
+    if (manifest.format > RUN_FORMAT) {
+      throw new UserError(
+        `run ${id} is stored in format ${manifest.format}, and this crew reads up to format ${RUN_FORMAT}`,
+        "upgrade crew to open it",
+      );
+    }
+    this.state = this.#reading("run.json", () => initialState(manifest, digest(text)));
+    this.refresh();
+  }
+
+  /** Applies what has been appended since the last call, and returns it. */
+  refresh(): Event[] {
+    return this.#reading("journal.jsonl", () => {
+      const { events, length } = decodeRecords(
+        readFrom(this.paths.journal, this.length),
+        this.events.length,
+        this.restore,
+      );
+      for (const event of events) {
+        try {
+          reduce(this.state, event);
+        } catch {
+          throw new JournalDamage(this.events.length + 1);
+        }
+        this.events.push(event);
+      }
+      this.length += length;
+      return events;
+    });
+  }
+
+  view(): RunView {
+    // The owner is looked up first: one that ends meanwhile has then written its last record.
+    const live = lockOwner(this.paths.lock) !== undefined;
+    if (!live && !this.state.ended) this.refresh();
+    return viewOf(this.state, { live, folder: this.paths.folder });
+  }
+
+  #reading<T>(file: string, read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        `run ${this.id} cannot be read: ${this.paths.folder}/${file}: ${messageOf(error)}`,
+        `nothing was changed. Its work is still in git: see the branch crew/${this.id} and git for-each-ref refs/crew/${this.id}`,
+      );
+    }
+  }
+}
+
+/**
+ * The run that a person means: by its id, the start or end of its id, or its branch; with no name, the latest.
+ * With `waitsFor`, no name means the one run for which that holds, if there is one; several are ambiguous.
+ */
+export function resolveRun(
+  site: Site,
+  name: string | undefined,
+  waitsFor?: { what: string; test(state: State): boolean },
+): string {
+  const wanted = name?.replace(/^crew\//, "");
+  if (wanted && /^[\w-]+$/.test(wanted) && existsSync(runPaths(site.store, wanted).manifest)) return wanted;
+  const [latest] = runIds(site.store);
+  if (!latest)
+    throw new UserError(
+      `there is no run in ${site.repo ? "this repository" : "this folder"}`,
+      "start one: crew run implement -i goal=…",
+    );
+  if (wanted === undefined ? !waitsFor : wanted === "latest") return latest;
+
+  const all = [...runIds(site.store)];
+  const found = all.filter((id) =>
+    wanted === undefined
+      ? holdsFor(site, id, waitsFor?.test)
+      : wanted !== "" && (id.startsWith(wanted) || id.endsWith(wanted)),
+  );
+  if (found.length > 1) {
+    const which =
+      wanted === undefined
+        ? `${found.length} runs wait for ${waitsFor?.what}`
+        : `"${name}" matches ${found.length} runs`;
+    throw new UserError(`${which}: ${listSome(found)}`, "name the one that you mean");
+  }
+  const id = found[0] ?? (wanted === undefined ? latest : undefined);
+  if (!id) throw new UserError(`there is no run "${name}"`, "list them: crew runs");
+  return id;
+}
+
+function holdsFor(site: Site, id: string, test: ((state: State) => boolean) | undefined): boolean {
+  try {
+    return test?.(new StoredRun(site, id).state) ?? false;
+  } catch (error) {
+    // A run that cannot be read waits for nothing, and must not stand in the way of the others.
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
+function readFrom(file: string, offset: number): Buffer {
+  const fd = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(fd).size - offset));
+    return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, offset));
+  } finally {
+    closeSync(fd);
+  }
+}

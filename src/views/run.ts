@@ -1,0 +1,113 @@
+// The document of `crew status --json`, which every other front end shows too.
+import { budgetSpent } from "../core/capacity.ts";
+import { subtree } from "../core/nodes.ts";
+import type { State } from "../core/state.ts";
+import type { Usage } from "../model/failure.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Delivery } from "../model/request.ts";
+import { EXIT_CODES, type Goal, type RunStatus } from "../model/run.ts";
+import type { Budget } from "../model/workflow.ts";
+import { type ApprovalView, approvalView } from "./approval.ts";
+import { type FailureView, failureView, type StepView, stepView } from "./step.ts";
+
+export interface RunView {
+  run: string;
+  workflow: string;
+  status: RunStatus;
+  /** These three are null under `isolation: none`. */
+  branch: string | null;
+  base: string | null;
+  head: string | null;
+  /** The verdict is null until the run has been judged. */
+  goal: { verdict: Goal["verdict"] | null; reasons: string[] };
+  approval: ApprovalView;
+  /** Parents come before their children. */
+  steps: StepView[];
+  usage: Usage;
+  outputs: JsonObject;
+  /** Why the run was cut short: a red baseline or a failed hook. */
+  failure: FailureView | null;
+  budget: (Budget & { spent: boolean }) | null;
+  scripted: boolean;
+  rejected: boolean;
+  /** A process is driving the run. */
+  live: boolean;
+  /** Agent processes that coalescing made unnecessary. */
+  processesSaved: number;
+  /** Gates that failed and then passed on the same tree. */
+  flaky: string[];
+  /** Paths of the user's checkout that changed while the run went on. */
+  checkoutChanged: string[];
+  notices: string[];
+  deliveries: Delivery[];
+  /** Epoch milliseconds. */
+  startedAt: number;
+  updatedAt: number;
+}
+
+export interface Vantage {
+  live: boolean;
+  /** The run's folder. */
+  folder: string;
+}
+
+export function viewOf(state: State, vantage: Vantage): RunView {
+  const { manifest, ended, budget } = state;
+  const status = statusOf(state, vantage.live);
+  const limited = budget.usd !== undefined || budget.tokens !== undefined;
+  return {
+    run: manifest.id,
+    workflow: manifest.workflow.name,
+    status,
+    branch: manifest.git?.branch ?? null,
+    base: manifest.git?.base.commit ?? null,
+    head: manifest.git ? state.head.commit : null,
+    goal: ended?.goal ?? { verdict: null, reasons: [] },
+    approval: approvalView(state),
+    steps: subtree(state.root)
+      .slice(1)
+      .map((node) => stepView(state, node, status, vantage.folder)),
+    usage: { ...state.usage, usd: Number(state.usage.usd.toFixed(6)) },
+    outputs: ended?.outputs ?? {},
+    failure: state.aborted ? failureView(state.aborted, vantage.folder) : null,
+    budget: limited ? { usd: budget.usd, tokens: budget.tokens, spent: budgetSpent(state) >= 1 } : null,
+    scripted: manifest.options.script !== undefined,
+    rejected: state.rejected !== undefined,
+    live: vantage.live,
+    processesSaved: processesSaved(state),
+    flaky: [...new Set([...state.evidence.values()].flatMap(({ flaky, gate }) => (flaky ? [gate] : [])))],
+    checkoutChanged: state.checkoutChanged,
+    notices: state.notices,
+    deliveries: state.deliveries,
+    startedAt: state.startedAt,
+    updatedAt: ended?.at ?? state.updatedAt,
+  };
+}
+
+export function statusOf(state: State, live: boolean): RunStatus {
+  const { ended, cancelling, paused, running, errands } = state;
+  if (cancelling && (ended || !live)) return "cancelled";
+  if (ended) return paused && ended.status === "waiting" ? "paused" : ended.status;
+  if (paused) return "paused";
+  if (!live) return "interrupted";
+  const needsPerson = state.approval?.status === "pending" || state.asking.size > 0 || state.budget.reached;
+  return needsPerson && running.size === 0 && errands.size === 0 ? "waiting" : "running";
+}
+
+/** A run that has not ended needs something more, as one that waits does. */
+export function exitCodeOf(status: RunStatus): number {
+  return status in EXIT_CODES ? EXIT_CODES[status as keyof typeof EXIT_CODES] : EXIT_CODES.waiting;
+}
+
+function processesSaved({ history }: State): number {
+  const answered = new Map<object, number>();
+  for (const attempts of history.values()) {
+    for (const { job, result } of attempts) {
+      if (job.nodes.length > 1) answered.set(job, (answered.get(job) ?? 0) + Number(result?.outcome === "done"));
+    }
+  }
+  return Math.max(
+    0,
+    [...answered.values()].reduce((sum, count) => sum + count - 1, 0),
+  );
+}

@@ -1,0 +1,128 @@
+import { budgetSpent } from "../core/capacity.ts";
+import { childrenOf } from "../core/nodes.ts";
+import { heldUntil, isOutage } from "../core/providers.ts";
+import type { Node, State } from "../core/state.ts";
+import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
+import type { Json } from "../model/json.ts";
+import type { RunStatus, StepStatus } from "../model/run.ts";
+
+export interface StepView {
+  id: string;
+  status: StepStatus;
+  attempts: number;
+  output: Json;
+  /** Keeps the files of its last attempt that changed any. */
+  ref: string | null;
+  error: string | null;
+  kind: "run" | "agent" | "ask" | "steps" | "uses" | "each";
+  parent: string | null;
+  dependsOn: string[];
+  role?: string;
+  summary?: string;
+  /** The file that has the whole output, when `output` is only its start. */
+  outputFile?: string;
+  /** What a running step is busy with. */
+  stage?: "working" | "gates" | "landing" | "children";
+  waitingFor?: Wait;
+  failure?: FailureView;
+  optional?: boolean;
+  reused?: boolean;
+  round?: number;
+  agent?: string;
+  worker?: string;
+  /** Its commit on the run's branch. */
+  commit?: string;
+  usage?: Usage;
+  startedAt?: number;
+  endedAt?: number;
+}
+
+export type Wait =
+  | { what: "approval" | "budget" }
+  | { what: "answer"; question: string }
+  /** `until` is absent when the provider named no reset. */
+  | { what: "provider"; reason: string; until?: number };
+
+/** `log` is an absolute path. */
+export type FailureView = Failure;
+
+export function stepView(state: State, node: Node, run: RunStatus, folder: string): StepView {
+  const { id, step, phase, progress } = node;
+  const history = state.history.get(id) ?? [];
+  const last = history.at(-1);
+  const waitingFor = waitOf(state, node);
+  const status = stepStatus(state, node, run, waitingFor);
+  const failure = phase.name === "ended" ? phase.failure : status === "blocked" ? state.aborted : undefined;
+  const result = status === "done" || node.children ? progress.result : undefined;
+  const costs = history.filter(({ job }) => job.usage);
+  return {
+    id,
+    status,
+    attempts: progress.attempts,
+    output: result?.output ?? null,
+    ref: history.findLast((attempt) => attempt.result?.ref)?.result?.ref ?? null,
+    error: failure?.message ?? null,
+    kind: step.kind,
+    parent: node.parent?.id || null,
+    dependsOn: node.dependencies.map((dependency) => dependency.id),
+    role: step.kind === "agent" ? step.role : undefined,
+    summary: result?.summary,
+    outputFile: result?.spill && `${folder}/${result.spill}`,
+    stage: status === "running" ? STAGES[phase.name] : undefined,
+    waitingFor: status === "waiting" ? waitingFor : undefined,
+    failure: failure && failureView(failure, folder),
+    optional: step.optional,
+    reused: progress.reused || undefined,
+    round: step.loop ? node.round : undefined,
+    agent: history.findLast(({ job }) => job.agent)?.job.agent?.name,
+    worker: last?.job.worker,
+    commit: history.findLast(({ landed }) => landed)?.landed,
+    usage:
+      costs.length > 0
+        ? costs.reduce((sum, { job }) => addUsage(sum, job.usage ?? NO_USAGE, 1 / job.nodes.length), NO_USAGE)
+        : undefined,
+    startedAt: history[0]?.job.startedAt ?? (node.children ? node.openedAt : undefined),
+    endedAt: phase.name === "ended" ? node.endedAt : undefined,
+  };
+}
+
+export function failureView(failure: Failure, folder: string): FailureView {
+  return { ...failure, log: failure.log && `${folder}/${failure.log}` };
+}
+
+const STAGES: Partial<Record<Node["phase"]["name"], StepView["stage"]>> = {
+  running: "working",
+  checking: "gates",
+  queued: "landing",
+  finishing: "landing",
+  expanded: "children",
+};
+
+function stepStatus(state: State, node: Node, run: RunStatus, wait: Wait | undefined): StepStatus {
+  const { phase } = node;
+  if (phase.name === "ended") return phase.status;
+  if (run === "cancelled") return "cancelled";
+  if (state.aborted) return "blocked";
+  if (wait) return "waiting";
+  if (phase.name === "pending" || phase.name === "ready") return "pending";
+  // Nothing is running in a run that no process drives.
+  return run === "interrupted" || state.ended ? "pending" : "running";
+}
+
+function waitOf(state: State, node: Node): Wait | undefined {
+  const { phase, step, progress } = node;
+  if (phase.name === "held" || state.unapprovedPlans.has(node)) return { what: "approval" };
+  if (phase.name === "asking") return { what: "answer", question: phase.question };
+  if (phase.name === "expanded") {
+    const open = childrenOf(node).filter((child) => child.phase.name !== "ended" && child.phase.name !== "pending");
+    const waits = open.map((child) => waitOf(state, child));
+    return waits.every(Boolean) ? waits[0] : undefined;
+  }
+  if (phase.name !== "ready" || step.kind !== "agent" || progress.adopt) return undefined;
+  if (budgetSpent(state) >= 1) return { what: "budget" };
+  const account = state.history.get(node.id)?.at(-1)?.job.agent?.account;
+  const trouble = account ? state.troubles.get(account) : [...state.troubles.values()].find(isOutage);
+  if (!trouble || !isOutage(trouble)) return undefined;
+  const until = heldUntil(state, trouble);
+  return { what: "provider", reason: trouble.failure.message, until: until === Infinity ? undefined : until };
+}
