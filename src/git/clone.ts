@@ -1,14 +1,14 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { formatConfig, identity, type Setting, setting, settingsOf } from "./config.ts";
-import { copyIndex, remove } from "./files.ts";
+import { copyIndex, ensureFolder, remove, statOf } from "./files.ts";
 import { forEachRef } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import type { Part } from "./submodules.ts";
 
 /**
- * Replaces a checkout's `.git` with a new clone that borrows the user's objects. Writing its few files takes a
- * millisecond, and is surer than undoing whatever the last tenant did.
+ * Makes a checkout's `.git` a new clone that borrows the user's objects. Such a clone is a handful of files, so each
+ * is compared and all else removed, which is surer and quicker than asking git to undo what the last tenant did.
  */
 export async function writeClone({ checkout, commit, prefix }: Part, unlisted: string[]): Promise<void> {
   const gitDir = join(checkout.dir, ".git");
@@ -22,11 +22,23 @@ export async function writeClone({ checkout, commit, prefix }: Part, unlisted: s
   files.config += formatConfig([{ key: "core.hooksPath", value: join(gitDir, "hooks") }]);
   files.HEAD = `${commit}\n`;
 
-  remove(gitDir);
-  for (const folder of ["", "objects", "objects/info", "refs", "info", "hooks"]) mkdirSync(join(gitDir, folder));
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(gitDir, name), content);
+  const expected = new Set([...FOLDERS, ...Object.keys(files)]);
+  for (const folder of FOLDERS) {
+    const path = join(gitDir, folder);
+    if (!ensureFolder(path)) continue;
+    for (const name of readdirSync(path)) if (!expected.has(join(folder, name))) remove(join(path, name));
+  }
+  for (const [name, content] of Object.entries(files)) {
+    const file = join(gitDir, name);
+    const stat = statOf(file);
+    if (stat?.isFile() && stat.nlink === 1 && readFileSync(file, "utf8") === content) continue;
+    remove(file);
+    writeFileSync(file, content);
+  }
   copyIndex(checkout.index, join(gitDir, "index"));
 }
+
+const FOLDERS = [".", "objects", "objects/info", "refs", "info", "hooks"];
 
 /** The gitignore pattern that matches just this path. */
 export function exactPattern(path: string): string {

@@ -57,7 +57,10 @@ export function inside(dir: string, path: string): string | undefined {
 /** Makes sure that `dir` is a real folder, and says whether it already was. */
 export function ensureFolder(dir: string): boolean {
   const stat = statOf(dir);
-  if (stat?.isDirectory()) return true;
+  if (stat?.isDirectory()) {
+    if ((stat.mode & 0o700) !== 0o700) grantAccess(dir, []);
+    return true;
+  }
   if (stat) remove(dir);
   mkdirSync(dir, { recursive: true });
   return false;
