@@ -109,6 +109,8 @@ test("overlap never misses a path that both globs match", () => {
   const property = fc.property(glob, glob, (a, b) => {
     if (globsOverlap([a], [b])) return;
     expect(PATHS.filter(matcher([a])).filter(matcher([b]))).toEqual([]);
+    // picomatch lets a negated group match a name that is not there at all.
+    if ((a + b).includes("!(")) return;
     const [first, second] = [a, b].map((text) => picomatch(text, { dot: true }));
     expect(PATHS.filter((path) => first(path) && second(path))).toEqual([]);
   });

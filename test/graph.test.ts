@@ -31,6 +31,10 @@ test("reach and cycles agree with a plain search", () => {
       for (const id of seen) for (const need of needs(id)) seen.add(need);
       expect(ids.filter((to) => reaches(from, to))).toEqual(ids.filter((to) => seen.has(to)));
     }
+    for (const to of ids) {
+      const fresh = ids.map((from) => reachability(steps)(from, to));
+      expect(ids.map((from) => reaches(from, to))).toEqual(fresh);
+    }
     expect(findCycles(steps).length > 0).toBe(ids.some((id) => reaches(id, id)));
   });
   fc.assert(property, { seed: 10, numRuns: 400 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readInputs } from "../src/cli/inputs.ts";
 import { bindInputs, inputFromText } from "../src/definition/inputs.ts";
 import { project } from "./support/project.ts";
 
@@ -57,6 +58,15 @@ test("typed values take defaults only where they are absent", () => {
   expect(() => bindInputs({ goal: { type: "string", required: true } }, {}, "with")).toThrow(
     /"goal" is missing from with/,
   );
+});
+
+test("a missing required input names its flag, unless none is required", async () => {
+  const workflow = { inputs: { "the-goal": { type: "string", required: true } } };
+  await expect(readInputs(workflow, {}, { ask: false })).rejects.toMatchObject({
+    exitCode: 2,
+    hint: expect.stringMatching(/--input the-goal=VALUE.*CREW_INPUT_THE_GOAL/),
+  });
+  expect(await readInputs(workflow, {}, { required: false })).toEqual({ "the-goal": null });
 });
 
 /** `crew plan` shows an input's value as the name of a child. */

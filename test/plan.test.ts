@@ -89,6 +89,19 @@ test("what depends on a missing input, the environment or a step is marked, not 
   });
 });
 
+test("a writer takes the writes of the step around it, and a bad glob from an input is refused", async () => {
+  const workflow = {
+    inputs: { dir: { default: "docs" } },
+    steps: [{ id: "outer", writes: "${{ inputs.dir }}", steps: [build("edit")] }, build("other", { writes: "src" })],
+  };
+  const { json } = await plan(workflow);
+  expect([json.steps[1].writes, json.overlaps]).toEqual([["docs"], []]);
+  expect(await plan(workflow, ["-i", "dir=../x"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("leave the repository"),
+  });
+});
+
 test("groups are sized to keep the slots busy", async () => {
   const sizes = async (count, more, ...flags) => {
     const each = build("each", { forEach: [...Array(count).keys()], writes: "f${{ item }}", ...more });

@@ -8,9 +8,13 @@ export interface Name {
   prefix: string;
   suffix: string;
   test(name: string): boolean;
+  shapes?: Shape[];
 }
 
+/** No file system takes a longer name. With the next two, this bounds how far a match can backtrack. */
+const MAX_NAME_LENGTH = 255;
 const MAX_REPEATS = 4;
+const MAX_CHOICES = 12;
 /** Parentheses alone are text, as in the route folder `(shop)`. */
 const WILD = /[*?[{\\]|[@+!]\(|\(.*\|/s;
 const SPECIAL = /[@+!]?\(|[*?[\]{}()\\|"+]/g;
@@ -19,39 +23,31 @@ export function compileName(text: string, verbatim: boolean): Name {
   if (verbatim || !WILD.test(text)) {
     return { text, literal: true, prefix: text, suffix: text, test: (name) => name === text };
   }
+  const plain = text.split(SPECIAL);
+  const [prefix = "", suffix = ""] = [plain[0], plain.at(-1)];
   let pattern: RegExp | undefined;
   const test = (name: string): boolean => {
+    if (name.length > MAX_NAME_LENGTH || !name.startsWith(prefix) || !name.endsWith(suffix)) return false;
     pattern ??= picomatch.makeRe(forPicomatch(text), { dot: true, nonegate: true, posix: true, flags: "s" });
     return name === text || pattern.test(name);
   };
-  const plain = text.split(SPECIAL);
-  const [prefix = "", suffix = ""] = [plain[0], plain.at(-1)];
-  return {
-    text,
-    literal: false,
-    prefix,
-    suffix,
-    test: (name) => name.startsWith(prefix) && name.endsWith(suffix) && test(name),
-  };
+  return { text, literal: false, prefix, suffix, test };
 }
 
 export function nameFault(text: string): string | undefined {
-  const bare = text.replace(/\\./gs, "");
-  for (const [opener, closer] of ["[]", "{}"]) {
-    if (bare.lastIndexOf(opener as string) > bare.lastIndexOf(closer as string)) {
-      return `has a ${opener} that is not closed within its name; write \\${opener} for the character itself`;
-    }
-  }
+  if (text.length > MAX_NAME_LENGTH) return `has a name longer than ${MAX_NAME_LENGTH} characters`;
   if (!WILD.test(text)) return undefined;
-  if (bare.lastIndexOf("(") > bare.lastIndexOf(")")) return "has a ( that is not closed within its name";
-  // Matching backtracks once for each of these.
-  if (
-    (bare.match(/\*+|[+!?@]\(|[)\]}]\+|\|/g)?.length ?? 0) > 2 * MAX_REPEATS ||
-    bare.split(/\*+/).length > MAX_REPEATS + 1
-  ) {
+  const bare = text.replace(/\\./gs, "");
+  const [unclosed] =
+    ["[]", "{}", "()"].find((pair) => bare.lastIndexOf(pair.charAt(0)) > bare.lastIndexOf(pair.charAt(1))) ?? "";
+  if (unclosed)
+    return `has a ${unclosed} that is not closed within its name; write \\${unclosed} for the character itself`;
+  const count = (pattern: RegExp): number => bare.match(pattern)?.length ?? 0;
+  if (count(/\*+|[+!]\(/g) > MAX_REPEATS || count(/\||\?\(/g) > MAX_CHOICES) {
     return "has too many wildcards in one name; split it into several globs";
   }
-  if (/\)\+|[*+]\([^)]*[*+?(]/.test(bare)) return "repeats a repetition; use * or several globs";
+  if (/\)\+|[*+]\([^)]*[*+?(|]/.test(bare))
+    return "repeats a choice or a repetition, which is slow to match; use *, @( ) or several globs";
   return undefined;
 }
 
@@ -62,7 +58,9 @@ export function namesMeet(a: Name, b: Name): boolean {
   if (!a.prefix.startsWith(b.prefix) && !b.prefix.startsWith(a.prefix)) return false;
   if (!a.suffix.endsWith(b.suffix) && !b.suffix.endsWith(a.suffix)) return false;
   if (a.test(b.text) || b.test(a.text)) return true;
-  return shapesOf(a.text).some((first) => shapesOf(b.text).some((second) => shapesMeet(first, second)));
+  a.shapes ??= shapesOf(a.text);
+  b.shapes ??= shapesOf(b.text);
+  return a.shapes.some((first) => b.shapes?.some((second) => shapesMeet(first, second)));
 }
 
 export function nameWithin(inner: Name, outer: Name): boolean {
@@ -83,7 +81,7 @@ type Shape = string[];
 const ANY_ONE = "\0?";
 const ANY_RUN = "\0*";
 const SIMPLE_CLASS = /^\[(?:[a-z]-[a-z]|[A-Z]-[A-Z]|\d-\d|\w)+\]$/;
-const MAX_CLASSES = 3;
+const MAX_CLASSES = 2;
 
 /** Shapes that together match at least what the name does. */
 function shapesOf(text: string): Shape[] {
@@ -110,12 +108,13 @@ function membersOf(token: string): string {
 
 function shapesMeet(a: Shape, b: Shape): boolean {
   if (!a.includes(ANY_RUN) && !b.includes(ANY_RUN) && a.length !== b.length) return false;
-  return startsMeet(a, b) && startsMeet(a.toReversed(), b.toReversed());
+  return endsMeet(a, b, 1) && endsMeet(a, b, -1);
 }
 
-function startsMeet(a: Shape, b: Shape): boolean {
-  for (let at = 0; ; at++) {
-    const [left, right] = [a[at], b[at]];
+/** Compares inwards from the start (1) or the end (-1), as far as the first ANY_RUN. */
+function endsMeet(a: Shape, b: Shape, direction: 1 | -1): boolean {
+  for (let at = Math.min(0, direction); ; at += direction) {
+    const [left, right] = [a.at(at), b.at(at)];
     if (left === ANY_RUN || right === ANY_RUN) return true;
     if (left === undefined || right === undefined) return left === right;
     if (left !== ANY_ONE && right !== ANY_ONE && ![...left].some((char) => right.includes(char))) return false;

@@ -24,11 +24,11 @@ interface Compiled {
 export const ANY_DEPTH: Segment = compileName("**", false);
 
 const MAX_LENGTH = 4096;
-const MAX_ALTERNATIVES = 256;
+const MAX_ALTERNATIVES = 100;
 const MAX_CACHED = 200_000;
 /** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
 const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
-const JOINED_STARS = /\*\*[@+!?]?[({]|[)}]\*\*/;
+const JOINED_STARS = /\*\*[@+!?]?[({*]|[)}]\*\*/;
 const cache = new Map<string, Compiled>();
 
 export function compile(glob: string): Compiled {
@@ -49,12 +49,18 @@ export function normalise(glob: string): string {
 function build(glob: string): Compiled {
   if (glob.length > MAX_LENGTH) return { patterns: [], fault: `is longer than ${MAX_LENGTH} characters` };
   const alternatives = expandBraces(glob);
-  let fault = alternatives?.map(faultOf).find(Boolean);
-  if (!alternatives) fault = `has more than ${MAX_ALTERNATIVES} alternatives in braces`;
-  else if (JOINED_STARS.test(glob)) fault = "joins ** to a group, which is ambiguous; write **/ or *";
-  if (!alternatives || fault) return { patterns: namesOf(glob).length > 0 ? [patternOf(glob, true)] : [], fault };
+  const fault = expansionFault(glob, alternatives);
+  if (fault) return { patterns: namesOf(glob).length > 0 ? [patternOf(glob, true)] : [], fault };
   const patterns = alternatives.map((alternative) => patternOf(alternative, false, glob));
   return { patterns: alternatives[0] === glob ? patterns : [...patterns, patternOf(glob, true)] };
+}
+
+function expansionFault(glob: string, alternatives: string[]): string | undefined {
+  if (alternatives.length > MAX_ALTERNATIVES || alternatives.join("").length > MAX_LENGTH) {
+    return "has too many alternatives in braces; split it into several globs";
+  }
+  if (JOINED_STARS.test(glob)) return "joins ** to a group or a third star, which is ambiguous; write **/ or *";
+  return alternatives.map(faultOf).find(Boolean);
 }
 
 function faultOf(glob: string): string | undefined {
@@ -94,8 +100,8 @@ function namesOf(glob: string): string[] {
   return glob.split("/").filter((name) => name !== "" && name !== ".");
 }
 
-/** Undefined when there are too many. Braces without a comma stay, for picomatch's ranges or as text. */
-function expandBraces(glob: string): string[] | undefined {
+/** Stops once there are too many. Braces without a comma stay, for picomatch's ranges or as text. */
+function expandBraces(glob: string): string[] {
   const done: string[] = [];
   const pending = [glob];
   for (let text = pending.pop(); text !== undefined; text = pending.pop()) {
@@ -107,7 +113,7 @@ function expandBraces(glob: string): string[] | undefined {
         pending.push(before + text.slice((cuts[at - 1] ?? 0) + 1, cuts[at]) + after);
       }
     }
-    if (done.length + pending.length > MAX_ALTERNATIVES) return undefined;
+    if (done.length + pending.length > MAX_ALTERNATIVES) return [...done, ...pending];
   }
   return [...new Set(done)];
 }

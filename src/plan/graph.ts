@@ -37,15 +37,26 @@ export function reachability(steps: GraphStep[]): (from: string, to: string) => 
       vertex.needs.reduce((low, need) => Math.min(low, lowest.get(need) ?? low), vertex.left),
     );
   }
+  // Callers ask about one goal many times in a row, so earlier answers end later searches early.
+  let answers = { goal: "", known: new Map<Vertex<GraphStep>, boolean>() };
   return (from, to) => {
     const [start, goal] = [byId.get(from), byId.get(to)];
     if (!start || !goal) return false;
+    const mayReach = (vertex: Vertex<GraphStep>): boolean =>
+      cycles.length > 0 || (goal.left < vertex.left && goal.left >= (lowest.get(vertex) ?? 0));
+    if (!mayReach(start)) return false;
+    if (answers.goal !== to) answers = { goal: to, known: new Map() };
+    const { known } = answers;
     const seen = new Set([start]);
     for (const vertex of seen) {
-      if (direct.get(vertex)?.has(goal) || (vertex.entered < goal.entered && goal.left < vertex.left)) return true;
-      if (cycles.length === 0 && (goal.left > vertex.left || goal.left < (lowest.get(vertex) ?? 0))) continue;
-      for (const need of vertex.needs) seen.add(need);
+      const below = vertex.entered < goal.entered && goal.left < vertex.left;
+      if (below || known.get(vertex) || direct.get(vertex)?.has(goal)) {
+        known.set(start, true);
+        return true;
+      }
+      if (!known.has(vertex) && mayReach(vertex)) for (const need of vertex.needs) seen.add(need);
     }
+    for (const vertex of seen) known.set(vertex, false);
     return false;
   };
 }

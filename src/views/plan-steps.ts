@@ -17,6 +17,7 @@ import type { Team } from "../model/team.ts";
 import { oneLine } from "../model/text.ts";
 import type { Step, StepOptions, Workflow } from "../model/workflow.ts";
 import { childKeys } from "../plan/children.ts";
+import { globFault } from "../plan/glob.ts";
 import { declaredWrites } from "../plan/writes.ts";
 
 export interface PlanStep {
@@ -38,7 +39,12 @@ export interface Expanded {
   step: PlanStep;
   children: string[];
   /** Steps with equal keys may share an agent process. */
-  sharing?: { key: string; bytes: number; limit: number };
+  sharing?: { key: string; bytes: number; slots: number; maxTasks: number; maxBytes: number };
+}
+
+interface KnownWrites {
+  globs: string[];
+  complete: boolean;
 }
 
 interface Scope {
@@ -47,7 +53,9 @@ interface Scope {
   inputs: JsonObject;
   unknownInputs: Set<string>;
   item?: Json;
-  inherited: Pick<StepOptions, "writes" | "agent" | "env" | "cwd" | "coalesce" | "locks">;
+  writes?: KnownWrites;
+  coalesce: Workflow["coalesce"];
+  inherited: Pick<StepOptions, "agent" | "env" | "cwd" | "coalesce" | "locks">;
   limit: number;
 }
 
@@ -61,6 +69,7 @@ export function expandSteps(workflow: Workflow, inputs: JsonObject): Expanded[] 
     team: workflow.team,
     inputs,
     unknownInputs: new Set(unknown),
+    coalesce: workflow.coalesce,
     inherited: {},
     limit: Infinity,
   };
@@ -113,20 +122,31 @@ function settle(entry: Expanded, step: Step, outer: Scope): [Step, Scope][] {
       { ...scope, item: items[index] },
     ]);
   }
+  const { globs, complete } = writesOf(step, forEach === undefined ? outer : { ...outer, item: undefined });
   if (forEach !== undefined) atRunTime.push("forEach");
-  else if (step.kind === "steps") return step.steps.map((child) => [child, scope]);
-  else if (step.kind === "uses") {
-    const inner = included(step, scope);
-    return step.workflow.steps.map((child) => [child, inner]);
+  else if (step.kind === "steps" || step.kind === "uses") {
+    const bounded = step.writes ? { ...scope, writes: { globs, complete } } : scope;
+    const inner = step.kind === "uses" ? included(step, bounded) : bounded;
+    return (step.kind === "uses" ? step.workflow : step).steps.map((child) => [child, inner]);
   }
   if (step.kind === "agent" && step.plan) atRunTime.push("plan");
-  const own = forEach === undefined ? scope : { ...scope, item: undefined };
-  const writes = declaredWrites(step, scope.team);
-  const known = writes.filter((glob) => isKnown(glob, own));
-  entry.step.writes = renderList(known, contextOf(own));
-  if (known.length < writes.length) atRunTime.push("writes");
+  entry.step.writes = globs;
+  if (!complete) atRunTime.push("writes");
   if (atRunTime.every((key) => key === "when" || key === "loop")) entry.sharing = sharingOf(step, scope);
   return [];
+}
+
+/** A writer or command with no `writes` of its own takes those of the step around it. */
+function writesOf(step: Step, scope: Scope): KnownWrites {
+  const templates = declaredWrites(step, scope.team);
+  if (scope.writes && !step.writes && (step.kind === "run" || templates.length > 0)) return scope.writes;
+  const known = templates.filter((template) => isKnown(template, scope));
+  const globs = renderList(known, contextOf(scope));
+  for (const glob of globs) {
+    const fault = globFault(glob);
+    if (fault) throw new UserError(`the glob "${oneLine(glob)}" ${fault}`);
+  }
+  return { globs, complete: known.length === templates.length };
 }
 
 function inside(step: Step, scope: Scope): Scope {
@@ -154,18 +174,29 @@ function included({ workflow, with: given }: Step & { kind: "uses" }, scope: Sco
     Object.fromEntries(Object.entries(record).filter(([name]) => !unknownInputs.has(name)));
   const values = renderValue(known(given), contextOf(scope)) as JsonObject;
   const inputs = bindInputs(known(workflow.inputs), values, "with");
-  return { ...scope, workflow, team: workflow.team ?? scope.team, inputs, unknownInputs, item: undefined };
+  return {
+    ...scope,
+    workflow,
+    team: workflow.team ?? scope.team,
+    coalesce: workflow.coalesce ?? scope.coalesce,
+    limit: Math.min(scope.limit, workflow.maxConcurrency ?? Infinity),
+    inputs,
+    unknownInputs,
+    item: undefined,
+  };
 }
 
 function sharingOf(step: Step, scope: Scope): Expanded["sharing"] {
   const { agent, cwd, env = {}, coalesce, locks } = scope.inherited;
-  if (step.kind !== "agent" || coalesce === false || locks || step.artifacts?.length) return undefined;
+  if (step.kind !== "agent" || !scope.coalesce || coalesce === false || locks || step.artifacts?.length)
+    return undefined;
   const role = scope.team?.roles[step.role];
   const prompt = isKnown(step.prompt, scope) ? renderText(step.prompt, contextOf(scope)) : step.prompt;
   return {
-    key: JSON.stringify([scope.team?.name, step.role, agent ?? role?.agent, cwd, Object.entries(env).sort()]),
+    key: JSON.stringify([scope.workflow.file, step.role, agent ?? role?.agent, cwd, Object.entries(env).sort()]),
     bytes: Buffer.byteLength(prompt),
-    limit: Math.min(scope.limit, role?.maxConcurrency ?? Infinity),
+    slots: Math.min(scope.limit, role?.maxConcurrency ?? Infinity),
+    ...scope.coalesce,
   };
 }
 

@@ -32,7 +32,6 @@ export function planView(workflow: Workflow, inputs: JsonObject, options: { conc
   const graph = expanded.flatMap(verticesOf);
   const weight = ({ id }: GraphStep): 0 | 1 => (working.has(id) ? 1 : 0);
   const byWave = waves(graph, weight);
-  const { coalesce } = workflow;
   return {
     workflow: workflow.name,
     concurrency,
@@ -44,15 +43,12 @@ export function planView(workflow: Workflow, inputs: JsonObject, options: { conc
       graph,
       workflow.overlap,
     ),
-    groups: coalesce
-      ? byWave.flatMap((wave) =>
-          findGroups(
-            wave.flatMap((id) => working.get(id) ?? []),
-            concurrency,
-            coalesce,
-          ),
-        )
-      : [],
+    groups: byWave.flatMap((wave) =>
+      findGroups(
+        wave.flatMap((id) => working.get(id) ?? []),
+        concurrency,
+      ),
+    ),
   };
 }
 
@@ -96,21 +92,21 @@ interface Member {
   bytes: number;
 }
 
-function findGroups(wave: Expanded[], concurrency: number, limits: { maxTasks: number; maxBytes: number }): string[][] {
-  const kinds = new Map<string, { slots: number; members: Member[] }>();
+function findGroups(wave: Expanded[], concurrency: number): string[][] {
+  const kinds = new Map<string, { slots: number; maxTasks: number; maxBytes: number; members: Member[] }>();
   for (const { step, sharing } of wave) {
     if (!sharing) continue;
-    const kind = kinds.get(sharing.key) ?? { slots: Math.min(concurrency, sharing.limit), members: [] };
+    const kind = kinds.get(sharing.key) ?? { ...sharing, slots: Math.min(concurrency, sharing.slots), members: [] };
     kind.members.push({ id: step.id, writes: step.writes, bytes: sharing.bytes });
     kinds.set(sharing.key, kind);
   }
   const groups: string[][] = [];
-  for (const { slots, members } of kinds.values()) {
+  for (const { slots, maxTasks, maxBytes, members } of kinds.values()) {
     // A stack with the first step on top: a group comes from near the top, so removing it is cheap.
     const waiting = members.reverse();
     for (let started = 0; waiting.length > 0; started++) {
-      const size = groupSize(waiting.length, slots - (started % slots), limits.maxTasks);
-      const group = takeGroup(fromTop(waiting), size, limits.maxBytes);
+      const size = groupSize(waiting.length, slots - (started % slots), maxTasks);
+      const group = takeGroup(fromTop(waiting), size, maxBytes);
       for (const member of group) waiting.splice(waiting.lastIndexOf(member), 1);
       if (group.length > 1) groups.push(group.map(({ id }) => id));
     }

@@ -5,6 +5,7 @@ import type { Command } from "./shell-scanner.ts";
 export function findSinks(commands: Command[]): Map<number, string> {
   const sinks = new Map<number, string>();
   const assigned = new Map<string, Set<number>>();
+  const fedUpTo = new Map<number, number>();
   const holesOf = (word: Word): number[] => [
     ...word.holes,
     ...word.variables.flatMap((name) => [...(assigned.get(name) ?? [])]),
@@ -30,7 +31,10 @@ export function findSinks(commands: Command[]): Map<number, string> {
       const { code, readsStdin } = invocation(interpreter, words.slice(at + 1, at + 1 + MAX_OPTIONS));
       mark([code], `the program that ${baseName(word)} runs`);
       if (!readsStdin || at !== start) continue;
-      const feeders = commands.slice(pipeStart, index).flatMap((feeder) => [...feeder.words, ...feeder.stdin]);
+      const feeders = commands
+        .slice(fedUpTo.get(pipeStart) ?? pipeStart, index)
+        .flatMap((feeder) => [...feeder.words, ...feeder.stdin]);
+      fedUpTo.set(pipeStart, index);
       mark([...feeders, ...stdin], `fed to ${name} as its program`);
     }
   }
