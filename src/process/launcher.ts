@@ -6,9 +6,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
+import { MARKS, tagCommand } from "./marks.ts";
 import { OutputPipe } from "./output-pipe.ts";
+import { hasProcfs } from "./procfs.ts";
 import { type Command, hasLongInput, NO_FOLDER, quote, requestFor } from "./request.ts";
-import { launcherPids, MARKS } from "./tree.ts";
+import { launcherPids } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
 
 export type Ending =
@@ -31,7 +33,7 @@ export class Launcher {
   constructor(
     readonly mark: string,
     /** A folder of its own for the FIFOs, with a final slash. */
-    readonly pipes: string,
+    private readonly pipes: string,
     onGone: () => void,
   ) {
     this.marks = `${process.env[MARKS] ?? ""}${mark}`;
@@ -100,6 +102,7 @@ export class Launcher {
     const paths = [`${this.pipes}out`, `${this.pipes}err`];
     const [ending, said] = await new Promise<[Ending, string]>((resolve) => {
       this.onAnswer = (...answer) => resolve(answer);
+      if (hasProcfs) this.shell.stdin?.write(`${tagCommand(this.mark)}\n`);
       // The trap lets the launcher outlive a command's `kill 0`. Commands do not inherit it.
       this.shell.stdin?.write(
         `trap : HUP INT QUIT TERM USR1 USR2; PATH=${quote(toolPath())} mkfifo ${paths.map(quote).join(" ")}; echo "=$?" >&2\n`,

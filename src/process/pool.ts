@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { errorCode } from "./files.ts";
 import { Launcher } from "./launcher.ts";
-import { findFamilySync, launcherPids, markOf, signalAll } from "./tree.ts";
+import { launcherMark, markOf } from "./marks.ts";
+import { findFamilySync, launcherPids, signalAll } from "./tree.ts";
 import { Watchdog } from "./watchdog.ts";
 
 const MAX_IDLE = 32;
@@ -27,7 +28,7 @@ export async function takeLauncher(): Promise<Launcher> {
     }
     launcher.close();
   }
-  const launcher = new Launcher(`${markOf()}${++launched}:`, makePipeFolder(), () => watchdog?.watch(launcherPids));
+  const launcher = new Launcher(launcherMark(++launched), makePipeFolder(), () => watchdog?.watch(launcherPids));
   busy.add(launcher);
   watchdog.watch(launcherPids);
   try {

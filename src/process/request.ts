@@ -1,6 +1,6 @@
 // Turns a command into the line that a launcher runs. All foreign text goes in single quotes.
 import { resolve } from "node:path";
-import { MARKS } from "./tree.ts";
+import { MARKS } from "./marks.ts";
 import { toolPath } from "./watchdog.ts";
 
 export interface Command {

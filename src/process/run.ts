@@ -2,11 +2,12 @@ import { setMaxListeners } from "node:events";
 import { messageOf } from "../model/errors.ts";
 import type { Identity } from "./identity.ts";
 import type { Ending, Launcher } from "./launcher.ts";
+import { markOf } from "./marks.ts";
 import { giveBack, takeLauncher } from "./pool.ts";
 import { hasProcfs } from "./procfs.ts";
 import { type Command, hasLongInput } from "./request.ts";
 import { now } from "./table.ts";
-import { type Family, findFamily, markOf, stopFamily } from "./tree.ts";
+import { type Family, findFamily, stopFamily } from "./tree.ts";
 import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
 
 export { killEverything } from "./pool.ts";
@@ -46,7 +47,7 @@ export async function runProcess(options: RunOptions): Promise<RunResult> {
   } catch (error) {
     return { end: "unstartable", message: messageOf(error) };
   }
-  const family: Family = { mark: launcher.mark, launcher: launcher.pid, pipes: launcher.pipes, since: now() };
+  const family: Family = { mark: launcher.mark, launcher: launcher.pid, since: now() };
   const thrown: unknown[] = [];
   let reusable = false;
   let result: RunResult;

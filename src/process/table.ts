@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { hasProcfs, readProc, readStat } from "./procfs.ts";
 
 export interface ProcessEntry {
@@ -7,8 +7,8 @@ export interface ProcessEntry {
   /** The leader of its session, or with `ps` of its process group. */
   leader: number;
   environment(): string;
-  /** Where its stdout and stderr lead. */
-  outputs?(): string[];
+  /** See `tagOf`. */
+  tag?(): string;
 }
 
 /** A point in the order in which the system hands out pids. */
@@ -37,7 +37,7 @@ export function tableFromProcfs(since?: Moment): ProcessEntry[] {
       const stat = readStat(pid);
       if (!stat || (since && Number(stat.start) < ownStart())) continue;
       const { parent, session: leader } = stat;
-      entries.push({ pid, parent, leader, environment: () => environmentOf(pid), outputs: () => outputsOf(pid) });
+      entries.push({ pid, parent, leader, environment: () => environmentOf(pid), tag: () => lockLimitOf(pid) });
     }
     [from, to] = [to, lastPid()];
     if (from === to) break;
@@ -80,12 +80,6 @@ function environmentOf(pid: number): string {
   return readProc(path) ?? "";
 }
 
-function outputsOf(pid: number): string[] {
-  return [1, 2].flatMap((fd) => {
-    try {
-      return [readlinkSync(`/proc/${pid}/fd/${fd}`)];
-    } catch {
-      return [];
-    }
-  });
+function lockLimitOf(pid: number): string {
+  return /^Max file locks +(\d+)/m.exec(readProc(`/proc/${pid}/limits`) ?? "")?.[1] ?? "";
 }

@@ -1,18 +1,13 @@
-import { type Identity, ownIdentity } from "./identity.ts";
+import { tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { tableFromPs, tableFromPsSync } from "./ps.ts";
 import { type Moment, type ProcessEntry, tableFromProcfs } from "./table.ts";
-
-/** Every child carries this variable: the marks of all the launchers above it, also those of an outer crew. */
-export const MARKS = "CREW_PROCESS_MARKS";
 
 /** The ways to recognise what a command started. Each catches processes that slip past the others. */
 export interface Family {
   mark: string;
   /** The launcher, which leads the session and is not itself a member. */
   launcher?: number;
-  /** The start of the paths of the command's output pipes. */
-  pipes?: string;
   since?: Moment;
 }
 
@@ -21,11 +16,6 @@ export const launcherPids = new Set<number>();
 
 /** How long to wait for a process that SIGKILL does not end: one stuck in the kernel. */
 const KILL_WAIT_MS = 2000;
-
-/** How the marks of one crew process begin. */
-export function markOf({ pid, start }: Identity = ownIdentity()): string {
-  return `crew-${pid}-${start}-`;
-}
 
 /** The live members of a family. `known` are members that were found before. */
 export async function findFamily(family: Family, known: ReadonlySet<number> = new Set()): Promise<number[]> {
@@ -36,7 +26,7 @@ export function findFamilySync(family: Family, known: ReadonlySet<number>): numb
   return membersOf(family, known, hasProcfs ? tableFromProcfs(family.since) : tableFromPsSync());
 }
 
-function membersOf({ mark, launcher, pipes }: Family, known: ReadonlySet<number>, table: ProcessEntry[]): number[] {
+function membersOf({ mark, launcher }: Family, known: ReadonlySet<number>, table: ProcessEntry[]): number[] {
   const entries = table.filter(
     ({ pid, leader }) =>
       pid !== process.pid && pid !== launcher && (!launcher || leader === launcher || !launcherPids.has(leader)),
@@ -44,8 +34,8 @@ function membersOf({ mark, launcher, pipes }: Family, known: ReadonlySet<number>
   const belongs = (entry: ProcessEntry): boolean =>
     entry.leader === launcher ||
     known.has(entry.pid) ||
-    entry.environment().includes(mark) ||
-    (pipes !== undefined && (entry.outputs?.() ?? []).some((path) => path.startsWith(pipes)));
+    entry.tag?.().startsWith(tagOf(mark)) ||
+    entry.environment().includes(mark);
   const members = new Set(entries.filter(belongs).map((entry) => entry.pid));
   for (let size = 0; size < members.size; ) {
     size = members.size;

@@ -1,13 +1,14 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { MARKS, tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { PS_TABLE } from "./ps.ts";
-import { MARKS } from "./tree.ts";
 
 /** Both print "pid parent leader" for each process and "pid" for each marked one. */
 const TABLES = {
   procfs: String.raw`
     grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3
+    grep -ls "^Max file locks  *$tag" /proc/[0-9]*/limits | cut -d/ -f3
     cat /proc/[0-9]*/stat | awk '{ pid = $1; sub(/.*\) /, ""); if ($1 != "Z") print pid, $2, $4 }'`,
   ps: `
     ${PS_TABLE.join(" ")} | while read -r pid parent leader state rest; do
@@ -20,7 +21,7 @@ const TABLES = {
 /** The search of tree.ts, for when no JavaScript is left to run it. The end of stdin is crew's death. */
 function watchdogScript(table: keyof typeof TABLES): string {
   return String.raw`
-    read -r mark || exit
+    read -r mark tag || exit
     while read -r launchers; do known=$launchers; done
     family() {
       { printf '%s\n' $known; ${TABLES[table]}
@@ -61,7 +62,7 @@ export class Watchdog {
     this.shell.on("error", () => {}).unref();
     (this.shell.stdin as Socket | undefined)?.on("error", () => {}).unref();
     // As an argument, the mark would make `ps` show the watchdog as one of the family.
-    this.shell.stdin?.write(`${mark}\n`);
+    this.shell.stdin?.write(`${mark} ${tagOf(mark)}\n`);
   }
 
   get alive(): boolean {

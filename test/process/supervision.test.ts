@@ -79,6 +79,19 @@ test.concurrent("the children of a crew within a crew end with the outer step", 
   expect(alive(pids)).toEqual([]);
 });
 
+test.concurrent.each(process.platform === "linux" ? ["exit", "death"] : [])(
+  "a daemon with no parent, session or environment to know it by ends on %s",
+  async (ending) => {
+    const daemon = `const { pid } = require("node:child_process").spawn("/bin/sleep", ["300"], { detached: true, env: {}, stdio: "ignore" });
+      process.stdout.write(String(pid), () => process.exit())`;
+    const owner = startOwner();
+    const pids = await owner.ask("start", `echo $("$NODE" -e '${daemon}'); ${ending === "death" ? "sleep 300" : ""}`);
+    expect(pids[0]).toBeGreaterThan(1);
+    await (ending === "death" ? owner.kill() : owner.next());
+    await eventually(() => expect(alive(pids)).toEqual([]));
+  },
+);
+
 test.concurrent("idle launchers neither keep their owner alive nor leave files", async () => {
   const TMPDIR = folder();
   const owner = startOwner({ TMPDIR });
