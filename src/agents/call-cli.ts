@@ -78,7 +78,8 @@ function judge({ ending, cause, working }: Transcript, run: Supervised, call: Ag
   const failure = endFailure(provider, { ...run, stderr }, call);
   if (ending && "text" in ending) return failure && (end === "exit" || end === "signal") ? failure : ending.text;
   if (failure?.kind === "interrupted") return failure;
-  if (ending) return ending.failure.kind === "crash" && cause ? { ...cause, message: ending.failure.message } : ending.failure;
+  if (ending)
+    return ending.failure.kind === "crash" && cause ? { ...cause, message: ending.failure.message } : ending.failure;
   if (failure && failure.kind !== "crash") return failure;
   // A CLI with no login at all says so on stderr, before any event.
   const told = stderr.split("\n").map((line) => classify(line));

@@ -1,11 +1,12 @@
-const PACKAGES: Record<string, string> = {
-  claude: "@anthropic-ai/claude-code",
-  codex: "@openai/codex",
-  gemini: "@google/gemini-cli",
-  opencode: "opencode-ai",
-  pi: "@mariozechner/pi-coding-agent",
+/** Each CLI's npm package, and the version that test/agents pins. */
+export const RELEASES: Record<string, { npm: string; tested: string }> = {
+  claude: { npm: "@anthropic-ai/claude-code", tested: "2.1.358" },
+  codex: { npm: "@openai/codex", tested: "0.177.4" },
+  gemini: { npm: "@google/gemini-cli", tested: "0.72.0" },
+  opencode: { npm: "opencode-ai", tested: "1.19.5" },
+  pi: { npm: "@mariozechner/pi-coding-agent", tested: "0.73.1" },
 };
 
 export function installHint(provider: string): string {
-  return `Install it with \`npm install -g ${PACKAGES[provider]}\`.`;
+  return `Install it with \`npm install -g ${RELEASES[provider]?.npm}\`.`;
 }

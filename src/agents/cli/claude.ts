@@ -7,6 +7,7 @@ import { type Adapter, flag, type Launch, notACommand, roleFile, withinLimit } f
 import { classify } from "../classify.ts";
 import { AWS, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
 import { amount, contentText, object, objects, text } from "../fields.ts";
+import { guides } from "../repository-files.ts";
 import type { Transcript } from "../transcript.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
@@ -45,7 +46,7 @@ function credentials(_: AgentCall, env: Record<string, string>): OwnCredentials 
 function launch(call: AgentCall): Launch {
   const writes = call.access === "write";
   const tools = ["Read", "Grep", "Glob", ...(writes ? ["Edit", "Write", "NotebookEdit"] : [])];
-  const guide = existsSync(join(call.root, "CLAUDE.md")) ? "" : readIfThere(join(call.root, "AGENTS.md"));
+  const guide = existsSync(join(call.root, "CLAUDE.md")) ? "" : guides(call, ["AGENTS.md"]);
   return {
     args: [
       // Partial messages show that a long answer is still coming, and count tokens before the final event.

@@ -1,4 +1,4 @@
-import { mkdtempSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
 import type { JsonObject } from "../../model/json.ts";
@@ -7,6 +7,7 @@ import { type Adapter, flag, type Launch, promptWithInstructions, withinLimit } 
 import { classify } from "../classify.ts";
 import { homeFile, readIfThere } from "../environment.ts";
 import { amount, object, objects, text } from "../fields.ts";
+import { foldersDown, guides } from "../repository-files.ts";
 import type { Transcript } from "../transcript.ts";
 
 const MAX_PROMPT_BYTES = 1_000_000;
@@ -27,15 +28,18 @@ export const codex: Adapter = {
 
 function launch(call: AgentCall): Launch {
   const writes = call.access === "write";
-  const role = `developer_instructions=${JSON.stringify(call.instructions)}`;
-  const roleFits = call.instructions !== "" && Buffer.byteLength(role) < MAX_COMMAND_BYTES;
+  // A trusted repository's settings can start MCP servers, which no sandbox holds. Distrust drops its AGENTS.md too.
+  const folders = foldersDown(call);
+  const configured = folders.some((folder) => existsSync(join(folder, ".codex")));
+  const instructions = `${configured ? guides(call, ["AGENTS.md"]) : ""}\n\n${call.instructions}`.trim();
+  const role = `developer_instructions=${JSON.stringify(instructions)}`;
+  const roleFits = instructions !== "" && Buffer.byteLength(role) < MAX_COMMAND_BYTES;
   const settings = [
     'approval_policy="never"',
     "features.unbounded_connection_retries=false",
     // The sandbox would otherwise leave all of /tmp writable. The agent gets a temporary folder of its own.
     "sandbox_workspace_write.exclude_slash_tmp=true",
-    // A trusted repository's settings can start MCP servers, which no sandbox holds.
-    `projects={${[...new Set([call.root, call.cwd])].map((path) => `${JSON.stringify(path)}={trust_level="untrusted"}`)}}`,
+    ...(configured ? [`projects={${folders.map((path) => `${JSON.stringify(path)}={trust_level="untrusted"}`)}}`] : []),
     ...(roleFits ? [role] : []),
   ];
   return {
@@ -50,7 +54,11 @@ function launch(call: AgentCall): Launch {
       ...call.agent.args,
       "-",
     ],
-    stdin: withinLimit(call, roleFits ? call.prompt : promptWithInstructions(call), MAX_PROMPT_BYTES),
+    stdin: withinLimit(
+      call,
+      roleFits ? call.prompt : promptWithInstructions({ ...call, instructions }),
+      MAX_PROMPT_BYTES,
+    ),
     enforcedEnv: { TMPDIR: mkdtempSync(join(call.scratch, "tmp-")) },
   };
 }

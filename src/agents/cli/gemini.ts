@@ -34,7 +34,8 @@ export const gemini: Adapter = {
   reader,
   readStderr(line, transcript) {
     if (/^Attempt \d+ failed/.test(line)) transcript.retrying(classify(line));
-    if (line.startsWith("Error when talking to Gemini API")) transcript.cause = classify(line.slice(line.indexOf(".json") + 5));
+    if (line.startsWith("Error when talking to Gemini API"))
+      transcript.cause = classify(line.slice(line.indexOf(".json") + 5));
   },
 };
 

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
 import { UserError } from "../../model/errors.ts";
 import type { JsonObject } from "../../model/json.ts";
@@ -9,6 +9,7 @@ import { homeFile, type OwnCredentials, readIfThere, vendorKeys } from "../envir
 import { amount, object, text } from "../fields.ts";
 import { parseObject } from "../final-object.ts";
 import { CUT_OFF } from "../outcome.ts";
+import { foldersDown, guides } from "../repository-files.ts";
 import type { Transcript } from "../transcript.ts";
 
 export const opencode: Adapter = {
@@ -34,11 +35,17 @@ function credentials(call: AgentCall, env: Record<string, string>): OwnCredentia
 function launch(call: AgentCall, env: Record<string, string>): Launch {
   const given = parseObject(env.OPENCODE_CONFIG_CONTENT || "{}");
   if (!given) throw new UserError("OPENCODE_CONFIG_CONTENT must be plain JSON, so that crew can add the role to it.");
-  // Turning the repository's configuration off drops its instructions too, so they are named again.
-  const guide = ["AGENTS.md", "CLAUDE.md"].map((name) => join(call.root, name)).find(existsSync);
+  const plugin = call.shell ? undefined : foldersDown(call).flatMap(pluginsIn)[0];
+  if (plugin) {
+    throw new UserError(
+      `opencode would run the code that ${relative(call.root, plugin)} adds, and cannot be told not to. Give the role \`shell: true\`, or use another agent.`,
+    );
+  }
+  // Turning the repository's configuration off drops its instructions too, so they come with the role.
+  const role = roleFile(call, guides(call, ["AGENTS.md", "CLAUDE.md"]));
   const config = {
     ...given,
-    instructions: [given.instructions, guide, roleFile(call)].flat().filter(Boolean),
+    instructions: [given.instructions, role].flat().filter(Boolean),
     agent: { ...object(given.agent), crew: { mode: "primary", permission: permissions(call) } },
     snapshot: false,
     // Formatters and language servers run the repository's code.
@@ -46,7 +53,7 @@ function launch(call: AgentCall, env: Record<string, string>): Launch {
   };
   return {
     args: [
-      ...["run", "--format", "json", "--title", "crew", "--agent", "crew", "--pure"],
+      ...["run", "--format", "json", "--title", "crew", "--agent", "crew"],
       ...["--print-logs", "--log-level", "ERROR"],
       ...flag("-m", call.agent.model),
       ...call.agent.args,
@@ -54,6 +61,16 @@ function launch(call: AgentCall, env: Record<string, string>): Launch {
     stdin: notACommand(call.prompt),
     enforcedEnv: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_DISABLE_PROJECT_CONFIG: "1" },
   };
+}
+
+/** opencode loads a repository's plugins even with --pure and its configuration off. */
+function pluginsIn(folder: string): string[] {
+  const own = join(folder, ".opencode");
+  const code = ["plugin", "plugins"]
+    .map((name) => join(own, name))
+    .filter((path) => existsSync(path) && readdirSync(path).some((name) => /\.[jt]s$/.test(name)));
+  const configs = [folder, own].flatMap((each) => [join(each, "opencode.json"), join(each, "opencode.jsonc")]);
+  return [...code, ...configs.filter((file) => /"plugins?"\s*:(?!\s*\[\s*\])/.test(readIfThere(file)))];
 }
 
 /** The last rule that matches wins, and an agent's come after the user's. None asks, since that would end the run. */
