@@ -21,12 +21,12 @@ export const claude: Adapter = {
 
 // claude has no tool that removes or renames a file. Without `shell`, a hook narrows a writer's shell to these
 // commands on plain relative paths, whatever the user's own settings allow.
-const FILE_COMMAND = '"command": ?"(rm|mv|cp|mkdir|rmdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
+const FILE_COMMAND = '"command": ?"(rm|cp|mkdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
 const FILE_COMMANDS_ONLY = [
   "input=$(cat)",
   `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
   `! printf %s "$input" | grep -Eiq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
-  "echo 'This role has no shell, only one rm, mv, cp, mkdir or rmdir at a time on unquoted relative paths. The checks are run for you afterwards.' >&2",
+  "echo 'This role has no shell, only one rm, cp or mkdir at a time on unquoted relative paths. To rename, cp and then rm. The checks are run for you afterwards.' >&2",
   "exit 2",
 ].join("\n");
 const NARROW_SHELL = {
@@ -65,7 +65,8 @@ function launch(call: AgentCall): Launch {
       ...call.agent.args,
     ],
     stdin: withinLimit(call, notACommand(call.prompt), MAX_PROMPT_BYTES),
-    env: { CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
+    // Its memory is kept by folder, and unrelated steps share pooled checkouts.
+    env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
     enforcedEnv: { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1" },
   };
 }
@@ -84,7 +85,12 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       if (part.type === "message_start") transcript.spent({ ...tokensOf(object(part.message).usage), outputTokens: 0 });
       if (part.type === "message_delta") transcript.spent({ ...tokensOf(part.usage), inputTokens: 0 });
     } else if (event.type === "user") {
-      for (const block of objects(message.content)) transcript.toolAnswered(contentText(block.content));
+      for (const block of objects(message.content)) {
+        const output = contentText(block.content);
+        transcript.toolAnswered(output);
+        const absent = block.is_error && /No such tool available: (\w+)/.exec(output)?.[1];
+        if (absent) transcript.denied(absent, {});
+      }
     } else if (event.type === "system" && event.subtype === "api_retry") {
       const status = amount(event.error_status);
       const failure = classify(`${status || "Connection error:"} ${text(event.error)}`, status);
@@ -94,7 +100,13 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       const limit = object(event.rate_limit_info);
       resetsAt = limit.status === "rejected" ? amount(limit.resetsAt) * 1000 : 0;
     } else if (event.type === "result") {
-      transcript.usage = { ...tokensOf(event.usage), usd: amount(event.total_cost_usd) };
+      // Each count can miss requests that the other has.
+      const [streamed, total] = [transcript.usage, tokensOf(event.usage)];
+      transcript.usage = {
+        inputTokens: Math.max(streamed.inputTokens, total.inputTokens),
+        outputTokens: Math.max(streamed.outputTokens, total.outputTokens),
+        usd: amount(event.total_cost_usd),
+      };
       for (const denial of objects(event.permission_denials))
         transcript.denied(text(denial.tool_name), denial.tool_input);
       if (event.is_error === false) transcript.finish(text(event.result));

@@ -86,7 +86,7 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       answer = "";
       if (item.type === "command_execution") transcript.usedTool("shell", item);
     } else if (event.type === "item.completed") completed(item);
-    // codex changes from WebSockets to HTTPS only after its last reconnection, so they are left to run out.
+    // Its reconnections are few and quick, and ride out a dropped stream, so they are left to run out.
     else if (event.type === "error") {
       const reason = text(event.message).replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1");
       transcript.retrying(classify(reason), Number.POSITIVE_INFINITY);
