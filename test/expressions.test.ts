@@ -16,6 +16,7 @@ const done = (output, more = {}) => ({ status: "done", output, summary: "ok", fi
 const steps = {
   scan: done({ count: 2, Name: "upper", name: "lower", none: null, files: [{ path: "a" }, { path: "b" }, {}] }),
   "my-text": done('{"a": [1]}'),
+  1: done({ étape: "é" }),
   off: done(null, { status: "skipped" }),
   big: done("head", { truncated: true }),
 };
@@ -40,6 +41,7 @@ describe("values", () => {
     ["env.constructor", null],
     ["previous.output.x", null],
     ["steps.off.output.x", null],
+    ["steps.1.output.étape == 'é'", true],
     ["steps.scan.output.Name", "upper"],
     ["steps['scan'].output.name", "lower"],
     ["steps.scan.output.files.*.path", ["a", "b"]],

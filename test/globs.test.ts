@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import picomatch from "picomatch";
 import { expect, test } from "vitest";
-import { globFault, globsOverlap, globsWithin, isLiteral, matcher, namesLiterally } from "../src/plan/glob.ts";
+import { globFault, globsOverlap, globsWithin, matcher, namesLiterally } from "../src/plan/glob.ts";
 import { overlapPolicy, overlappingPairs } from "../src/plan/overlap.ts";
 
 test.each([
@@ -19,7 +19,7 @@ test.each([
   ["app/(shop)/[...slug]/**", ["app/(shop)/[...slug]/page.tsx"], ["app/shop/[...slug]/page.tsx"]],
   ["c++ (1)*|x", ["c++ (1)a|x"], ["x"]],
   ["[!a]b", ["cb"], ["ab"]],
-  ["f{1..3}.txt", ["f2.txt"], ["f4.txt"]],
+  ["f{1..12}.txt", ["f2.txt", "f11.txt"], ["f0.txt", "f13.txt"]],
   ["a\\*", ["a*"], ["ab"]],
   ["!a", ["!a"], ["b"]],
 ])("%s", (glob, inside, outside) => {
@@ -74,7 +74,6 @@ test.each([
 test("only a glob that spells a path out names it literally", () => {
   expect(namesLiterally(["./app/[id].tsx"], "app/[id].tsx")).toBe(true);
   expect(namesLiterally(["test", "test/*"], "test/a.js")).toBe(false);
-  expect(["a/b.ts", "a/*.ts"].map(isLiteral)).toEqual([true, false]);
 });
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 1500);

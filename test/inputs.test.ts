@@ -103,3 +103,18 @@ test.each([
   const { crew } = echoing(["goal"], { "bad.yaml": "goal: a\ngoal: b\n", "list.json": '{"goal": []}' });
   expect(await crew(["plan", "w.yaml", ...flags])).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 });
+
+test("an input reaches a real run byte for byte, and a missing one stops it before it starts", async () => {
+  const run = `printf '<%s>' \${{ inputs.v }} "\${{ inputs.v }}" '\${{ inputs.v }}'; ls`;
+  const workflow = {
+    name: "w",
+    inputs: { v: { required: true } },
+    workspace: { isolation: "none" },
+    steps: [{ id: "a", run }],
+  };
+  const { crew } = project({ "w.yaml": workflow }, { git: false });
+  const value = 'it\'s "é"\n`touch x` $(touch x) * ${{ env.HOME }} \\';
+  const { json } = await crew(["run", "w.yaml", "--json", "-i", `v=${value}`]);
+  expect(json.steps[0].output).toBe(`<${value}><${value}><${value}>w.yaml`);
+  expect(await crew(["run", "w.yaml"])).toMatchObject({ code: 2, stderr: expect.stringContaining("--input v=") });
+});

@@ -8,7 +8,6 @@ export interface Pattern {
   segments: Segment[];
   /** Every match, with a slash added, starts with this. */
   prefix: string;
-  literal: boolean;
   /** Stands for a path spelt like the glob itself, braces and all. */
   verbatim: boolean;
   /** The last segment is the folder rule's `**`, after a name with an extension. */
@@ -93,7 +92,7 @@ function patternOf(glob: string, verbatim: boolean, written: string = glob): Pat
   const afterStar = parent !== ANY_DEPTH && !parent?.literal && parent?.text.endsWith("*") && !/\*[,}]/.test(written);
   if (afterStar && segments.at(-1) === ANY_DEPTH) segments.splice(-1, 0, compileName("*", false));
   const probablyFile = folder && !slash && /.\.[A-Za-z][A-Za-z\d]*$/.test(last);
-  return { segments, prefix, literal: firstWild < 0 && names.length > 0, verbatim, probablyFile };
+  return { segments, prefix, verbatim, probablyFile };
 }
 
 function namesOf(glob: string): string[] {
@@ -103,7 +102,7 @@ function namesOf(glob: string): string[] {
 /** Stops once there are too many. Braces without a comma stay, for picomatch's ranges or as text. */
 function expandBraces(glob: string): string[] {
   const done: string[] = [];
-  const pending = [glob];
+  const pending = [spellRanges(glob)];
   for (let text = pending.pop(); text !== undefined; text = pending.pop()) {
     const cuts = firstChoice(text);
     if (!cuts) done.push(text);
@@ -116,6 +115,15 @@ function expandBraces(glob: string): string[] {
     if (done.length + pending.length > MAX_ALTERNATIVES) return [...done, ...pending];
   }
   return [...new Set(done)];
+}
+
+/** picomatch reads a range as one character, which is wrong for {1..12}. */
+function spellRanges(glob: string): string {
+  return glob.replace(/(?<!\\)\{(\d+)\.\.(\d+)\}/g, (range, from: string, to: string) => {
+    const length = Math.min(Number(to) - Number(from), MAX_ALTERNATIVES) + 1;
+    const numbers = Array.from({ length }, (_, index) => String(Number(from) + index).padStart(from.length, "0"));
+    return numbers.length > 1 ? `{${numbers.join(",")}}` : range;
+  });
 }
 
 /** Where the first group with a comma to close has its `{`, its commas and its `}`. */

@@ -39,10 +39,6 @@ export function globFault(glob: string): string | undefined {
   return compile(glob).fault;
 }
 
-export function isLiteral(glob: string): boolean {
-  return compile(glob).patterns.every((pattern) => pattern.literal);
-}
-
 /** Whether a glob spells out this very path: a wildcard or a folder above it does not. */
 export function namesLiterally(globs: string[], path: string): boolean {
   return globs.some((glob) => normalise(glob) === path);

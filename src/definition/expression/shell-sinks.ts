@@ -4,19 +4,26 @@ import type { Command } from "./shell-scanner.ts";
 /** The holes whose values some program would run as code, each with a phrase that says how. */
 export function findSinks(commands: Command[]): Map<number, string> {
   const sinks = new Map<number, string>();
-  const assigned = new Map<string, Set<number>>();
+  const assigned = new Map<string, Value>();
   const fedUpTo = new Map<number, number>();
-  const holesOf = (word: Word): number[] => [
-    ...word.holes,
-    ...word.variables.flatMap((name) => [...(assigned.get(name) ?? [])]),
-  ];
-  const mark = (words: (Word | undefined)[], how: string): void => {
-    for (const hole of words.flatMap((word) => (word ? holesOf(word) : []))) if (!sinks.has(hole)) sinks.set(hole, how);
+  const marked = new Set<Value>();
+  const valueFrom = (words: Word[]): Value => ({
+    holes: words.flatMap(({ holes }) => holes),
+    sources: words.flatMap(({ variables }) => variables.flatMap((name) => assigned.get(name) ?? [])),
+  });
+  const mark = (words: Word[], how: string): void => {
+    const pending = [valueFrom(words)];
+    for (const value of pending) {
+      if (marked.has(value)) continue;
+      marked.add(value);
+      for (const hole of value.holes) if (!sinks.has(hole)) sinks.set(hole, how);
+      for (const source of value.sources) pending.push(source);
+    }
   };
   for (const [index, { words, stdin, pipeStart }] of commands.entries()) {
     const start = programIndex(words);
     const [program, ...args] = words.slice(start);
-    for (const [name, values] of assignments(words, start)) assigned.set(name, new Set(values.flatMap(holesOf)));
+    for (const [name, values] of assignments(words, start)) assigned.set(name, valueFrom(values));
     if (!program) continue;
     const name = baseName(program);
     mark([program], "the name of a command");
@@ -29,7 +36,7 @@ export function findSinks(commands: Command[]): Map<number, string> {
       const interpreter = interpreterOf(word);
       if (!interpreter) continue;
       const { code, readsStdin } = invocation(interpreter, words.slice(at + 1, at + 1 + MAX_OPTIONS));
-      mark([code], `the program that ${baseName(word)} runs`);
+      if (code) mark([code], `the program that ${baseName(word)} runs`);
       if (!readsStdin || at !== start) continue;
       const feeders = commands
         .slice(fedUpTo.get(pipeStart) ?? pipeStart, index)
@@ -39,6 +46,12 @@ export function findSinks(commands: Command[]): Map<number, string> {
     }
   }
   return sinks;
+}
+
+/** What some words expand to: their own holes, and what their variables held at the time. */
+interface Value {
+  holes: number[];
+  sources: Value[];
 }
 
 const MAX_OPTIONS = 32;

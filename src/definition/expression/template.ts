@@ -1,5 +1,6 @@
 import { type Expr, Lexer, Parser, ExpressionError as SyntaxFault } from "@actions/expressions";
 import { ErrorType, MAX_EXPRESSION_LENGTH } from "@actions/expressions/errors";
+import type { Token } from "@actions/expressions/lexer";
 import { messageOf } from "../../model/errors.ts";
 import { oneLine } from "../../model/text.ts";
 import { CONTEXT_NAMES, ExpressionError } from "./context.ts";
@@ -117,7 +118,7 @@ function parse(source: string, offset: number, start: number): Expression | Faul
     return { message: `an expression may have at most ${MAX_EXPRESSION_LENGTH} characters`, offset };
   }
   try {
-    const tree = new Parser(new Lexer(source).lex().tokens, CONTEXT_NAMES, EXTRA_FUNCTIONS).parse();
+    const tree = new Parser(tokensOf(source), CONTEXT_NAMES, EXTRA_FUNCTIONS).parse();
     return { tree, source, offset, start };
   } catch (error) {
     const cause = oneLine(messageOf(error).replace(/\. Located at position.*/s, ""));
@@ -128,11 +129,26 @@ function parse(source: string, offset: number, start: number): Expression | Faul
   }
 }
 
+/** The lexer knows only ASCII names that start with a letter, so it reads stand-ins for `étape` and `steps.1`. */
+function tokensOf(source: string): Token[] {
+  const plain = source.replace(/'[^']*'|[\p{L}\p{M}]|(?<=\bsteps\.)\d/gu, (found) =>
+    /^['A-Za-z]/.test(found) ? found : "_".repeat(found.length),
+  );
+  const { tokens } = new Lexer(plain).lex();
+  let at = 0;
+  for (const token of tokens) {
+    const start = plain.indexOf(token.lexeme, at);
+    at = start + token.lexeme.length;
+    token.lexeme = source.slice(start, at);
+  }
+  return tokens;
+}
+
 function adviceFor(error: unknown, source: string): string {
   const code = source.replace(/'[^']*'/g, "");
   if (/["‘’“”]/.test(code)) return "; text in an expression takes plain single quotes, as in 'done'";
   if (/\.\d/.test(code.replace(/(?<![\w.-])\d+\.\d+/g, "")))
-    return "; a name that starts with a digit is read as ['1']";
+    return "; an index, or a name that starts with a digit, goes in brackets: [0], ['2nd']";
   if (/[^=!<>]=[^=]/.test(code)) return "; compare with ==";
   if (!(error instanceof SyntaxFault)) return "";
   const kind = (error as unknown as { typ: ErrorType }).typ;
