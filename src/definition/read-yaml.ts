@@ -1,7 +1,8 @@
-import { type Document, isScalar, parseAllDocuments, type YAMLError } from "yaml";
+import { type Document, isScalar, type YAMLError } from "yaml";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Json } from "../model/json.ts";
 import { locator } from "./locate.ts";
+import { parseBounded } from "./parse-bounded.ts";
 import { cleanText, Place, Source } from "./place.ts";
 import { checkSchema, type Validator } from "./schema-faults.ts";
 import { convert, type YamlFault } from "./yaml-value.ts";
@@ -33,8 +34,9 @@ export function validated<T>(parsed: YamlFile<Json>, validator: Validator<T>): Y
 /** Reads a file with no schema. */
 export function parseYaml(file: string, saved: string): YamlFile<Json> {
   const text = cleanText(saved);
-  const documents = parseAllDocuments(text, { schema: "core", merge: false, uniqueKeys: false, prettyErrors: false });
-  const faults = syntaxFaults(documents, text);
+  const parsed = parseBounded(text);
+  const documents = Array.isArray(parsed) ? parsed : [];
+  const faults = Array.isArray(parsed) ? syntaxFaults(documents, text) : [parsed];
   const root = documents.find(hasContent)?.contents;
   const converted = convert(faults.length > 0 ? null : root);
   const source = new Source(file, text, locator(root, text, converted.targets));
@@ -71,7 +73,6 @@ function explain({ code, message, pos: [offset] }: YAMLError, text: string): Yam
   });
   const end = text.indexOf("\n", offset);
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1, end < 0 ? undefined : end);
-  if (code === "RESOURCE_EXHAUSTION") return fault("nesting is past the limit of 200 levels", "flatten it", "limit");
   if (code === "TAB_AS_INDENT" || /^ *\t/.test(line)) return fault("a tab is used to indent", "indent with spaces");
   if (/(^|[\s[{,])[“”„‘]/.test(line)) {
     return fault("smart quotes do not quote in YAML", "use straight quotes", "smart-quotes");

@@ -20,7 +20,8 @@ export interface Converted {
 }
 
 const MAX_ALIASED_VALUES = 2_000_000;
-const MAX_NESTING = 200;
+export const MAX_NESTING = 200;
+export const TOO_DEEP = { message: `nesting is past the limit of ${MAX_NESTING} levels`, hint: "flatten it" };
 /** What aliases, includes and shared prompt files may grow a definition to. A run stores it written out. */
 export const MAX_EXPANDED_BYTES: number = 64 * 1024 * 1024;
 
@@ -60,7 +61,7 @@ export function convert(root: unknown): Converted {
 
   function reach(node: unknown, depth: number): boolean {
     deepest = Math.max(deepest, depth);
-    if (depth > MAX_NESTING) refuse(node, "limit", `nesting is past the limit of ${MAX_NESTING} levels`, "flatten it");
+    if (depth > MAX_NESTING) refuse(node, "limit", TOO_DEEP.message, TOO_DEEP.hint);
     return depth <= MAX_NESTING;
   }
 

@@ -44,9 +44,7 @@ export function lintAddedSteps(
 
   // The run's own files are gone, so a fault that the new steps cause in them is shown at the top of this one.
   const earlier = new Place(new Source("", ""));
-  const standing = existing.map(
-    (step): StepUnit => ({ step, written: { id: step.id }, place: earlier, children: [], broken: false }),
-  );
+  const standing = existing.map((step) => asUnit(step, earlier));
   const steps = [...standing, ...added];
   const unit: WorkflowUnit = {
     workflow,
@@ -67,4 +65,10 @@ export function lintAddedSteps(
     ...reader.builtTeams.flatMap((team) => lintTeam(team, providers)),
   ]);
   return { steps: hasErrors(all) ? [] : added.map(({ step }) => step), diagnostics: all };
+}
+
+function asUnit(step: Step, place: Place, parent?: StepUnit): StepUnit {
+  const unit: StepUnit = { step, written: { id: step.id }, place, parent, children: [], broken: false };
+  if (step.kind === "steps") unit.children = step.steps.map((child) => asUnit(child, place, unit));
+  return unit;
 }

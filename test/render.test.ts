@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { applyInputs } from "../src/definition/apply-inputs.ts";
+import { renderText } from "../src/definition/expression/index.ts";
+import { writeWorkflow } from "../src/definition/write-workflow.ts";
+import { loadWorkflow } from "../src/runtime/load.ts";
+import { EVERY_KEY } from "./support/every-key.ts";
+import { project } from "./support/project.ts";
+
+test("a workflow that is written out loads as the same workflow, from another folder", () => {
+  const { workflow } = loadWorkflow("all", { cwd: project(EVERY_KEY, { git: false }).dir });
+  const { dir } = project({ "out.yaml": writeWorkflow(workflow) }, { git: false });
+  const again = loadWorkflow("out.yaml", { cwd: dir });
+  expect(again.diagnostics).toEqual([]);
+  expect(again.workflow).toEqual(workflow);
+});
+
+test("render applies inputs, and gives the same bytes again when run on its own result", async () => {
+  const { crew, write } = project(EVERY_KEY, { git: false });
+  const { stdout } = await crew(["render", "all", "-i", "goal=a queue", "-i", "test=make check"]);
+  expect(stdout).toContain('prompt: "Plan this: a queue"');
+  expect(stdout).toContain("default: make check");
+  write({ "elsewhere/out.yaml": stdout });
+  expect(await crew(["render", "elsewhere/out.yaml"])).toMatchObject({ code: 0, stdout, stderr: "" });
+  expect((await crew(["render", "elsewhere/out.yaml", "--json"])).json.goal).toBe("a queue");
+});
+
+test("any value survives, in prose and as a default", () => {
+  const prompt = "${{ inputs.v }}${{ env.E }}<${{ inputs.v }}{ $${{ x }}\n${{ inputs.v }}";
+  const steps = [
+    { id: "a", role: "r", prompt },
+    { id: "b", run: "echo ${{ inputs.v }}" },
+  ];
+  const { dir, write } = project(
+    { "w.yaml": { team: { roles: { r: {} } }, inputs: { v: {} }, steps } },
+    { git: false },
+  );
+  const { workflow } = loadWorkflow("w.yaml", { cwd: dir });
+  const pieces = [
+    ..."$'\"`*#:-{} \t\n\r\\\0\x1b\x85\u00a0\u2028\ufeff\u202e“é",
+    "${{",
+    "${",
+    "}}",
+    "---",
+    "<<",
+    "1.10",
+    "null",
+    "\ud800",
+  ];
+  const values = fc.oneof(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 6 }), fc.string({ unit: "binary" }));
+  fc.assert(
+    fc.property(values, (v) => {
+      write({ "out.yaml": writeWorkflow(applyInputs(workflow, { v })) });
+      const again = loadWorkflow(join(dir, "out.yaml"), { cwd: dir });
+      expect(again.diagnostics).toEqual([]);
+      expect(again.workflow.inputs.v.default).toBe(v);
+      const context = { inputs: { v }, env: { E: "e" } };
+      expect(renderText(again.workflow.steps[0].prompt, context)).toBe(renderText(prompt, context));
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test("the environment's secrets stay out of the result", async () => {
+  const steps = [{ id: "a", run: "use ${{ inputs.key }} ${{ env.DEPLOY }}" }];
+  const { crew, write } = project({ "w.yaml": { secrets: "DEPLOY", inputs: { key: {} }, steps } }, { git: false });
+  const env = { DEPLOY: 'dummy "value" 1' };
+  const { json, stderr } = await crew(["render", "w.yaml", "--json", "-i", `key=is ${env.DEPLOY}`], { env });
+  expect(json).toMatchObject({ inputs: { key: { type: "string", required: true } }, steps });
+  expect(JSON.stringify(json)).not.toContain("dummy");
+  expect(stderr).toContain("holds the secret DEPLOY");
+
+  write({ "w.yaml": { secrets: "DEPLOY", steps: [{ id: "a", run: `use ${env.DEPLOY}` }] } });
+  expect(await crew(["render", "w.yaml"], { env })).toMatchObject({ code: 2, stdout: "" });
+});
