@@ -17,10 +17,18 @@ export function parseBounded(text: string): Document.Parsed[] | YamlFault {
     const fault = { offset: parser.offset, rule: "limit" };
     if (parser.stack.length > 2 * MAX_NESTING) return { ...fault, ...TOO_DEEP };
     if (countSteps(parser.stack) > MAX_STEPS) {
-      return { ...fault, message: "the workflow goes past the limit of 50,000 steps", hint: "split it into several runs" };
+      return {
+        ...fault,
+        message: "the workflow goes past the limit of 50,000 steps",
+        hint: "split it into several runs",
+      };
     }
     if (count > MAX_TOKENS) {
-      return { ...fault, message: "the file goes past the limit of 6,000,000 YAML tokens", hint: "keep data elsewhere" };
+      return {
+        ...fault,
+        message: "the file goes past the limit of 6,000,000 YAML tokens",
+        hint: "keep data elsewhere",
+      };
     }
   }
   const composer = new Composer({ schema: "core", merge: false, uniqueKeys: false });
