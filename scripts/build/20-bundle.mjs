@@ -1,8 +1,9 @@
 // Bundles the CLI. Only what every command needs is in the main bundle: other libraries go into one chunk per
 // source folder, read on first use, so that a new integration costs `crew lint` nothing.
-import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { build } from "esbuild";
+import { writeNotices } from "../notices.mjs";
 
 const ALWAYS_NEEDED = /^(yaml|commander|picomatch|fastest-levenshtein|@actions\/expressions|ajv\/dist\/runtime)(\/|$)/;
 const chunks = new Map();
@@ -55,16 +56,4 @@ results.push(
 );
 chmodSync("dist/crew.cjs", 0o755);
 
-// Bundling copies the libraries, so their licences have to travel too.
-const packages = new Set(
-  results.flatMap(({ metafile }) =>
-    Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
-  ),
-);
-const notices = [...packages].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `## ${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : ""}`;
-});
-mkdirSync("dist/licenses", { recursive: true });
-writeFileSync("dist/licenses/cli.md", notices.join("\n\n"));
+writeNotices("cli", results);
