@@ -7,7 +7,7 @@ import { parseDuration, writeDuration } from "../src/definition/duration.ts";
 import { FAILURE_KINDS } from "../src/model/failure.ts";
 import { listWorkflows, loadAddedSteps, loadWorkflow } from "../src/runtime/load.ts";
 import { EVERY_KEY } from "./support/every-key.ts";
-import { project } from "./support/project.ts";
+import { project, ROOT } from "./support/project.ts";
 
 function load(files, name = "w.yaml") {
   const { dir } = project(files, { git: false });
@@ -186,6 +186,19 @@ describe("limits", () => {
 });
 
 describe("finding a workflow", () => {
+  test("the bundled files are found by name, and by a path that does not exist, with a word about it", () => {
+    const bundled = join(ROOT, "workflows/implement.yaml");
+    expect(load({}, "implement")).toMatchObject({ workflow: { file: bundled }, notice: undefined });
+    expect(load({}, "workflows/implement.yaml")).toMatchObject({
+      workflow: { file: bundled },
+      notice: expect.stringContaining("bundled"),
+    });
+    const using = (team) => load({ "w.yaml": { team, steps: [{ id: "a", role: "planner", prompt: "x" }] } });
+    expect(using("default").faults).toEqual([]);
+    expect(using("teams/default.yaml").faults).toEqual(["1:7 bundled-fallback"]);
+    expect(using("defualt").diagnostics[0].hint).toContain('did you mean "default"?');
+  });
+
   test("a name means the repository's own, from any folder in it", () => {
     const { dir } = project({ "workflows/implement.yml": { steps: [{ id: "a", run: "true" }] }, "src/a.txt": "" });
     const file = join(dir, "workflows/implement.yml");

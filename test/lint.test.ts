@@ -77,6 +77,12 @@ test("a folder's test cases, scripts and other YAML are passed over, and include
   });
 });
 
+test("a workflow too broken to look like one is not passed over", async () => {
+  const files = { "a.yaml": "steps: { build: { run: make } }", "b.yaml": "step: []", "c.yaml": "steps: [" };
+  const { json } = await project(files, { git: false }).crew(["lint", ".", "--json"]);
+  expect([...new Set(json.diagnostics.map(({ file }) => file))]).toEqual(Object.keys(files));
+});
+
 test("finding nothing to lint is no pass", async () => {
   const { code, stderr } = await project({}, { git: false }).crew(["lint"]);
   expect([code, stderr]).toEqual([2, expect.stringContaining("crew init")]);

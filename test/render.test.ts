@@ -74,3 +74,31 @@ test("the environment's secrets stay out of the result", async () => {
   write({ "w.yaml": { secrets: "DEPLOY", steps: [{ id: "a", run: `use ${env.DEPLOY}` }] } });
   expect(await crew(["render", "w.yaml"], { env })).toMatchObject({ code: 2, stdout: "" });
 });
+
+test("the result runs like its source, from another folder, with a hostile value", async () => {
+  const value = "a'b\"c\n`touch x` $(touch x) * ${{ env.HOME }}";
+  const { crew, write } = project({
+    "flow/note.txt": "beside the workflow",
+    "flow/echo.sh": "#!/bin/sh\nnode -p 'require(process.env.CREW_TASKS)[0].prompt'\n",
+    "flow/part.yaml": {
+      inputs: { v: {} },
+      steps: [{ id: "a", run: "printf %s '${{ inputs.v }}'" }],
+      outputs: { said: "${{ steps.a.output }}" },
+    },
+    "flow/w.yaml": {
+      team: { agents: { echo: { command: "./echo.sh" } }, roles: { r: { agent: "echo" } } },
+      inputs: { v: { required: true } },
+      steps: [
+        { id: "agent", role: "r", prompt: "Say ${{ inputs.v }}" },
+        { id: "part", uses: "./part.yaml", with: { v: "${{ inputs.v }}" } },
+        { id: "note", run: 'cat "$CREW_WORKFLOW_DIR/note.txt"' },
+      ],
+    },
+  });
+  const outputsOf = async (...args) =>
+    Object.fromEntries((await crew(["run", ...args, "--json"])).json.steps.map(({ id, output }) => [id, output]));
+  const expected = { agent: `Say ${value}`, part: { said: value }, "part/a": value, note: "beside the workflow" };
+  expect(await outputsOf("flow/w.yaml", "-i", `v=${value}`)).toEqual(expected);
+  write({ "../out.yaml": (await crew(["render", "flow/w.yaml", "-i", `v=${value}`])).stdout });
+  expect(await outputsOf("../out.yaml")).toEqual(expected);
+});

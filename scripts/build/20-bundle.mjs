@@ -35,6 +35,8 @@ const common = {
   metafile: true,
   logLevel: "error",
   mainFields: ["module", "main"],
+  // Its Node build reads LOG_TOKENS for every token, which is slow, and prints to stdout when that or LOG_STREAM is set.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   // The code cache loads the bundle through vm.Script, where import() is not available.
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "importMetaUrl" },

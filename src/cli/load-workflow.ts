@@ -13,7 +13,8 @@ export function loadOrExit(fileOrName: string): { workflow: Workflow; files: str
   const { workflow, diagnostics, files, notice } = loadWorkflow(fileOrName, { cwd: process.cwd() });
   if (notice) note(notice);
   if (diagnostics.length > 0) note(showDiagnostics(diagnostics));
-  if (!workflow) throw new UserError(`${fileOrName} has ${countFaults(diagnostics)}, so nothing ran`);
+  if (!workflow)
+    throw new UserError(`${fileOrName} has ${countFaults(diagnostics)}`, "nothing has run; mend it and try again");
   return { workflow, files };
 }
 

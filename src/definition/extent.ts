@@ -21,7 +21,7 @@ export function extentFault({ extent, place }: WorkflowUnit): Diagnostic | undef
   const at = place.key("steps");
   if (extent.steps > MAX_STEPS) {
     const [count, limit] = [extent.steps, MAX_STEPS].map((number) => String(number).replace(/\B(?=(\d{3})+$)/g, ","));
-    const message = `the workflow expands to ${count} steps, past the limit of ${limit}`;
+    const message = `the workflow expands to at least ${count} steps, past the limit of ${limit}`;
     return at.error("limit", message, "split it into several runs, or give each step more to do");
   }
   if (extent.bytes <= MAX_EXPANDED_BYTES) return undefined;

@@ -78,6 +78,7 @@ function explain({ code, message, pos: [offset] }: YAMLError, text: string): Yam
     return fault("smart quotes do not quote in YAML", "use straight quotes", "smart-quotes");
   }
   if (line.includes("\u00a0")) return fault("this line has a non-breaking space", "retype it with plain spaces");
+  if (/^```/m.test(text)) return fault("the file holds a Markdown code fence", "remove the ``` lines");
   if (/^(<{7}|={7}|>{7})/m.test(text)) return fault("the file holds merge conflict markers", "resolve the conflict");
   if (code === "BLOCK_AS_IMPLICIT_KEY") {
     return fault('a value holds ": ", or the next line is indented too far', "quote the value, or line the keys up");

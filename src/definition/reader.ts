@@ -31,6 +31,8 @@ export class Reader {
   readonly workflows = new Map<string, WorkflowUnit | undefined>();
   /** The files whose `uses` is being followed, outermost first. */
   readonly including: string[] = [];
+  /** Steps built so far, in all files. */
+  steps = 0;
   private readonly contents = new Map<string, string>();
   private bytes = 0;
 

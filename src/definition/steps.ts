@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import { MAX_STEPS } from "../model/limits.ts";
 import type { PlanRules, StepBody, StepOptions } from "../model/workflow.ts";
 import { compact, duration, mapValues, text, textMap, texts } from "./fields.ts";
 import { DEFAULTS, type Plan as WrittenPlan, type Step as WrittenStep } from "./generated/workflow.js";
@@ -17,7 +18,8 @@ export function buildSteps(
   include: Include,
 ): StepUnit[] {
   return (list ?? []).flatMap((written, index) => {
-    if (written === null) return [];
+    // One step past the limit is enough to be refused, and aliases can make a great many more.
+    if (written === null || reader.steps++ > MAX_STEPS) return [];
     const place = listPlace.at(index);
     const children = written.steps ? buildSteps(reader, written.steps, place.at("steps"), include) : [];
     const included = written.uses === undefined ? undefined : include(written.uses, place.at("uses"));

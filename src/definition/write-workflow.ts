@@ -31,11 +31,11 @@ export function writeWorkflow(workflow: Workflow): string {
 
 class Writer {
   /** A workflow that is included many times is written once, and then as an alias. */
-  private readonly written = new Map<Workflow, object>();
+  private readonly written = new Map<Workflow, { teamRunsCommands: boolean; result: object }>();
 
   workflow(workflow: Workflow, teamRunsCommands: boolean): object {
     const known = this.written.get(workflow);
-    if (known) return known;
+    if (known?.teamRunsCommands === teamRunsCommands) return known.result;
     const { name, description, file, team, inputs, goal, gates, steps, closeout, outputs, ...rest } = workflow;
     const runsCommands = team ? Object.values(team.agents).some(({ command }) => command) : teamRunsCommands;
     const byDefault = buildSettings({ steps: [] });
@@ -58,7 +58,7 @@ class Writer {
     // A path would tie the result to this machine, so it is only kept for what may read it.
     const origin = runsCommands || mentions(body, "CREW_WORKFLOW_DIR") ? file : undefined;
     const result = compact({ name, description, origin, ...body });
-    this.written.set(workflow, result);
+    this.written.set(workflow, { teamRunsCommands, result });
     return result;
   }
 

@@ -25,7 +25,8 @@ export function formatSarif(diagnostics: Diagnostic[], pathOf: (file: string) =>
       ruleId: rule,
       ruleIndex: rules.indexOf(rule),
       level: severity,
-      message: { text: `${message} (${hint})` },
+      // A single brace would start a placeholder.
+      message: { text: `${message} (${hint})`.replace(/[{}]/g, "$&$&") },
       locations: [
         { physicalLocation: { artifactLocation: { uri }, region: { startLine: line, startColumn: column } } },
       ],

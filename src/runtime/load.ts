@@ -8,7 +8,7 @@ import { type AddedSteps, lintAddedSteps } from "../lint/added-steps.ts";
 import { hasErrors, inOrder, lintTeam, lintWorkflow } from "../lint/lint.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { UserError } from "../model/errors.ts";
-import { isObject, type Json } from "../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import type { Step, Workflow } from "../model/workflow.ts";
 import { DISK, findDefinition, isFolder, repositoryRoot, walkDefinitions } from "./definition-files.ts";
 
@@ -111,11 +111,16 @@ function open(file: string, met: boolean): { reader: Reader; kind: Kind; unit?: 
 function kindOf(file: string, value: Json | undefined, met: boolean): Kind {
   const has = (...keys: string[]): boolean => isObject(value) && keys.some((key) => key in value);
   const folder = basename(dirname(file));
-  // A script has `steps` too, as a mapping from ids to replies.
-  if (met && isObject(value) && isObject(value.steps) && !has("name", "team", "gates", "inputs")) return "other";
-  if (has("steps")) return "workflow";
+  if (met && isObject(value) && isObject(value.steps) && isScript(value)) return "other";
+  if (has("steps", "step", "team", "gates", "landing", "closeout")) return "workflow";
   if (has("roles", "agents") || folder === "teams") return "team";
   return !met || folder === "workflows" || value === undefined ? "workflow" : "other";
+}
+
+/** A script has `steps` too, as a mapping from ids to replies. Steps that were keyed by id by mistake are no script. */
+function isScript({ steps, team, gates }: JsonObject): boolean {
+  const isStep = (entry: Json): boolean => isObject(entry) && ["run", "role", "uses"].some((key) => key in entry);
+  return team === undefined && gates === undefined && !Object.values(steps ?? {}).some(isStep);
 }
 
 function faultsOf(reader: Reader, unit: WorkflowUnit | undefined, { providers = [] }: LoadOptions): Diagnostic[] {
