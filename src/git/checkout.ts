@@ -1,4 +1,4 @@
-import { lutimesSync, utimesSync } from "node:fs";
+import { chmodSync, lutimesSync, utimesSync } from "node:fs";
 import { configFlags, fields, type GitOptions, type GitResult, type Place, runGit, terminated } from "./command.ts";
 import { grantAccess, statOf } from "./files.ts";
 import type { Repository } from "./repository.ts";
@@ -115,7 +115,8 @@ export class Checkout {
       const stat = statOf(this.file(path));
       const backdated = stat && stat.mtimeMs < stat.ctimeMs - CLOCK_LAG_MS && stat.ctimeMs > now.getTime() - 2000;
       if (backdated && stat.nlink === 1) lutimesSync(this.file(path), now, now);
-      if (stat?.isFile() && !(stat.mode & 0o400)) grantAccess(this.file(path).toString(), []);
+      // git must be able to read it, and records no read-only mode that the next step should inherit.
+      if (stat?.isFile() && (stat.mode & 0o600) !== 0o600) chmodSync(this.file(path), stat.mode | 0o600);
     }
     await this.updateIndex(["--add", "--remove", "--replace"], paths);
   }

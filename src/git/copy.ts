@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { matcher, namesLiterally, patternsOf } from "../plan/glob.ts";
 import { fields, git, type Place } from "./command.ts";
 import { inside, statOf } from "./files.ts";
+import { isDependency } from "./package-managers.ts";
 import type { Repository } from "./repository.ts";
 
 /** The untracked files that match `globs`, found without walking folders that cannot hold one. */
@@ -10,8 +11,10 @@ export async function untrackedMatching(place: Place, globs: string[], flags: st
   if (globs.length === 0) return [];
   const starts = patternsOf(globs).map(({ prefix }) => prefix.replace(/\/$/, "") || ".");
   const args = ["--literal-pathspecs", "ls-files", "-z", "--others", ...flags, "--", ...new Set(starts)];
+  // A glob like `**/*.js` does not mean every installed package.
+  const packages = globs.some(isDependency);
   return fields(await git(place, args))
-    .filter((path) => !path.endsWith("/"))
+    .filter((path) => !path.endsWith("/") && (packages || !isDependency(path)))
     .filter(matcher(globs));
 }
 

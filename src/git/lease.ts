@@ -1,9 +1,9 @@
 import type { Change } from "../model/revision.ts";
 import { commitArtifacts } from "./artifacts.ts";
+import { readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
 import { inside, remove, statOf } from "./files.ts";
-import { refreshLockfiles } from "./setup.ts";
-import { isDependency } from "./setup-output.ts";
+import { lockfilesOf, refreshLockfiles } from "./setup.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
 
@@ -50,13 +50,24 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       unsaved = false;
       return tree;
     },
-    refreshLockfile: (changes) => refreshLockfiles(slot.checkout, changes, { ...request, env: slot.env(request.env) }),
+    async refreshLockfile(changes) {
+      const { checkout } = slot;
+      const lockfiles = await lockfilesOf(checkout, changes);
+      if (lockfiles.size === 0) return [];
+      const before = new Set(await checkout.others(["--exclude-standard"]));
+      try {
+        await refreshLockfiles(checkout.dir, lockfiles, { ...request, env: slot.env(request.env) });
+      } finally {
+        // Whatever else the package manager leaves is no more the step's than set-up's files are.
+        const left = (await checkout.others(["--exclude-standard"])).filter((path) => !before.has(path));
+        tenancy.brought = tenancy.brought.concat(left.map(readable));
+      }
+      return [...lockfiles.keys()];
+    },
     async captureArtifacts(globs) {
       const secret = new Set(copies);
-      // `**/*.js` means the build's output, not every installed package.
-      const packages = globs.some(isDependency);
       const found = await untrackedMatching(slot.checkout.place, globs, ["--ignored", "--exclude-standard"]);
-      const paths = found.filter((path) => !secret.has(path) && (packages || !isDependency(path)));
+      const paths = found.filter((path) => !secret.has(path));
       return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
     },
     release() {

@@ -102,6 +102,11 @@ const MANIFESTS = new Set(PACKAGE_MANAGERS.map(({ manifest }) => manifest));
 const OTHER_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.?pnpmfile\.cjs|bunfig\.toml|deno\.(jsonc?|lock)|(requirements|constraints).*\.(txt|in)|setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|environment\.ya?ml|.+\.gemspec|go\.work|mix\.(exs|lock)|pom\.xml|.+\.gradle(\.kts)?|.+\.csproj|pubspec\.(yaml|lock)|Package\.(swift|resolved))$/;
 
+/** Whether a path is, or lies in, a folder of installed packages. */
+export function isDependency(path: string): boolean {
+  return /(^|\/)(node_modules|\.venv|bower_components)(\/|$)/.test(path);
+}
+
 export function isLockfile(path: string): boolean {
   return LOCKFILES.has(basename(path));
 }

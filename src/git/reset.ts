@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
-import { ensureFolder, inside, remove, statOf } from "./files.ts";
+import { ensureFolder, grantAccess, inside, remove, statOf } from "./files.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
 import { differences, emptyTree, GITLINK } from "./trees.ts";
 
@@ -29,7 +29,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
     checkout.others(["--directory"]),
     survey(checkout, tree),
     // Yielding first lets git start, so that the walks overlap.
-    setImmediate().then(() => removeNestedRepositories(dir, "", skip)),
+    setImmediate().then(() => removeUnlisted(dir, "", skip)),
   ]);
 
   sweep(checkout, others, spared, prefix);
@@ -83,16 +83,17 @@ function sweep(checkout: Checkout, paths: RawPath[], spared: Spared, prefix: str
   }
 }
 
-/** The subfolders of folders that held no `.git`, valid while their ctime stands. */
+/** The subfolders of folders that were found in order, valid while their ctime stands. */
 const listed = new Map<string, { ctimeMs: number; folders: string[] }>();
 /** A folder changed this recently could change again without a new ctime. */
 const SETTLED_MS = 1100;
 
-/** git never lists a `.git` inside a tracked folder, so `git init src` would outlive every clean. */
-function removeNestedRepositories(dir: string, path: string, skip: (path: string) => boolean): void {
+/** Undoes what git cannot see: a `.git` inside a tracked folder, sockets and pipes, and read-only folders. */
+function removeUnlisted(dir: string, path: string, skip: (path: string) => boolean): void {
   const folder = `${dir}/${path}`;
   const stat = statOf(folder);
-  if (!stat?.isDirectory() || (stat.mode & 0o500) !== 0o500) return;
+  if (!stat?.isDirectory()) return;
+  if ((stat.mode & 0o700) !== 0o700) grantAccess(folder, []);
   let known = listed.get(folder);
   if (known?.ctimeMs !== stat.ctimeMs) {
     known = { ctimeMs: stat.ctimeMs, folders: [] };
@@ -100,8 +101,9 @@ function removeNestedRepositories(dir: string, path: string, skip: (path: string
       if (entry.name === ".git") {
         if (path) remove(`${folder}.git`);
       } else if (entry.isDirectory()) known.folders.push(entry.name);
+      else if ((entry.isFIFO() || entry.isSocket()) && !skip(path + entry.name)) remove(folder + entry.name);
     }
     if (Date.now() - stat.ctimeMs > SETTLED_MS) listed.set(folder, known);
   }
-  for (const name of known.folders) if (!skip(path + name)) removeNestedRepositories(dir, `${path}${name}/`, skip);
+  for (const name of known.folders) if (!skip(path + name)) removeUnlisted(dir, `${path}${name}/`, skip);
 }

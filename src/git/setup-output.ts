@@ -1,10 +1,10 @@
 // What set-up left in a workspace: how it is recorded, kept through resets, and told apart from a step's work.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { type Checkout, readable } from "./checkout.ts";
 import { fields, git, runGit } from "./command.ts";
 import { digest, digestFile, inside, parentsOf, remove, statOf } from "./files.ts";
-import { affectsSetup, isLockfile } from "./package-managers.ts";
+import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
 import { restoreSeal, seal, sealedAt, type Where } from "./seal.ts";
 import type { Part } from "./submodules.ts";
 import { type Difference, type Entry, GITLINK } from "./trees.ts";
@@ -18,13 +18,6 @@ export interface SetupOutput {
   files: [string, string][];
   /** Tracked files that it changed. Its version of each is saved in the slot. */
   edits: { path: string; digest: string; original: Entry }[];
-}
-
-/** Installed packages are set-up's as a whole, also in a project that forgot to ignore them. */
-const DEPENDENCIES = /^(node_modules|\.venv|bower_components)$/;
-
-export function isDependency(path: string): boolean {
-  return path.split("/").some((name) => DEPENDENCIES.test(name));
 }
 
 /** Records all that differs from the commit, bar the files that crew `copied` in. */
@@ -80,7 +73,8 @@ async function untrackedPaths(checkout: Checkout): Promise<Set<string>> {
   const plain = (await checkout.others(["--exclude-standard"])).map((path) => readable(path).replace(/\/$/, ""));
   const paths = new Set<string>();
   for (const path of [...fields(confirmed.stdout.toString()).map((path) => path.slice(2)), ...plain]) {
-    paths.add(parentsOf(path).find((folder) => DEPENDENCIES.test(basename(folder))) ?? path);
+    // Installed packages are set-up's as a whole, also in a project that forgot to ignore them.
+    paths.add(parentsOf(path).find(isDependency) ?? path);
   }
   return paths;
 }

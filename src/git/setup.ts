@@ -66,31 +66,34 @@ export async function runSetup(what: string, { script, cwd }: SetupCommand, cont
   throw new SetupError(inert(`${what} ${ending}: ${script}\n${lines}`).trimEnd());
 }
 
-/** Updates the tracked lockfile nearest above each changed manifest, and gives those lockfiles' paths. */
-export async function refreshLockfiles(
-  checkout: Checkout,
-  changes: Change[],
-  context: SetupContext,
-): Promise<string[]> {
-  const wanted = changes.map(({ path }) => lockfilesFor(path)).filter((candidates) => candidates.length > 0);
-  if (wanted.length === 0) return [];
-  const tracked = new Set(fields(await git(checkout.place, ["ls-files", "-z"])));
+/** The tracked lockfile nearest above each changed manifest. */
+export async function lockfilesOf(checkout: Checkout, changes: Change[]): Promise<Map<string, PackageManager>> {
   const found = new Map<string, PackageManager>();
+  const wanted = changes.map(({ path }) => candidatesFor(path)).filter((candidates) => candidates.length > 0);
+  if (wanted.length === 0) return found;
+  const tracked = new Set(fields(await git(checkout.place, ["ls-files", "-z"])));
   for (const candidates of wanted) {
     const nearest = candidates.find(({ path }) => tracked.has(path));
     if (nearest && existsSync(join(checkout.dir, dirname(nearest.path), nearest.manager.manifest))) {
       found.set(nearest.path, nearest.manager);
     }
   }
-  for (const [path, manager] of found) {
-    for (const command of commandFor(manager, manager.refresh, join(checkout.dir, dirname(path)), context)) {
+  return found;
+}
+
+export async function refreshLockfiles(
+  dir: string,
+  lockfiles: Map<string, PackageManager>,
+  context: SetupContext,
+): Promise<void> {
+  for (const [path, manager] of lockfiles) {
+    for (const command of commandFor(manager, manager.refresh, join(dir, dirname(path)), context)) {
       await runSetup(`Refreshing ${path}`, command, context);
     }
   }
-  return [...found.keys()];
 }
 
-function lockfilesFor(manifest: string): { path: string; manager: PackageManager }[] {
+function candidatesFor(manifest: string): { path: string; manager: PackageManager }[] {
   const managers = PACKAGE_MANAGERS.filter((manager) => `/${manifest}`.endsWith(`/${manager.manifest}`));
   if (managers.length === 0) return [];
   return [...parentsOf(manifest).reverse(), ""].flatMap((folder) =>

@@ -21,7 +21,7 @@ export interface SlotState {
 export interface Tenancy {
   revision: Revision;
   rescueRef?: string;
-  /** Copied files and artifacts. */
+  /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */
   brought: string[];
 }
 

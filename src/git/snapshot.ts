@@ -45,7 +45,7 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
     const stat = statOf(checkout.file(change.path));
     if (after) {
       if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
-    } else if (change.after.mode === ABSENT || stat?.isDirectory()) deleted.push(change.path);
+    } else if (change.after.mode === ABSENT || !(stat?.isFile() || stat?.isSymbolicLink())) deleted.push(change.path);
     else if (!(stat?.isFile() && stat.ctimeMs <= by.since && isVerbatim(checkout, change))) added.push(change.path);
   }
   await checkout.unstage(deleted);

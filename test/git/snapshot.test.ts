@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readBlob } from "../../src/git/commits.ts";
 import { LIST, rig } from "./rig.ts";
@@ -36,7 +37,7 @@ test.each([
   ["a hook", "printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/*; git config x.y z; git tag t"],
   ["a deleted .git", "rm -rf .git"],
   ["a repository in a tracked folder", "git init -q src"],
-  ["a locked folder", "chmod 000 src"],
+  ["locked files and a pipe", "mkfifo src/pipe; chmod 444 a.txt; chmod 000 src new.txt"],
 ])("edits are captured despite %s, and the next lease shows none of it", async (_, meddling) => {
   const { step, git } = await rig(FILES);
   const state = `${LIST}; git config --local -l; git for-each-ref; git stash list; git ls-files -v; git status -s; ls .git/hooks .git/info`;
@@ -80,4 +81,27 @@ test("a workspace deleted under a step is an error, not the deletion of every fi
   const { step } = await rig(FILES);
   await expect(step('rm -rf "$PWD"')).rejects.toThrow(/was deleted/);
   expect((await step("cat a.txt")).out).toBe("one");
+});
+
+test("any run of edits, landed or abandoned, is snapshotted as git itself would, and leased back exactly", async () => {
+  const { step, head, sh, top } = await rig({ a: "0", "b/a": "0", "c/b/a": "0", ".gitignore": "*.log\n" });
+  const path = fc.array(fc.constantFrom("a", "b", "c"), { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
+  // Each operation first clears its way, so that none goes through a link.
+  const clear = `clear() { d=.; for n in $(dirname $1 | tr / ' '); do d=$d/$n; test -d $d -a ! -L $d || { rm -f $d; mkdir $d; }; done; rm -rf $1; }`;
+  const operation = fc
+    .tuple(path, path, fc.nat(9), fc.nat(6))
+    .map(
+      ([p, q, n, kind]) =>
+        `clear ${p}; ${[`echo ${n} > ${p}`, `echo ${n} > ${p}; chmod +x ${p}`, `ln -s /nowhere/${n} ${p}`, `mkdir ${p}`, `mv ${q} ${p} 2>/dev/null || :`, `echo > ${p}.log`, ":"][kind]}`,
+    );
+  const oracle = `rm -f ${top}/index; GIT_INDEX_FILE=${top}/index sh -c 'git add -A; git write-tree'`;
+  const leftovers = "find . -path ./.git -prune -o '(' -name '*.log' -o -type d -empty ')' -print";
+  let revision = await head();
+  const runs = fc.tuple(fc.array(operation, { minLength: 1, maxLength: 4 }), fc.boolean());
+  for (const [operations, lands] of fc.sample(runs, { seed: 7, numRuns: Number(process.env.CREW_TEST_RUNS ?? 25) })) {
+    const result = await step([leftovers, oracle, clear, ...operations, oracle].join("\n"), { revision });
+    expect(result.out, operations.join("\n")).toBe(`${revision.tree}\n${result.tree}`);
+    if (lands) revision = await result.commit();
+  }
+  expect(sh("git fsck --no-dangling 2>&1")).toBe("");
 });
