@@ -71,7 +71,7 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Pr
 
   // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
   // and the next process to find it rescues the edits.
-  const performed = await perform(job, lease.dir, start.conflicts, bench);
+  const performed = await perform(job, lease.dir, start.conflicts, { ...bench, env: lease.env(bench.env) });
   const { answers, snapshot } = await capture(job, start, performed.answers, lease, bench);
   const tasks = await settle(job, start, answers, snapshot, bench);
   const [only] = tasks;

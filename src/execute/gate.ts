@@ -17,7 +17,7 @@ export async function runGate(job: GateJob, bench: Bench): Promise<GateResult> {
     return { kind: "gate", verdict: "inconclusive", reason: lease.message, detail: lease.detail ?? "" };
   }
   try {
-    return await judgeIn(lease.dir, job, bench);
+    return await judgeIn(lease.dir, job, { ...bench, env: lease.env(bench.env) });
   } finally {
     await lease.release();
   }
