@@ -143,6 +143,7 @@ test.each([
     [],
     { gates: { g: "t ${{ steps.a.file }}" }, closeout: { gates: "g" }, steps: [a] },
   ],
+  ["a gate that reads its own step", [], { gates: { g: "t ${{ steps.a.output }}" }, steps: [{ ...a, gates: "g" }] }],
   ["an input as shell", [], part],
   ["a literal item as shell", [], { steps: [{ id: "a", forEach: ["ls"], run: "sh -c ${{ item }}" }] }],
   [

@@ -23,7 +23,7 @@ export interface Scope {
   step?: StepUnit;
   /** The text is rendered once the children of `step`, or else all the workflow's steps, have finished. */
   finished: boolean;
-  /** A loop's `until` may read its own step. */
+  /** A loop's `until`, and the gates of a step with no children, may read the step's own result. */
   itself?: StepUnit;
   /** The text is rendered before the step's own `forEach` gives items. */
   beforeItems?: boolean;
@@ -51,7 +51,8 @@ export function gateUsesOf({ workflow, place }: WorkflowUnit, steps: StepUnit[])
   for (const unit of steps) {
     const { step } = unit;
     const scope = { step: unit, finished: false, usedBy: `a gate of "${step.id}"` };
-    if (step.gates) add(step.gates, unit.place.at("gates"), scope);
+    const hasOwnResult = step.forEach === undefined && (step.kind === "run" || (step.kind === "agent" && !step.plan));
+    if (step.gates) add(step.gates, unit.place.at("gates"), hasOwnResult ? { ...scope, itself: unit } : scope);
     if (step.kind === "agent") add(step.plan?.gates, unit.place.at("plan", "gates"), scope);
   }
   for (const [name, { baseline }] of Object.entries(workflow.gates)) {
