@@ -30,7 +30,12 @@ export function agentEnvironment(call: AgentCall, own: OwnCredentials = { names:
   const kept = Object.entries(call.inherited).filter(
     ([name]) => mentioned.has(name) || own.names.some((pattern) => pattern.test(name)),
   );
-  return { ...withoutCredentials(call.inherited), ...Object.fromEntries(kept), ...call.env, ...call.agent.env };
+  return {
+    ...withoutCredentials(call.inherited, call.secrets),
+    ...Object.fromEntries(kept),
+    ...call.env,
+    ...call.agent.env,
+  };
 }
 
 /** For a CLI that can talk to any vendor, and names its models vendor/model. */

@@ -4,7 +4,7 @@ import { clip, oneLine } from "../model/text.ts";
 import { readEnding } from "./final-object.ts";
 import { schemaProblem } from "./validate.ts";
 
-const MAX_SUMMARY = 4000;
+const MAX_SUMMARY = 16_000;
 
 /** What an agent's final text says about each task, in the order of `tasks`. */
 export async function readReplies(text: string, tasks: AgentTask[]): Promise<Reply[]> {

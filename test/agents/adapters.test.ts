@@ -20,7 +20,7 @@ async function recorded(p, provider, name, more = {}) {
       .replace(/(file:\/\/)?\/[^\s"(]*\/node_modules/g, "node_modules")
       .split("\n")
       // Stack frames name this machine's files, and so can the fragments in which tool arguments are streamed.
-      .filter((line) => line && !/^\s+at |"(input_json|toolcall)_delta"/.test(line));
+      .filter((line) => line && !/^\s+at |"(input_json_delta|toolcall_\w+)"/.test(line));
   // A CLI that crew stopped has no exit code.
   const code = existsSync(join(p.top, "code")) ? Number(p.read("../code")) : null;
   const file = join(ROOT, `test/fixtures/streams/${provider}-${name}.json`);
