@@ -10,7 +10,7 @@ const ROLES = { reader: { access: "read" }, writer: { access: "write" } };
 const workflow = (steps, more = {}) => ({ "../flow.yaml": { name: "flow", team: { roles: ROLES }, steps, ...more } });
 const run = (p, ...flags) => p.crew(["run", "../flow.yaml", "--json", ...flags]);
 const reply = (...results) => `That is all.\n\n\`\`\`json\n${JSON.stringify({ results })}\n\`\`\``;
-const tasksOf = ({ prompt }) => Array.from(prompt.matchAll(/^# Task "(.*)"$/gm), ([, id]) => id);
+const tasksOf = ({ prompt }) => Array.from(prompt.matchAll(/# Task "(.*)"$/gm), ([, id]) => id);
 const landed = (p, { branch }) => p.git("diff", "--name-only", "main", branch).split("\n").filter(Boolean);
 const writer = (id, more = {}) => ({ id, role: "writer", prompt: `Write ${id}.txt.`, writes: [`${id}.txt`], ...more });
 
