@@ -52,7 +52,7 @@ export function cwdOf(turn: Turn, node: Node): string {
 }
 
 /** The globs that `protect` covers for a step. */
-export function protectedFor(turn: Turn, node: Node): string[] {
+function protectedFor(turn: Turn, node: Node): string[] {
   return scopesOf(node).flatMap((scope) => renderGlobs(scope.workflow.protect, scopeContext(turn, scope)));
 }
 
@@ -88,9 +88,7 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
     turn: history.filter(countsAsTurn).length + 1,
     schema: plan ? planSchema(plan) : step.output,
     message: message && renderText(message.step.message ?? "", stepContext(turn, message)),
-    bounds: lineage(node).flatMap((at) =>
-      at !== node && at.step.kind !== "agent" && at.progress.claim?.writes ? [at.progress.claim.writes] : [],
-    ),
+    bounds: guarded ? boundsOf(turn, node) : [],
     authored: guarded ? authoredWrites(turn, node, context) : [],
     checks: guarded ? checksOf(turn, node) : [],
     mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
@@ -101,6 +99,15 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
 
 function countsAsTurn({ job, result }: AttemptRecord): boolean {
   return !job.adopt && !(result?.outcome === "failed" && result.failure.kind === "interrupted");
+}
+
+function boundsOf(turn: Turn, node: Node): string[][] {
+  return lineage(node)
+    .slice(1)
+    .flatMap((at) => {
+      if (at.step.kind === "agent") return [renderGlobs(at.step.plan?.writes ?? [], stepContext(turn, at))];
+      return at.progress.claim?.writes ? [at.progress.claim.writes] : [];
+    });
 }
 
 /** Globs that came from a step's output are an agent's choice, and unlock nothing. */

@@ -79,7 +79,8 @@ function stepValue(turn: Turn, node: Node): StepValue {
   const { phase, progress } = node;
   const status = phase.name === "ended" ? phase.status : "pending";
   // What a failed step said is no result, but a parent's list keeps the outputs of the children that did finish.
-  if (progress.result && (status === "done" || node.step.kind === "each"))
+  // While it is being checked, only its own gates can read it.
+  if (progress.result && (status === "done" || phase.name === "checking" || node.step.kind === "each"))
     return resultValue(turn, status, progress.result);
   return {
     status,

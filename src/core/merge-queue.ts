@@ -25,13 +25,16 @@ export function land(turn: Turn): Decision | undefined {
 
 function nextBatch(turn: Turn): Node[] {
   const { queue, manifest } = turn.state;
-  const waiting = [...queue].filter(({ phase }) => phase.name === "queued" && !phase.aside);
-  const followed = waiting.find(({ origin }) => origin === "follow");
+  const isNew = ({ phase }: Node): boolean => phase.name === "queued" && !phase.aside;
+  const followed = [...queue].find((node) => node.origin === "follow" && isNew(node));
   if (followed) return [followed];
   const groups = groupMembers(turn);
+  const units = unitsOf(queue).filter(([first]) => isComplete(groups.get(groupOf(first as Node) ?? "")));
+  const fresh = units.filter((unit) => unit.some(isNew));
+  if (fresh.length === 0) return [];
   const batch: Node[] = [];
-  for (const unit of unitsOf(waiting)) {
-    if (!isComplete(groups.get(groupOf(unit[0] as Node) ?? ""))) continue;
+  // Steps that were set aside come along, since they may mend a red tip together with something new.
+  for (const unit of new Set([...fresh, ...units])) {
     if (batch.length > 0 && batch.length + unit.length > manifest.workflow.landing.maxBatch) break;
     batch.push(...unit);
   }

@@ -69,7 +69,7 @@ export function renderGlobs(templates: Template[], context: Context): string[] {
   const globs = renderList(templates, context);
   for (const glob of globs) {
     const fault = globFault(glob);
-    if (fault) throw new ExpressionError(`the glob "${oneLine(glob)}" cannot be used: ${fault}`);
+    if (fault) throw new ExpressionError(`the glob "${oneLine(glob)}" ${fault}`);
   }
   return globs;
 }

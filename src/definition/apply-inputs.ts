@@ -2,9 +2,9 @@ import type { JsonObject } from "../model/json.ts";
 import type { Input, Step, Workflow } from "../model/workflow.ts";
 import { referencesOf } from "./expression/analyse.ts";
 import { analyse, ExpressionError, escapeTemplate, isTemplate, renderText } from "./expression/index.ts";
-import { NO_RUN } from "./no-run.ts";
 import { type Expression, parseTemplate } from "./expression/template.ts";
 import { compact, mapValues } from "./fields.ts";
+import { NO_RUN } from "./no-run.ts";
 
 /**
  * Writes `values` into the workflow. Prose takes them in place. Elsewhere the expression stays and the value becomes
@@ -35,7 +35,8 @@ export function applyInputs(workflow: Workflow, values: JsonObject): Workflow {
       const value = textFor(expression);
       // A dollar sign just before an expression would escape it.
       if (value === undefined && literal.endsWith("$")) return template;
-      if (value === undefined) [result, literal] = [`${result}${escapeTemplate(literal)}\${{${expression.source}}}`, ""];
+      if (value === undefined)
+        [result, literal] = [`${result}${escapeTemplate(literal)}\${{${expression.source}}}`, ""];
       literal += (value ?? "") + texts[index + 1];
     }
     result += escapeTemplate(literal);
@@ -47,7 +48,9 @@ export function applyInputs(workflow: Workflow, values: JsonObject): Workflow {
     const message = step.message && fill(step.message);
     if (step.kind === "agent") return compact({ ...step, message, prompt: fill(step.prompt) });
     if (step.kind === "ask") return { ...step, ask: fill(step.ask) };
-    return compact(step.kind === "steps" ? { ...step, message, steps: step.steps.map(fillStep) } : { ...step, message });
+    return compact(
+      step.kind === "steps" ? { ...step, message, steps: step.steps.map(fillStep) } : { ...step, message },
+    );
   }
 
   const filled = compact({

@@ -68,7 +68,9 @@ export async function runShell(
 }
 
 export function describeExit(end: RunResult, timeout: number): string {
-  return end.end === "timeout" ? `timed out after ${formatDuration(timeout)}` : describeEnd(end);
+  if (end.end === "timeout") return `timed out after ${formatDuration(timeout)}`;
+  const tooLarge = end.end === "unstartable" && end.message.startsWith("E2BIG");
+  return `${describeEnd(end)}${tooLarge ? "; pass a large output as a path, with steps.<id>.file" : ""}`;
 }
 
 function failureOf(end: RunResult, timeout: number, { log }: Bench): Failure {

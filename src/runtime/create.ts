@@ -11,12 +11,11 @@ import { UserError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Manifest, RUN_FORMAT, type RunOptions } from "../model/run.ts";
 import type { Workflow } from "../model/workflow.ts";
+import { concurrencyOf } from "../plan/concurrency.ts";
 import { writeAtomically } from "../process/files.ts";
 import { findSecrets } from "../process/secrets.ts";
 import type { BaseOptions } from "./base.ts";
 import type { Site } from "./site.ts";
-
-const DEFAULT_CONCURRENCY = 4;
 
 export interface NewRun extends BaseOptions, Partial<RunOptions> {
   workflow: Workflow;
@@ -43,8 +42,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
     .filter((path) => !path.startsWith("../"));
   const createdAt = Date.now();
   const id = newRunId(createdAt);
-  const concurrency =
-    request.concurrency ?? workflow.maxConcurrency ?? workflow.team?.maxConcurrency ?? DEFAULT_CONCURRENCY;
+  const concurrency = concurrencyOf(workflow, request.concurrency);
   const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, issue };
   const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
   const paths = runPaths(site.store, id);

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../model/json.ts";
 import type { Overlap, OverlapPolicy, Workflow } from "../model/workflow.ts";
 import { groupSize, takeGroup } from "../plan/coalesce.ts";
+import { concurrencyOf } from "../plan/concurrency.ts";
 import { criticalPath, type GraphStep, reachability, waves } from "../plan/graph.ts";
 import { overlapPolicy, overlappingPairs } from "../plan/overlap.ts";
 import { type Expanded, expandSteps, type PlanStep } from "./plan-steps.ts";
@@ -20,13 +21,11 @@ export interface PlanView {
   groups: string[][];
 }
 
-const DEFAULT_CONCURRENCY = 4;
 const MAX_OVERLAPS = 1000;
 
 /** `inputs` has a value or null for every input. Throws a UserError if what they expand to could not run. */
 export function planView(workflow: Workflow, inputs: JsonObject, options: { concurrency?: number } = {}): PlanView {
-  const concurrency =
-    options.concurrency ?? workflow.maxConcurrency ?? workflow.team?.maxConcurrency ?? DEFAULT_CONCURRENCY;
+  const concurrency = concurrencyOf(workflow, options.concurrency);
   const expanded = expandSteps(workflow, inputs);
   const working = new Map(expanded.filter(works).map((entry) => [entry.step.id, entry]));
   const graph = expanded.flatMap(verticesOf);

@@ -153,7 +153,7 @@ test("a parent's env, cwd and writes reach its children, and the CREW_ variables
       id: "in",
       run: 'echo "$A $B $CREW_STEP $CREW_ATTEMPT ${PWD##*/}" | tee x; test "$CREW_RUN" = ${{ run.id }}; test -f "$CREW_WORKFLOW_DIR/flow.yaml"',
     },
-    { id: "out", run: "touch ../y", writes: "**" },
+    { id: "out", run: "touch ../y" },
   ];
   const workflow = {
     env: { A: "a", B: "outer" },

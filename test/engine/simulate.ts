@@ -2,8 +2,9 @@
 import { decide } from "../../src/core/decide.ts";
 import { initialState, reduce } from "../../src/core/reduce/index.ts";
 import { checkRequest } from "../../src/core/requests.ts";
+import { parseYaml } from "../../src/definition/read-yaml.ts";
 import { Reader } from "../../src/definition/reader.ts";
-import { readWorkflow } from "../../src/definition/workflow.ts";
+import { workflowFrom } from "../../src/definition/workflow.ts";
 import { viewOf } from "../../src/views/run.ts";
 
 export const stepsIn = (tree) => tree.split("+").slice(1);
@@ -15,7 +16,7 @@ const revisionOf = (steps) => {
 function load(definition) {
   const text = JSON.stringify(definition);
   const reader = new Reader({ packageRoot: "/none", size: () => text.length, read: () => text, list: () => [] });
-  const unit = readWorkflow(reader, "/repo/flow.yaml");
+  const unit = workflowFrom(reader, parseYaml("/repo/flow.yaml", text));
   if (reader.diagnostics.length > 0) throw new Error(JSON.stringify(reader.diagnostics));
   return unit.workflow;
 }

@@ -4,7 +4,7 @@ import { nodeOf } from "../nodes.ts";
 import { leaveBatch, setPhase } from "../phase.ts";
 import type { Batch, Node, State } from "../state.ts";
 import type { Reducers } from "./index.ts";
-import { reconsiderAside, refuse } from "./steps.ts";
+import { refuse } from "./steps.ts";
 
 export const landingReducers: Reducers<LandingEvent> = {
   "batch-formed"(state, { steps }) {
@@ -41,7 +41,7 @@ export const landingReducers: Reducers<LandingEvent> = {
       if (node.origin !== "follow") state.follow.stale = true;
       setPhase(state, node, { name: "finishing" });
     }
-    reconsiderAside(state);
+    for (const { phase } of state.queue) if (phase.name === "queued") phase.aside = undefined;
   },
   evicted(state, { steps, failure, requeued = [] }) {
     if (state.batch && failure.kind === "gate") state.batch.evictions += steps.length;

@@ -79,7 +79,6 @@ export const stepReducers: Reducers<StepEvent> = {
   "step-queued"(state, { step }) {
     setPhase(state, nodeOf(state, step), { name: "queued" });
     state.follow.stale = true;
-    reconsiderAside(state);
   },
 
   "plan-expanded"(state, { step }) {
@@ -158,11 +157,6 @@ export function liftRejection(state: State): void {
 
 export function markFresh(node: Node): void {
   for (const at of lineage(node)) at.progress.fresh = true;
-}
-
-/** Something new may mend a red tip, alone or together with the steps that were set aside. */
-export function reconsiderAside(state: State): void {
-  for (const node of state.queue) if (node.phase.name === "queued") node.phase.aside = undefined;
 }
 
 /** A planner's output has been linted and completed by the time it is recorded. */
