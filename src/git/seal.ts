@@ -17,24 +17,106 @@ export interface Where {
   meta: string;
 }
 
-export async function seal({ dir, meta }: Where, folders: string[]): Promise<void> {
+export interface Size {
+  entries: number;
+  bytes: number;
+}
+
+/** Records the folders as they are, and gives the size of each. */
+export async function seal(where: Where, folders: string[]): Promise<Map<string, Size>> {
   const inventory: Inventory = new Map();
-  const visit = (folder: string, inode: number): void => {
-    const entries: [string, string][] = [];
-    for (const name of readdirSync(join(dir, folder))) {
-      const stat = statOf(join(dir, folder, name));
-      if (stat) entries.push([name, signature(stat)]);
-      if (stat?.isDirectory()) visit(`${folder}/${name}`, stat.ino);
-    }
-    inventory.set(folder, { inode, entries });
-  };
-  for (const folder of folders) visit(folder, statSync(join(dir, folder)).ino);
-  writeFileSync(join(meta, "inventory.json"), JSON.stringify([...inventory]));
-  await stamp(meta);
+  const sizes = new Map(folders.map((folder) => [folder, takeStock(where.dir, folder, inventory)]));
+  writeInventory(where, inventory);
+  await stamp(where.meta);
+  return sizes;
 }
 
 export function sealedAt(meta: string): number {
   return statOf(join(meta, "sealed"))?.mtimeMs ?? 0;
+}
+
+export interface Repair {
+  /** Without it only folders are looked at, which finds everything but a file edited in place. */
+  thorough: boolean;
+  keep(path: string): boolean;
+  /** Puts a damaged folder back as it was sealed, if it can. */
+  mend(folder: string): boolean;
+}
+
+/** Removes what was added to the folders and mends what was altered. False when they cannot be made whole. */
+export async function restoreSeal(where: Where, folders: string[], { thorough, keep, mend }: Repair): Promise<boolean> {
+  const { dir, meta } = where;
+  const damaged = new Set(
+    folders.filter((folder) => !inside(dir, folder) || !statOf(join(dir, folder))?.isDirectory()),
+  );
+  const present = folders.filter((folder) => !damaged.has(folder));
+  if (!thorough && damaged.size === 0 && (await changedSinceSeal(where, present, ["-type", "d"])).every(keep))
+    return true;
+  const changed = await changedSinceSeal(where, present, []);
+  if (damaged.size === 0 && changed.every(keep)) return true;
+
+  const inventory: Inventory = new Map(JSON.parse(readFileSync(join(meta, "inventory.json"), "utf8")));
+  const roots = new Set(folders);
+  for (const path of removeAdditions(dir, inventory, changed, keep)) {
+    damaged.add(parentsOf(path).find((parent) => roots.has(parent)) ?? path);
+  }
+  if (![...damaged].every(mend)) return false;
+  for (const folder of damaged) takeStock(dir, folder, inventory);
+  if (damaged.size > 0) writeInventory(where, inventory);
+  // What `keep` shelters is not set-up's, and must be found again by a lease that keeps less.
+  if (!changed.some(keep)) await stamp(meta);
+  return true;
+}
+
+/** Gives those of the `changed` paths that removing additions does not put right. */
+function removeAdditions(dir: string, inventory: Inventory, changed: string[], keep: Repair["keep"]): string[] {
+  const listings = new Map<string, Map<string, string>>();
+  const entriesOf = (folder: string): Map<string, string> => {
+    const entries = listings.get(folder) ?? new Map(inventory.get(folder)?.entries);
+    listings.set(folder, entries);
+    return entries;
+  };
+  const sheltering = new Set(changed.filter(keep).flatMap((path) => [path, ...parentsOf(path)]));
+  const discard = (path: string): void => {
+    if (!sheltering.has(path)) remove(join(dir, path));
+    else if (!keep(path)) for (const name of readdirSync(join(dir, path))) discard(`${path}/${name}`);
+  };
+  return changed.filter((path) => {
+    if (keep(path)) return false;
+    const stat = statOf(join(dir, path));
+    const folder = inventory.get(path);
+    if (!folder) {
+      const recorded = entriesOf(dirname(path)).get(basename(path));
+      // pnpm and uv link files from a shared store, and every new link elsewhere moves their ctime.
+      return recorded !== undefined && !(stat && recorded === `${outline(stat)} shared`);
+    }
+    if (!stat?.isDirectory() || stat.ino !== folder.inode) return true;
+    const names = new Set(readdirSync(join(dir, path)));
+    for (const name of names) if (!entriesOf(path).has(name)) discard(`${path}/${name}`);
+    return folder.entries.some(([name]) => !names.has(name) && !keep(`${path}/${name}`));
+  });
+}
+
+function takeStock(dir: string, folder: string, inventory: Inventory, size: Size = { entries: 0, bytes: 0 }): Size {
+  const entries: [string, string][] = [];
+  for (const name of readdirSync(join(dir, folder))) {
+    const stat = statOf(join(dir, folder, name));
+    if (!stat) continue;
+    entries.push([name, stat.nlink > 1 ? `${outline(stat)} shared` : ""]);
+    size.entries++;
+    size.bytes += stat.size;
+    if (stat.isDirectory()) takeStock(dir, `${folder}/${name}`, inventory, size);
+  }
+  inventory.set(folder, { inode: statSync(join(dir, folder)).ino, entries });
+  return size;
+}
+
+function outline(stat: Stats): string {
+  return `${stat.ino} ${stat.size} ${stat.mode} ${stat.mtimeMs}`;
+}
+
+function writeInventory({ meta }: Where, inventory: Inventory): void {
+  writeFileSync(join(meta, "inventory.json"), JSON.stringify([...inventory]));
 }
 
 /** Waits for the file system's clock to tick, so that any later change is strictly newer. */
@@ -46,75 +128,16 @@ async function stamp(meta: string): Promise<void> {
   } while (statSync(join(meta, "tick")).mtimeMs === sealedAt(meta));
 }
 
-/**
- * Removes what was added to the folders, and says whether all else is as set-up left it. Without `thorough` only
- * folders are looked at, which finds everything but a file edited in place.
- */
-export async function restoreSeal(
-  where: Where,
-  folders: string[],
-  thorough: boolean,
-  keep: (path: string) => boolean,
-): Promise<boolean> {
-  const { dir, meta } = where;
-  if (!folders.every((folder) => inside(dir, folder) && statOf(join(dir, folder))?.isDirectory())) return false;
-  if (!thorough && (await changedSinceSeal(where, folders, ["-type", "d"]))?.every(keep)) return true;
-  const all = await changedSinceSeal(where, folders, []);
-  if (!all) return false;
-  const changed = all.filter((path) => !keep(path));
-  if (changed.length === 0) return true;
+const FOLDERS_PER_SEARCH = 500;
 
-  const inventory: Inventory = new Map(JSON.parse(readFileSync(join(meta, "inventory.json"), "utf8")));
-  const listings = new Map<string, Map<string, string>>();
-  const entriesOf = (folder: string): Map<string, string> => {
-    const entries = listings.get(folder) ?? new Map(inventory.get(folder)?.entries);
-    listings.set(folder, entries);
-    return entries;
-  };
-  const sheltering = new Set(all.filter(keep).flatMap((path) => [path, ...parentsOf(path)]));
-  const discard = (path: string): void => {
-    if (!sheltering.has(path)) remove(join(dir, path));
-    else if (!keep(path)) for (const name of readdirSync(join(dir, path))) discard(`${path}/${name}`);
-  };
-  for (const path of changed) {
-    const stat = statOf(join(dir, path));
-    const folder = inventory.get(path);
-    const recorded = entriesOf(dirname(path)).get(basename(path));
-    if (folder) {
-      if (!stat?.isDirectory() || stat.ino !== folder.inode) return false;
-      const present = new Set(readdirSync(join(dir, path)));
-      if (folder.entries.some(([name]) => !present.has(name) && !keep(`${path}/${name}`))) return false;
-      for (const name of present) if (!entriesOf(path).has(name)) discard(`${path}/${name}`);
-    } else if (recorded) {
-      // pnpm and uv link files from a shared store, and every new link elsewhere moves their ctime.
-      if (!stat || !recorded.endsWith("shared") || signature(stat).split(" ")[0] !== recorded.split(" ")[0])
-        return false;
-    }
-  }
-  // What `keep` shelters is no longer set-up's, and must be found again by a lease that keeps less.
-  if (changed.length === all.length) await stamp(meta);
-  return true;
-}
-
-function signature(stat: Stats): string {
-  return `${stat.ino}:${stat.size}:${stat.mode}:${stat.mtimeMs} ${stat.nlink > 1 ? "shared" : "own"}`;
-}
-
-/** Undefined when the folders cannot be searched. */
-async function changedSinceSeal(
-  { dir, meta }: Where,
-  folders: string[],
-  filter: string[],
-): Promise<string[] | undefined> {
+async function changedSinceSeal({ dir, meta }: Where, folders: string[], filter: string[]): Promise<string[]> {
   const changed: string[][] = [];
   for (let start = 0; start < folders.length; start += FOLDERS_PER_SEARCH) {
     const roots = folders.slice(start, start + FOLDERS_PER_SEARCH).map((folder) => `./${folder}`);
     const search = ["find", ...roots, ...filter, "-cnewer", join(meta, "sealed"), "-print0"];
-    const { code, stdout } = await capture(search, { cwd: dir, env: { PATH: toolPath() } });
-    if (code !== 0) return undefined;
+    const { code, stdout, stderr } = await capture(search, { cwd: dir, env: { PATH: toolPath() } });
+    if (code !== 0) throw new Error(stderr);
     changed.push(fields(stdout.toString()).map((path) => path.slice(2)));
   }
   return changed.flat();
 }
-
-const FOLDERS_PER_SEARCH = 500;

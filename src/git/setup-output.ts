@@ -5,7 +5,7 @@ import { type Checkout, readable } from "./checkout.ts";
 import { fields, git, runGit } from "./command.ts";
 import { digest, digestFile, inside, parentsOf, remove, statOf } from "./files.ts";
 import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
-import { restoreSeal, seal, sealedAt, type Where } from "./seal.ts";
+import { restoreSeal, type Size, seal, sealedAt, type Where } from "./seal.ts";
 import type { Part } from "./submodules.ts";
 import { type Difference, type Entry, GITLINK } from "./trees.ts";
 
@@ -37,8 +37,8 @@ export async function recordOutput(where: Where, parts: Part[], copied: Set<stri
     if (entries.length === 0) output.empty.push(folder);
     for (const entry of entries) if (entry.isDirectory()) findEmpty(`${folder}/${entry.name}`);
   };
-  remove(join(where.meta, "edits"));
-  mkdirSync(join(where.meta, "edits"));
+  remove(join(where.meta, "saved"));
+  mkdirSync(join(where.meta, "saved"));
   for (const { checkout, prefix } of parts) {
     for (const path of await untrackedPaths(checkout)) add(prefix + path);
     for (const path of await checkout.others(["--directory", "--exclude-standard"])) {
@@ -54,14 +54,41 @@ export async function recordOutput(where: Where, parts: Part[], copied: Set<stri
       output.edits.push({ path, digest: digestFile(file), original: change.before });
     }
   }
-  await seal(where, output.folders);
+  const sizes = await seal(where, output.folders);
+  for (const [path] of output.files) sizes.set(path, { entries: 1, bytes: statOf(join(where.dir, path))?.size ?? 0 });
+  saveSmallest(where, sizes);
   return output;
 }
 
-const VERBATIM = { recursive: true, verbatimSymlinks: true };
+const SPARE: Size = { entries: 2000, bytes: 64 * 2 ** 20 };
+
+/** Gates often rebuild what an install script built. A spare copy of that saves a whole new set-up each time. */
+function saveSmallest(where: Where, sizes: Map<string, Size>): void {
+  const left = { ...SPARE };
+  for (const [path, { entries, bytes }] of [...sizes].sort(([, a], [, b]) => a.bytes - b.bytes)) {
+    if (entries > left.entries || bytes > left.bytes) continue;
+    left.entries -= entries;
+    left.bytes -= bytes;
+    try {
+      cpSync(join(where.dir, path), saved(where, path), VERBATIM);
+    } catch {
+      // A socket, say. Without a copy, set-up runs again when it must.
+      remove(saved(where, path));
+    }
+  }
+}
+
+const VERBATIM = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
 
 function saved({ meta }: Where, path: string): string {
-  return join(meta, "edits", digest(path));
+  return join(meta, "saved", digest(path));
+}
+
+function putBack(where: Where, path: string): boolean {
+  const [copy, file] = [saved(where, path), inside(where.dir, path)];
+  if (file) remove(file);
+  if (file && statOf(copy)) cpSync(copy, file, VERBATIM);
+  return file !== undefined;
 }
 
 /** Only an ignored folder is listed whole, because a step may add files of its own to any other. */
@@ -100,21 +127,17 @@ export async function restoreOutput(
   keep: (path: string) => boolean,
 ): Promise<boolean> {
   const since = sealedAt(where.meta);
+  const mend = (path: string): boolean => statOf(saved(where, path)) !== undefined && putBack(where, path);
   const intact = ([path, known]: [string, string]): boolean => {
     const file = inside(where.dir, path);
     return keep(path) || (!!file && ((statOf(file)?.ctimeMs ?? Infinity) <= since || digestFile(file) === known));
   };
-  if (!output.files.every(intact)) return false;
-  if (!(await restoreSeal(where, output.folders, thorough, keep).catch(() => false))) return false;
+  if (!output.files.every((file) => intact(file) || mend(file[0]))) return false;
+  if (!(await restoreSeal(where, output.folders, { thorough, keep, mend }).catch(() => false))) return false;
   for (const folder of output.empty.map((path) => inside(where.dir, path))) {
     if (folder && !statOf(folder)) mkdirSync(folder, { recursive: true });
   }
-  for (const { path, digest: known } of output.edits) {
-    if (digestFile(saved(where, path)) !== known) return false;
-    remove(join(where.dir, path));
-    if (statOf(saved(where, path))) cpSync(saved(where, path), join(where.dir, path), VERBATIM);
-  }
-  return true;
+  return output.edits.every((edit) => digestFile(saved(where, edit.path)) === edit.digest && putBack(where, edit.path));
 }
 
 /** Tests whether an untracked file is as set-up left it. One that a step has rewritten is the step's. */

@@ -59,20 +59,26 @@ test.each([
   expect((await run("cat a.txt")).out).toBe("1\n2\n3\nset");
 });
 
+const EDIT_IN_PLACE = "f=node_modules/dep/index.js; cp -p $f ../f; echo fake > $f; touch -r ../f $f";
+const TOO_BIG_TO_COPY = "dd if=/dev/null of=node_modules/big bs=1048576 seek=100 2>/dev/null";
+
 test.each([
+  ["edits in place and restores the date", "", EDIT_IN_PLACE, 1],
+  ["edits a large install", TOO_BIG_TO_COPY, EDIT_IN_PLACE, 2],
+  ["deletes files", "", "rm node_modules/dep/index.js x.o", 1],
+  ["links the folder elsewhere", "", "mv node_modules ../m; ln -s ../m node_modules; echo fake > x.o", 1],
   [
-    "edits in place and restores the date",
-    "f=node_modules/dep/index.js; cp -p $f ../f; echo fake > $f; touch -r ../f $f",
-    2,
+    "adds to a large install",
+    TOO_BIG_TO_COPY,
+    "mkdir -p node_modules/.cache/x ../node_modules; echo x > node_modules/dep.js",
+    1,
   ],
-  ["deletes a file", "rm node_modules/dep/index.js", 2],
-  ["links the folder elsewhere", "mv node_modules ../m; ln -s ../m node_modules", 2],
-  ["only adds files", "mkdir -p node_modules/.cache/x ../node_modules; echo x > node_modules/dep.js", 1],
-])("a gate sees set-up's own output after a step that %s", async (_, tamper, total) => {
-  const { run, runs } = await withSetup();
-  const look = `${LIST}; cat node_modules/dep/index.js; ls -A ..`;
+])("a gate sees set-up's own output after a step that %s", async (_, more, tamper, total) => {
+  const { run, runs } = await withSetup(`${INSTALL}; echo built > x.o; ${more}`);
+  const look = `${LIST}; cat node_modules/dep/index.js x.o; ls -A ..`;
   const clean = await run(look, { purpose: "gate" });
   await run(tamper);
+  await run("true");
   expect((await run(look, { purpose: "gate" })).out).toBe(clean.out);
   expect(runs()).toBe(total);
 });
