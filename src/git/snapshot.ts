@@ -8,7 +8,7 @@ import { git } from "./command.ts";
 import { commitTree } from "./commits.ts";
 import { inside, remove, statOf } from "./files.ts";
 import { setRef } from "./refs.ts";
-import { repositoryAt, resolveRevision } from "./repository.ts";
+import { type Repository, repositoryAt, resolveRevision } from "./repository.ts";
 import { declaredSubmodules, innerCheckout, revisionOfLink } from "./submodules.ts";
 import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "./trees.ts";
 
@@ -74,7 +74,11 @@ async function scan(
       (path) => statOf(checkout.file(path))?.isDirectory() && inside(checkout.dir, readable(path)),
     );
     const declared = candidates.length > 0 ? await declaredSubmodules(checkout) : new Map();
-    const nested = candidates.filter((path) => !declared.has(readable(path)) && statOf(checkout.file(`${path}/.git`)));
+    const nested: RawPath[] = [];
+    for (const path of candidates.filter((folder) => statOf(checkout.file(`${folder}/.git`)))) {
+      const own = declared.has(readable(path)) && repositoryAt(join(checkout.dir, readable(path)), checkout.source.env);
+      if (!own || !(await holdsNoWork(own))) nested.push(path);
+    }
     if (nested.length === 0) return { modified, added };
     for (const path of nested) remove(checkout.file(`${path}/.git`));
   }
@@ -98,7 +102,7 @@ async function commitOfLink(outer: Checkout, link: Link, by: Attribution, prefix
   const inner = link.inner && (await innerCheckout(outer, link));
   if (!inner) {
     // With no copy of the user's to commit to, edits are kept as ordinary files, where the scope check sees them.
-    if (head && !(await git(own, ["status", "--porcelain", "-unormal"]))) return head.commit;
+    if (head && (await holdsNoWork(own, link.commit))) return head.commit;
     remove(join(dir, ".git"));
     return undefined;
   }
@@ -113,6 +117,14 @@ async function commitOfLink(outer: Checkout, link: Link, by: Attribution, prefix
   }
   if (tree === leased.tree) return leased.commit;
   return keep(inner, link, (await commitTree(inner.source, tree, [leased.commit], "Edits of a crew step")).commit, by);
+}
+
+/** Whether all in a repository that exists only in the workspace could be fetched again. */
+async function holdsNoWork(own: Repository, ...published: string[]): Promise<boolean> {
+  const unpushed = ["rev-list", "-1", "--ignore-missing", "HEAD", "--not", "--remotes", ...published, "--"];
+  const answers = [git(own, ["status", "--porcelain", "-unormal"]), git(own, unpushed)];
+  const [status, commits] = await Promise.all(answers).catch(() => []);
+  return status === "" && commits === "" && (await resolveRevision(own, "HEAD")) !== undefined;
 }
 
 async function keep(inner: Checkout, link: Link, commit: string, by: Attribution): Promise<string> {

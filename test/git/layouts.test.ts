@@ -86,3 +86,12 @@ test("a submodule works from the git folder alone, and without any copy its edit
   expect((await user.step("echo x > vendor/lib/x")).changes).toEqual(["deleted vendor/lib", "added vendor/lib/x"]);
   expect(await user.step("ls -A vendor/lib")).toMatchObject({ out: "", changes: [] });
 });
+
+test("a step may add a submodule, which becomes files if it holds work that exists nowhere else", async () => {
+  const { step } = await rig(FILES);
+  const add = `${GIT} submodule add -q "$HOME/../repo" sub`;
+  expect((await step(add)).changes).toEqual(["added .gitmodules", "added sub"]);
+  const worked = await step(`${add}; cd sub; git rm -qr src; ${GIT} commit -qm mine`);
+  expect(worked.changes).toEqual(["added .gitmodules", "added sub/a.txt"]);
+  expect((await step(LIST)).out).toBe("a.txt src src/b.txt");
+});
