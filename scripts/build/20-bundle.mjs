@@ -25,6 +25,17 @@ const deferLibraries = {
   },
 };
 
+// Loading a code cache costs time by its size, so the commands that start no run get a bundle without the engine.
+// src/cli/launch.ts chooses between the two.
+const lightCommandsOnly = {
+  name: "light-commands-only",
+  setup(bundle) {
+    bundle.onLoad({ filter: /\/src\/cli\/commands\// }, ({ path }) =>
+      /\/(lint|plan|render)\.ts$/.test(path) ? undefined : { contents: "" },
+    );
+  },
+};
+
 const common = {
   bundle: true,
   platform: "node",
@@ -45,6 +56,12 @@ const common = {
 
 const results = [
   await build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: "dist/lib/main.cjs", plugins: [deferLibraries] }),
+  await build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/lib/light.cjs",
+    plugins: [lightCommandsOnly, deferLibraries],
+  }),
   await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
 ];
 results.push(

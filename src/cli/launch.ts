@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The `crew` executable: starts the main bundle from V8's code cache, which saves compiling it on every call.
+// The `crew` executable: starts a bundle from V8's code cache, which saves compiling it on every call.
 import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
 import { Script } from "node:vm";
@@ -12,7 +12,8 @@ if (Number.parseInt(process.versions.node, 10) < 20 || !["linux", "darwin"].incl
 }
 
 const folder = `${__dirname}/lib`;
-const filename = `${folder}/main.cjs`;
-const cachedData = readFileSync(`${folder}/main.cache`);
+const bundle = ["lint", "plan", "render", "--version", "--help"].includes(process.argv[2] ?? "") ? "light" : "main";
+const filename = `${folder}/${bundle}.cjs`;
+const cachedData = readFileSync(`${folder}/${bundle}.cache`);
 const script = new Script(Module.wrap(readFileSync(filename, "utf8")), { filename, cachedData });
 script.runInThisContext()({}, createRequire(filename), { exports: {} }, filename, folder);
