@@ -1,33 +1,47 @@
 import type { Command } from "commander";
-import { createRun } from "../../runtime/create.ts";
-import { drive } from "../../runtime/drive.ts";
+import { inert } from "../../model/text.ts";
+import { createRun, type NewRun } from "../../runtime/create.ts";
 import { openSite } from "../../runtime/site.ts";
-import { exitCodeOf } from "../../views/run.ts";
-import { addInputOptions, readInputs } from "../inputs.ts";
+import { resolveRun } from "../../runtime/stored.ts";
+import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
 import { loadOrExit } from "../load-workflow.ts";
-import { note, printJson } from "../print.ts";
+import { note } from "../print.ts";
+import { driveOrDetach } from "../run/attend.ts";
+import { addDriveOptions, type DriveFlags, wholeNumber } from "../run/options.ts";
+import { canAsk } from "../run/terminal.ts";
+
+interface Flags
+  extends InputOptions,
+    DriveFlags,
+    Pick<NewRun, "concurrency" | "agent" | "base" | "includeDirty" | "allowRedBase" | "approve" | "reuse"> {
+  script?: string;
+}
 
 export function define(command: Command): void {
-  addInputOptions(command);
-  command
+  addInputOptions(command)
     .argument("<workflow>", "a workflow file, or the name of one")
-    .option("--concurrency <n>", "steps at a time", Number)
+    .option("--concurrency <n>", "steps at a time (default: the workflow's, the team's, or 4)", wholeNumber)
     .option("--agent <name>", "use this agent for every role")
     .option("--script <file>", "replace every agent with scripted replies")
-    .option("--base <ref>", "start from this commit")
-    .option("--include-dirty", "bring uncommitted changes along")
+    .option("--base <ref>", "start from this commit, leaving uncommitted changes out")
+    .option("--include-dirty", "bring uncommitted changes and untracked files along")
     .option("--allow-red-base", "go on when a baseline gate fails on the base")
-    .option("--approve", "approve plans in advance")
-    .option("--json", "print the result as JSON")
-    .action(async (name: string, options) => {
-      const { workflow, files } = loadOrExit(name);
-      const inputs = await readInputs(workflow, options);
-      const script = options.script && (await import("../../runtime/script.ts")).loadScript(options.script);
-      const site = await openSite();
-      const { id, notices } = await createRun(site, { ...options, workflow, files, inputs, script });
-      for (const notice of notices) note(notice);
-      const view = await drive(site, id);
-      printJson(view);
-      process.exitCode = exitCodeOf(view.status);
-    });
+    .option("--approve", "approve every plan in advance")
+    .option("--reuse <run>", "keep that run's results for the steps that have not changed");
+  addDriveOptions(command).action(run);
+}
+
+async function run(name: string, flags: Flags): Promise<void> {
+  const { workflow, files } = loadOrExit(name);
+  const site = await openSite();
+  const reuse = flags.reuse === undefined ? undefined : resolveRun(site, flags.reuse);
+  const script =
+    flags.script === undefined ? undefined : (await import("../../runtime/script.ts")).loadScript(flags.script);
+  const inputs = await readInputs(workflow, flags);
+  const askAboutDirty = canAsk()
+    ? async (paths: string[]): Promise<boolean> => (await import("../run/prompts.ts")).askAboutDirty(paths)
+    : undefined;
+  const { id, notices } = await createRun(site, { ...flags, workflow, files, inputs, script, reuse, askAboutDirty });
+  for (const notice of notices) note(inert(notice));
+  await driveOrDetach(site, id, flags);
 }

@@ -1,0 +1,63 @@
+// Both ends of handing a run to a process that outlives the caller.
+import { spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { runPaths } from "../journal/store.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import { MARKS } from "../process/marks.ts";
+import { PACKAGE_ROOT } from "../process/paths.ts";
+import type { Site } from "../runtime/site.ts";
+
+interface Report {
+  fault?: { message: string; hint?: string; exitCode?: number };
+}
+
+/** Drives a run in a background process. Resolves once that owns the run or has ended, and throws what it could not start on. */
+export async function continueDetached(
+  site: Site,
+  id: string,
+  { explicit, wait }: { explicit?: boolean; wait?: boolean } = {},
+): Promise<void> {
+  const crew = join(PACKAGE_ROOT, "dist/crew.cjs");
+  const args = [crew, "resume", id, "--background", explicit ? "explicit" : "implicit", ...(wait ? ["--wait"] : [])];
+  const log = join(runPaths(site.store, id).folder, "logs/crew.log");
+  mkdirSync(dirname(log), { recursive: true });
+  const fd = openSync(log, "a");
+  const child = spawn(process.execPath, args, {
+    cwd: site.cwd,
+    // With the marks of a crew above it, it would be stopped as one of that crew's leftovers.
+    env: { ...site.env, [MARKS]: undefined },
+    stdio: ["ignore", fd, fd, "ipc"],
+    detached: true,
+  });
+  closeSync(fd);
+  const { fault } = await new Promise<Report>((resolve, reject) => {
+    const died = {
+      message: `the background process of run ${id} ended before it began`,
+      hint: `see ${log}`,
+      exitCode: 1,
+    };
+    child.once("message", (report) => resolve(report as Report));
+    child.once("disconnect", () => resolve({ fault: died }));
+    child.once("error", reject);
+  });
+  if (child.connected) child.disconnect();
+  child.unref();
+  if (fault) throw new UserError(fault.message, fault.hint, fault.exitCode);
+}
+
+/** In the background process: tells the caller how `drive` began. */
+export async function reportingToParent(drive: (started: () => void) => Promise<void>): Promise<void> {
+  const tell = (report: Report): void => {
+    // The caller hangs up after the first report, or may be gone already.
+    if (process.connected) process.send?.(report, undefined, undefined, () => {});
+  };
+  try {
+    await drive(() => tell({}));
+    tell({});
+  } catch (error) {
+    const { hint, exitCode } = error instanceof UserError ? error : { hint: undefined, exitCode: 1 };
+    tell({ fault: { message: messageOf(error), hint, exitCode } });
+    throw error;
+  }
+}

@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { openSite } from "../../runtime/site.ts";
+import { resolveRun } from "../../runtime/stored.ts";
+import { submit } from "../../runtime/submit.ts";
+import { addRequestOptions, type RequestFlags } from "../run/options.ts";
+import { goOn } from "../run/request.ts";
+import { takeOptionalRun } from "../run/target.ts";
+
+export function define(command: Command): void {
+  const read = takeOptionalRun(command, { step: "the step that asks", text: "the answer, in quotes" });
+  addRequestOptions(command).action(async () => {
+    const { run, step, text } = read();
+    const site = await openSite();
+    const id = resolveRun(site, run, {
+      what: "that answer",
+      test: ({ nodes, rejected }) => !rejected && nodes.get(step)?.phase.name === "asking",
+    });
+    const { live } = await submit(site, id, { kind: "answer", step, text });
+    await goOn(site, id, live, `Answered ${step}.`, command.opts<RequestFlags>());
+  });
+}

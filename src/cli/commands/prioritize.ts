@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { openSite } from "../../runtime/site.ts";
+import { addJsonOption } from "../run/options.ts";
+import { steer } from "../run/request.ts";
+import { resolveSteered, takeOptionalRun } from "../run/target.ts";
+
+export function define(command: Command): void {
+  const read = takeOptionalRun(command, { step: "the step to start first among those that are ready" });
+  addJsonOption(command).action(async () => {
+    const { run, step } = read();
+    const site = await openSite();
+    const done = `${step} starts first once it is ready.`;
+    await steer(site, resolveSteered(site, run), { kind: "prioritize", step }, done, command.opts());
+  });
+}

@@ -1,0 +1,61 @@
+import { type Command, Option } from "commander";
+import { reportingToParent } from "../../api/detach.ts";
+import type { State } from "../../core/state.ts";
+import { listSome, oneLine } from "../../model/text.ts";
+import { openSite } from "../../runtime/site.ts";
+import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { submit } from "../../runtime/submit.ts";
+import { note } from "../print.ts";
+import { attendRun, driveOrDetach } from "../run/attend.ts";
+import { addDriveOptions, type DriveFlags, dollars, RUN_HELP, wholeNumber } from "../run/options.ts";
+import { confirm, whatNow } from "../run/request.ts";
+import { isDriven } from "../run/target.ts";
+
+interface Flags extends DriveFlags {
+  budgetUsd?: number;
+  budgetTokens?: number;
+  background?: "explicit" | "implicit";
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .option("--budget-usd <n>", "the run's new budget in dollars, counting what it has spent", dollars)
+    .option("--budget-tokens <n>", "the run's new budget in tokens, counting what it has spent", wholeNumber)
+    .addOption(new Option("--background <how>").choices(["explicit", "implicit"]).hideHelp());
+  addDriveOptions(command).action((name: string | undefined, flags: Flags) =>
+    flags.background ? inBackground(name, flags) : resume(name, flags),
+  );
+}
+
+async function resume(name: string | undefined, flags: Flags): Promise<void> {
+  const site = await openSite();
+  const id = resolveRun(site, name);
+  const { state } = new StoredRun(site, id);
+  const driven = isDriven(site, id);
+  const { budgetUsd: usd, budgetTokens: tokens } = flags;
+  const budgeted = usd !== undefined || tokens !== undefined;
+  if (budgeted || (driven && state.paused)) {
+    const { live } = await submit(site, id, { kind: "resume", usd, tokens });
+    const done = budgeted ? `Run ${id} has its new budget.` : `The pause of run ${id} is over.`;
+    if (live) return confirm(site, id, `${done}\n${whatNow(id, live)}`, flags);
+  }
+  const again = driven || state.rejected ? [] : interruptedCommands(state);
+  if (again.length > 0) note(`These commands were interrupted and run again: ${oneLine(listSome(again), 1000)}`);
+  await driveOrDetach(site, id, { ...flags, explicit: true });
+}
+
+/** The process that `continueDetached` starts. */
+function inBackground(name: string | undefined, { wait, background }: Flags): Promise<void> {
+  return reportingToParent(async (onStart) => {
+    const site = await openSite();
+    await attendRun(site, resolveRun(site, name), { wait, explicit: background === "explicit", onStart });
+  });
+}
+
+function interruptedCommands({ nodes }: State): string[] {
+  return [...nodes.values()].flatMap(({ id, step, phase }) => {
+    const cut = phase.name === "running" || ("failure" in phase && phase.failure?.kind === "interrupted");
+    return cut && step.kind === "run" ? [id] : [];
+  });
+}

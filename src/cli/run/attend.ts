@@ -1,0 +1,97 @@
+// Drives a run in front of a person or a script: progress, questions, signals and the ending.
+import { continueRun } from "../../api/continue.ts";
+import { EXIT_CODES } from "../../model/run.ts";
+import { killEverything } from "../../process/run.ts";
+import type { Observer, Watched } from "../../runtime/drive.ts";
+import type { Site } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
+import { exitCodeOf, type RunView } from "../../views/run.ts";
+import { note, printJson } from "../print.ts";
+import { endingOf } from "./ending.ts";
+import type { DriveFlags } from "./options.ts";
+import { plainDisplay } from "./plain.ts";
+import { confirm } from "./request.ts";
+import { painter } from "./style.ts";
+
+export interface AttendOptions {
+  json?: boolean;
+  wait?: boolean;
+  explicit?: boolean;
+  /** With `json`: leave stdout to the caller, who prints a document of its own. */
+  document?: false;
+  /** Leave out the closing list of commands, for a caller that goes on or names its own. */
+  next?: false;
+  observers?: Observer[];
+  /** This process has become the run's owner. */
+  onStart?(): void;
+}
+
+/** Shows a run's progress. */
+export interface Display extends Observer {
+  /** A line that stays. */
+  say(line: string): void;
+  /** Gives the terminal to a question, and holds back everything else meanwhile. */
+  aside<T>(use: () => Promise<T>): Promise<T>;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Drives the run to its end, reports it and sets the exit code. */
+export async function attendRun(site: Site, id: string, options: AttendOptions = {}): Promise<RunView> {
+  const { json, explicit } = options;
+  const out = json ? process.stderr : process.stdout;
+  const display = plainDisplay(out);
+  const stop = new AbortController();
+  let watched: Watched | undefined;
+  const printDocument = (view: RunView | undefined): void => {
+    if (view && json && options.document !== false) printJson(view);
+  };
+
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (!stop.signal.aborted) {
+      display.say("Stopping. Press Ctrl-C again to stop at once.");
+      stop.abort();
+      // A closing terminal sends SIGHUP more than once, and is in no hurry.
+    } else if (signal !== "SIGHUP") {
+      killEverything();
+      display.close?.();
+      note(`Stopped at once. Continue with: crew resume ${id}`);
+      printDocument(watched?.view(false));
+      process.exit(EXIT_CODES.cancelled);
+    }
+  };
+
+  const witness: Observer = {
+    events(_, run) {
+      watched = run;
+    },
+  };
+  for (const signal of SIGNALS) process.on(signal, onSignal);
+  try {
+    const view = await continueRun(site, id, {
+      explicit,
+      signal: stop.signal,
+      wait: options.wait,
+      observers: [witness, display, ...(options.observers ?? [])],
+      onStart() {
+        options.onStart?.();
+      },
+    });
+    const ending = endingOf(view, () => new StoredRun(site, id), painter(out), { next: options.next });
+    out.write(`${watched ? "\n" : ""}${ending}\n`);
+    printDocument(view);
+    process.exitCode = exitCodeOf(view.status);
+    return view;
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  }
+}
+
+export async function driveOrDetach(site: Site, id: string, flags: DriveFlags & { explicit?: boolean }): Promise<void> {
+  const { json, wait, explicit } = flags;
+  if (!flags.detach) return void (await attendRun(site, id, { json, wait, explicit }));
+  const { continueDetached } = await import("../../api/detach.ts");
+  await continueDetached(site, id, { wait, explicit });
+  const commands = [`crew status ${id}`, `crew logs ${id} --follow`, `crew cancel ${id}`];
+  confirm(site, id, [`Run ${id} goes on in the background.`, ...commands].join("\n  "), flags);
+}

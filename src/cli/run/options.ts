@@ -1,0 +1,41 @@
+// Flags that several commands share.
+import { type Command, InvalidArgumentError } from "commander";
+
+export interface DriveFlags {
+  json?: boolean;
+  wait?: boolean;
+  detach?: boolean;
+}
+
+export interface RequestFlags extends DriveFlags {
+  resume: boolean;
+}
+
+export const RUN_HELP = "a run's id, the start or end of it, or its branch (default: the latest run)";
+
+export function addJsonOption(command: Command): Command {
+  return command.option("--json", "print one JSON document on stdout, and everything else on stderr");
+}
+
+export function addDriveOptions(command: Command): Command {
+  return addJsonOption(
+    command
+      .option("--wait", "stay alive while the run waits for a person, instead of exiting 3")
+      .option("--detach", "run in the background and return at once"),
+  );
+}
+
+export function addRequestOptions(command: Command): Command {
+  return addDriveOptions(command.option("--no-resume", "only record this; leave a stopped run stopped"));
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+export function dollars(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text) || Number(text) === 0)
+    throw new InvalidArgumentError("Give an amount above 0, such as 20 or 2.50.");
+  return Number(text);
+}

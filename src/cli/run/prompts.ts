@@ -1,0 +1,115 @@
+// Questions at a terminal. They go to stderr, so that `--json` stays one document.
+import { editor, input, select } from "@inquirer/prompts";
+import { UserError } from "../../model/errors.ts";
+import type { Request } from "../../model/request.ts";
+import { EXIT_CODES } from "../../model/run.ts";
+import { inert, listSome, oneLine } from "../../model/text.ts";
+import type { ApprovalView } from "../../views/approval.ts";
+import { note } from "../print.ts";
+import { approvalText } from "./approval-text.ts";
+import { parsePlan, planAsYaml } from "./plan-file.ts";
+import { indented, painter } from "./style.ts";
+
+/** Takes a person's decision, or throws a UserError that says why it cannot be taken. */
+type Send = (request: Request) => Promise<unknown>;
+
+/** Shows what waits and sends the decision. Gives the request, or nothing for "decide later". */
+export async function askForApproval(
+  approval: ApprovalView,
+  send: Send,
+  signal?: AbortSignal,
+): Promise<Request | undefined> {
+  const terminal = { output: process.stderr, signal };
+  const { plans = [] } = approval;
+  const hash = approval.hash ?? undefined;
+  const drafts = new Map<string, string>();
+  note(`\n${approvalText(approval, painter(process.stderr))}\n`);
+  const forPlans = (kind: "edit" | "changes", name: string): Choice[] =>
+    plans.map((plan) => ({ name: plans.length > 1 ? `${name} (${oneLine(plan.step)})` : name, value: { kind, plan } }));
+  const choices: Choice[] = [
+    { name: "Approve", value: { kind: "approve" } },
+    ...forPlans("edit", "Edit the plan in $EDITOR, then approve"),
+    ...forPlans("changes", "Ask the planner for changes"),
+    { name: "Reject", value: { kind: "reject" } },
+    { name: "Decide later", value: { kind: "later" } },
+  ];
+
+  const requestFor = async (choice: Choice["value"]): Promise<Request | undefined> => {
+    if (!("plan" in choice)) return choice.kind === "later" ? undefined : { kind: choice.kind, hash };
+    const { step, tasks } = choice.plan;
+    if (choice.kind === "changes") {
+      const text = await input({ message: "What should change?" }, terminal);
+      return { kind: "request-changes", text, step, hash };
+    }
+    const draft = drafts.get(step) ?? planAsYaml(tasks);
+    const text = await editor({ message: "Plan", default: draft, postfix: ".yaml", waitForUserInput: false }, terminal);
+    drafts.set(step, text);
+    return { kind: "edit-plan", plan: parsePlan("plan", text), step, hash };
+  };
+
+  await dropTypeAhead();
+  for (;;) {
+    const choice = await cancellable(select({ message: "Go ahead?", choices }, terminal));
+    try {
+      const request = await cancellable(requestFor(choice));
+      if (request) await send(request);
+      return request;
+    } catch (error) {
+      // A faulty edit is kept for another try.
+      if (!(error instanceof UserError) || error.exitCode !== 2 || !("plan" in choice)) throw error;
+      note(inert(error.message));
+    }
+  }
+}
+
+interface Choice {
+  name: string;
+  value:
+    | { kind: "approve" | "reject" | "later" }
+    | { kind: "edit" | "changes"; plan: NonNullable<ApprovalView["plans"]>[number] };
+}
+
+/** Gives the request, or nothing for an empty answer. */
+export async function askForAnswer(
+  step: string,
+  question: string,
+  send: Send,
+  signal: AbortSignal,
+): Promise<Request | undefined> {
+  note(`\n${painter(process.stderr)("bold", `${oneLine(step)} asks:`)}\n${indented(question, "  ")}`);
+  await dropTypeAhead();
+  const message = "Your answer (empty to decide later):";
+  const text = await cancellable(input({ message }, { output: process.stderr, signal }));
+  if (!text.trim()) return undefined;
+  const request: Request = { kind: "answer", step, text };
+  await send(request);
+  return request;
+}
+
+export function askAboutDirty(paths: string[]): Promise<boolean> {
+  note(`You have uncommitted changes: ${inert(listSome(paths))}`);
+  const choices = [
+    { name: "Leave them out and start from HEAD (--base HEAD)", value: false },
+    { name: "Bring them along, with untracked files (--include-dirty)", value: true },
+  ];
+  return cancellable(select({ message: "What should the run start from?", choices }, { output: process.stderr }));
+}
+
+/** An Enter that was pressed before the question appeared must not answer it. */
+async function dropTypeAhead(): Promise<void> {
+  const drop = (): void => {};
+  process.stdin.on("data", drop).resume();
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  process.stdin.off("data", drop).pause();
+}
+
+/** A prompt reads Ctrl-C itself, so no signal arrives. */
+async function cancellable<T>(prompt: Promise<T>): Promise<T> {
+  try {
+    return await prompt;
+  } catch (error) {
+    if (error instanceof Error && error.name === "ExitPromptError")
+      throw new UserError("cancelled at the question", undefined, EXIT_CODES.cancelled);
+    throw error;
+  }
+}

@@ -1,0 +1,61 @@
+// What the commands that send a request do afterwards.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { State } from "../../core/state.ts";
+import type { Request } from "../../model/request.ts";
+import { inert } from "../../model/text.ts";
+import type { Site } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
+import { submit } from "../../runtime/submit.ts";
+import { note, print, printJson } from "../print.ts";
+import type { RequestFlags } from "./options.ts";
+import { isDriven } from "./target.ts";
+
+const POLL_MS = 25;
+
+/** After a request that lets a run go on: drives the run, unless it is `live` in another process. */
+export async function goOn(
+  site: Site,
+  id: string,
+  live: boolean,
+  done: string,
+  flags: RequestFlags & { explicit?: boolean },
+): Promise<void> {
+  if (live || !flags.resume) return confirm(site, id, `${done}\n${whatNow(id, live)}`, flags);
+  note(inert(done));
+  const { driveOrDetach } = await import("./attend.ts");
+  await driveOrDetach(site, id, flags);
+}
+
+/** Sends a request and says that it was taken. */
+export async function steer(
+  site: Site,
+  id: string,
+  request: Request,
+  done: string,
+  flags: { json?: boolean },
+): Promise<void> {
+  const { live } = await submit(site, id, request);
+  confirm(site, id, live ? done : `${done}\n${whatNow(id, live)}`, flags);
+}
+
+export function confirm(site: Site, id: string, message: string, { json }: { json?: boolean }): void {
+  (json ? note : print)(inert(message));
+  if (json) printJson(new StoredRun(site, id).view());
+}
+
+/** Resolves when the run's process has let go of it, or sooner if `reached` holds. */
+export async function untilStopped(site: Site, id: string, reached?: (state: State) => boolean): Promise<StoredRun> {
+  const run = new StoredRun(site, id);
+  while (!reached?.(run.state) && isDriven(site, id)) {
+    await sleep(POLL_MS);
+    run.refresh();
+  }
+  run.refresh();
+  return run;
+}
+
+export function whatNow(id: string, live: boolean): string {
+  return live
+    ? `The run goes on in its own process. Watch it: crew logs ${id} --follow`
+    : `Nothing is driving the run. Continue it: crew resume ${id}`;
+}

@@ -1,0 +1,39 @@
+import { formatDuration, oneLine, plural } from "../../model/text.ts";
+import type { RunView } from "../../views/run.ts";
+import type { StepView } from "../../views/step.ts";
+import { costOf, joined, LOOKS, type Paint, table } from "./style.ts";
+
+const MAX_ROWS = 50;
+const STAGES = { working: "", gates: "in its gates", landing: "landing", children: "" };
+const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
+
+/** A row for each step. A large run shows those that need a look, unless `all` are wanted. */
+export function stepTable({ steps, live, updatedAt }: RunView, all: boolean, paint: Paint): string {
+  const quiet = ({ status }: StepView): boolean => status === "done" || status === "skipped" || status === "pending";
+  const shown = all || steps.length <= MAX_ROWS ? steps : steps.filter((step) => !quiet(step)).slice(0, MAX_ROWS);
+  const now = live ? Date.now() : updatedAt;
+  const lines = table(shown.map((step) => [oneLine(step.id), step.status, ...stepFacts(step, now)]));
+  const rows = shown.map(({ status }, at) => `${paint(LOOKS[status].tone, LOOKS[status].mark)} ${lines[at]}`);
+  const hidden = steps.length - shown.length;
+  return joined(
+    [rows.join("\n"), hidden > 0 && paint("dim", `  ${plural(hidden, "step")} not shown; --all lists them`)],
+    "\n",
+  );
+}
+
+/** Its time, and whatever else there is to say. */
+export function stepFacts(step: StepView, now: number): [string, string] {
+  const { startedAt, endedAt, attempts, usage, waitingFor, stage, round } = step;
+  const timed = startedAt !== undefined && (endedAt !== undefined || step.status === "running");
+  const remarks = joined([
+    waitingFor && WAITS[waitingFor.what],
+    stage && STAGES[stage],
+    step.agent,
+    attempts > 1 && (endedAt ? plural(attempts, "attempt") : `attempt ${attempts}`),
+    round !== undefined && round > 1 && `round ${round}`,
+    step.reused && "reused",
+    step.worker && `on ${step.worker}`,
+    usage && costOf(usage),
+  ]);
+  return [timed ? formatDuration((endedAt ?? now) - startedAt) : "", oneLine(remarks)];
+}

@@ -1,0 +1,74 @@
+// Which run, and which step of it, a command line means.
+import type { Command } from "commander";
+import { findStep } from "../../core/requests.ts";
+import { runIds, runPaths } from "../../journal/store.ts";
+import { UserError } from "../../model/errors.ts";
+import { listSome } from "../../model/text.ts";
+import { lockOwner } from "../../process/lock.ts";
+import type { Site } from "../../runtime/site.ts";
+import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { RUN_HELP } from "./options.ts";
+
+/** Reads `[RUN] [STEP]`, where a lone argument may be a step of the default run. */
+export function runAndStep(
+  site: Site,
+  first: string | undefined,
+  second: string | undefined,
+  resolve: (site: Site, name: string | undefined) => string = resolveRun,
+): { id: string; step?: string } {
+  if (first === undefined || second !== undefined) return { id: resolve(site, first), step: second };
+  const named = attempt(() => resolve(site, first));
+  if (named === first) return { id: named };
+  // A step's whole name counts for more than a piece of a run's id.
+  const found = attempt(() => {
+    const id = resolve(site, undefined);
+    return { id, step: findStep(new StoredRun(site, id).state, first).id };
+  });
+  if (!(found instanceof UserError)) return found;
+  if (!(named instanceof UserError)) return { id: named };
+  throw named.message === found.message ? named : new UserError(`${named.message}; ${found.message}`, found.hint);
+}
+
+/** Declares a RUN that may be left out before arguments that may not, which commander cannot do. Gives their reader. */
+export function takeOptionalRun<Name extends string>(
+  command: Command,
+  rest: Record<Name, string>,
+): () => Record<Name, string> & { run?: string } {
+  const names = Object.keys(rest);
+  command.usage(`[options] [run] ${names.map((name) => `<${name}>`).join(" ")}`).argument("[run]", RUN_HELP);
+  for (const [name, help] of Object.entries<string>(rest)) command.argument(`[${name}]`, help);
+  return () => {
+    const { args } = command;
+    if (args.length < names.length)
+      throw new UserError("an argument is missing", `usage: crew ${command.name()} ${command.usage()}`);
+    const given = args.length > names.length ? ["run", ...names] : names;
+    return Object.fromEntries(given.map((name, at) => [name, args[at]])) as Record<Name, string>;
+  };
+}
+
+/** As `resolveRun`, but with no name it never picks one of several runs that could be steered. */
+export function resolveSteered(site: Site, name: string | undefined): string {
+  const latest = resolveRun(site, name);
+  if (name !== undefined) return latest;
+  const live = [...runIds(site.store)].filter((id) => isDriven(site, id));
+  if (live.length > 0 && !live.includes(latest)) {
+    const { ended } = new StoredRun(site, latest).state;
+    if (!ended || ended.status === "waiting") live.unshift(latest);
+  }
+  if (live.length > 1)
+    throw new UserError(`${live.length} runs are under way: ${listSome(live)}`, "name the one that you mean");
+  return live[0] ?? latest;
+}
+
+export function isDriven(site: Site, id: string): boolean {
+  return lockOwner(runPaths(site.store, id).lock) !== undefined;
+}
+
+function attempt<T>(find: () => T): T | UserError {
+  try {
+    return find();
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
