@@ -53,7 +53,7 @@ export function buildRetry(written: Written.Retry | undefined): Retry | undefine
   );
 }
 
-export function typeOfValue(value: unknown): Input["type"] {
+function typeOfValue(value: unknown): Input["type"] {
   if (typeof value === "object" && value !== null) return Array.isArray(value) ? "list" : "object";
   return typeof value === "number" ? "number" : typeof value === "boolean" ? "boolean" : "string";
 }
