@@ -21,7 +21,7 @@ export interface Lease {
   release(): void;
 }
 
-export interface Tenant {
+interface Tenant {
   slot: Slot;
   request: LeaseRequest;
   tenancy: Tenancy;

@@ -16,7 +16,7 @@ export interface SetupContext {
   signal: AbortSignal;
 }
 
-export interface SetupCommand {
+interface SetupCommand {
   script: string;
   cwd: string;
 }

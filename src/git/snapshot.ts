@@ -13,7 +13,7 @@ import { declaredSubmodules, innerCheckout, revisionOfLink } from "./submodules.
 import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "./trees.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
-export interface Attribution {
+interface Attribution {
   /** When the step began, by the file system's clock. */
   since: number;
   /** Folders that need not even be walked. */
