@@ -18,7 +18,9 @@ const LINGER_MS = 3000;
 /** The lifecycle that all agent CLIs share. */
 export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentOutcome> {
   const { provider, command = [provider] } = call.agent;
-  const transcript = new Transcript(call);
+  // The log is written once a chunk, since a write for each of a million lines would take minutes.
+  const unlogged: string[] = [];
+  const transcript = new Transcript({ log: (text) => unlogged.push(text), activity: call.activity });
   const env = agentEnvironment(call, adapter.credentials(call, { ...call.inherited, ...call.env, ...call.agent.env }));
   if (!which(command[0] ?? provider, env, call.cwd)) {
     const message = `${command[0]} is not installed. ${installHint(provider)}`;
@@ -33,8 +35,11 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     const event = line.startsWith("{") ? parseObject(line) : undefined;
     transcript.stalled = false;
     if (event) read(event);
-    else if (line) call.log(`${line}\n`);
-    if (!transcript.stalled && line) control?.touch();
+    else if (line) unlogged.push(`${line}\n`);
+    if (event && !transcript.stalled) control?.touch();
+  };
+  const afterOutput = (): void => {
+    if (unlogged.length > 0) call.log(unlogged.splice(0).join(""));
     if (transcript.hopeless) control?.stop();
     if (transcript.ending) linger ??= setTimeout(() => control?.stop(), LINGER_MS);
     else {
@@ -43,23 +48,27 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     }
   };
   const lines = splitLines(onLine, (piece) => call.log(piece));
-  const onErrorLine = (line: string): void => {
-    adapter.readStderr?.(line, transcript);
-    if (transcript.hopeless) control?.stop();
-  };
+  const errorLines = splitLines((line) => adapter.readStderr?.(line, transcript));
   const run = await supervise(call, {
     command: [...command, ...launch.args],
     env: { ...launch.env, ...env, ...launch.enforcedEnv },
     stdin: launch.stdin,
     activity: "manual",
-    onStdout: lines.push,
-    onStderr: adapter.readStderr && splitLines(onErrorLine, () => {}).push,
+    onStdout(chunk) {
+      lines.push(chunk);
+      afterOutput();
+    },
+    onStderr(chunk) {
+      if (adapter.readStderr) errorLines.push(chunk);
+      afterOutput();
+    },
     onStart(given) {
       control = given;
     },
   }).finally(() => {
     control = undefined;
     lines.end();
+    afterOutput();
     clearTimeout(linger);
   });
 

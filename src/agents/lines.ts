@@ -7,14 +7,14 @@ export interface LineSplitter {
 }
 
 /** Splits a stream into lines. A line past the limit goes to `onOverflow` in pieces instead. */
-export function splitLines(onLine: (line: string) => void, onOverflow: (piece: Buffer) => void): LineSplitter {
+export function splitLines(onLine: (line: string) => void, onOverflow?: (piece: Buffer) => void): LineSplitter {
   let held: Buffer[] = [];
   let size = 0;
 
   const hold = (piece: Buffer): void => {
     held.push(piece);
     size += piece.length;
-    if (size > MAX_HELD_BYTES) for (const part of held.splice(0)) onOverflow(part);
+    if (size > MAX_HELD_BYTES) for (const part of held.splice(0)) onOverflow?.(part);
   };
   const end = (): void => {
     if (held.length > 0) onLine(Buffer.concat(held).toString());

@@ -1,4 +1,3 @@
-import type { AgentCall } from "../model/agent-call.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Json } from "../model/json.ts";
 import { clip, oneLine } from "../model/text.ts";
@@ -26,7 +25,7 @@ export class Transcript {
   cause: Failure | undefined;
   private retries = 0;
 
-  constructor(private readonly call: Pick<AgentCall, "log" | "activity">) {}
+  constructor(private readonly call: { log(text: string): void; activity(text: string): void }) {}
 
   said(words: string): void {
     if (!words.trim()) return;

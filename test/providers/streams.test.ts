@@ -85,6 +85,14 @@ test("a silent CLI is idle", async () => {
   expect((await replay("codex", { stdout: [], code: null }, { idleTimeout: 100 })).failure.kind).toBe("idle");
 });
 
+test("chatter that is no event does not keep a CLI from being idle", async () => {
+  const p = project(
+    { "../bin/codex": "#!/bin/sh\nwhile :; do echo waiting; echo waiting >&2; sleep 0.02; done\n" },
+    { git: false },
+  );
+  expect((await call(p, { provider: "codex" }, { idleTimeout: 200 })).failure.kind).toBe("idle");
+});
+
 test("a price covers a CLI that reports only tokens, and never replaces a reported cost", async () => {
   const agent = { price: { input: 10, output: 100 } };
   expect((await replay("codex", recording("codex-write"), {}, agent)).usage.usd).toBeCloseTo(0.04);
