@@ -1,5 +1,5 @@
 // Turns ready steps into a job.
-import { analyse, type Context, renderList, renderText } from "../definition/expression/index.ts";
+import { analyse, type Context, renderList, renderShell, renderText } from "../definition/expression/index.ts";
 import type { AttemptJob, Task } from "../model/job.ts";
 import { runRefs } from "../model/run.ts";
 import type { Agent, Role, Team } from "../model/team.ts";
@@ -90,7 +90,7 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
     message: message && renderText(message.step.message ?? "", stepContext(turn, message)),
     bounds: guarded ? boundsOf(turn, node) : [],
     authored: guarded ? authoredWrites(turn, node, context) : [],
-    checks: guarded ? checksOf(turn, node) : [],
+    checks: guarded ? [...checksOf(turn, node), ...setupOf(turn)] : [],
     mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
     carry: progress.carry,
     artifacts: step.artifacts ? renderGlobs(step.artifacts, context) : [],
@@ -143,4 +143,11 @@ function checksOf(turn: Turn, node: Node): Task["checks"] {
         : [];
     }),
   );
+}
+
+/** Set-up runs before every gate, so its script could rig them all. */
+function setupOf(turn: Turn): Task["checks"] {
+  const { scope } = turn.state.root;
+  const { setup } = scope.workflow.workspace;
+  return setup ? [{ command: renderShell(setup, scopeContext(turn, scope)).display, cwd: "" }] : [];
 }

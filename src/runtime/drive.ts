@@ -56,7 +56,6 @@ export async function drive(site: Site, id: string, options: DriveOptions = {}):
     );
   }
   try {
-    run.readInbox(false);
     refuseIfRejected(run.state);
     // A finished run has nothing left to do, and a paused one waits for `crew resume`.
     if (run.state.ended?.status !== "succeeded" && (options.explicit || !run.state.paused))
