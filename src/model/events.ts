@@ -93,7 +93,7 @@ export interface AgentChoice {
   rung: number;
 }
 
-export type GatePurpose = "baseline" | "step" | "landing" | "closeout" | "acceptance-base";
+export type GatePurpose = "baseline" | "step" | "landing" | "closeout" | "acceptance-base" | "merge";
 
 export interface GateRun {
   /** Evidence is filed under this. */

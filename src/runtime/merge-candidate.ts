@@ -1,0 +1,107 @@
+// Decides where a run goes and what of it, and builds that commit.
+import type { State } from "../core/state.ts";
+import { type Combined, combine, mergeBase, ownCommits, type Strategy } from "../git/combine.ts";
+import { readRef } from "../git/refs.ts";
+import { countCommits, currentBranch, isAncestor, type Repository, resolveRevision } from "../git/repository.ts";
+import { UserError } from "../model/errors.ts";
+import type { Revision } from "../model/revision.ts";
+import { oneLine, plural } from "../model/text.ts";
+import type { Deliverable } from "./deliverable.ts";
+
+export interface MergeChoices {
+  /** A local branch; the current one by default. */
+  into?: string;
+  strategy?: Strategy;
+  message?: string;
+}
+
+export interface MergeCandidate {
+  into: string;
+  target: Revision;
+  combined: Combined;
+}
+
+export async function buildCandidate(state: State, run: Deliverable, choices: MergeChoices): Promise<MergeCandidate> {
+  const { repo, head, base, dirty } = run;
+  const { strategy = "merge", message } = choices;
+  if (message !== undefined && strategy === "rebase")
+    throw new UserError("--strategy rebase keeps each step's message, so --message has no commit to go on");
+  if (message?.trim() === "") throw new UserError("--message is empty");
+  const { into, target } = await targetOf(repo, choices.into);
+
+  const delivered = await deliveredHead(state, repo, target);
+  const from = delivered ?? base.commit;
+  let withHistory = await isAncestor(repo, from, target.commit);
+  // A snapshot of uncommitted work never enters the user's history, and what was squashed must not come twice.
+  if (!withHistory && !dirty && !delivered && strategy === "merge") {
+    await requireConsentToBase(state.manifest.id, run, { into, target }, choices.strategy !== undefined);
+    withHistory = true;
+  }
+  const combined = await combine(repo, {
+    target,
+    from,
+    head,
+    withHistory,
+    strategy,
+    message: message ?? (await defaultMessage(state, run, from, strategy)),
+    alwaysCommit: message !== undefined,
+  });
+  return { into, target, combined };
+}
+
+export async function branchTip(repo: Repository, branch: string): Promise<Revision | undefined> {
+  const tip = await readRef(repo, `refs/heads/${branch}`);
+  return tip ? resolveRevision(repo, tip) : undefined;
+}
+
+async function targetOf(repo: Repository, named: string | undefined): Promise<{ into: string; target: Revision }> {
+  const into = named?.replace(/^refs\/heads\//, "") ?? (await currentBranch(repo));
+  if (into === undefined)
+    throw new UserError("HEAD is detached, so there is no current branch to merge into", "name one: --into BRANCH");
+  if (into.startsWith("crew/"))
+    throw new UserError(`${into} belongs to a run`, "name a branch of yours: --into BRANCH");
+  const target = await branchTip(repo, into);
+  if (!target) throw new UserError(`there is no local branch "${oneLine(into)}"`, "make it first: git branch NAME");
+  return { into, target };
+}
+
+/** The latest head of the run that an earlier merge brought to the target. */
+async function deliveredHead(state: State, repo: Repository, target: Revision): Promise<string | undefined> {
+  for (const delivery of state.deliveries.toReversed()) {
+    if (delivery.kind !== "merge" || !(await resolveRevision(repo, delivery.commit))) continue;
+    if (await isAncestor(repo, delivery.commit, target.commit)) return delivery.head;
+  }
+  return undefined;
+}
+
+/** A merge also brings the commits under the run. That is expected only of those that the target would pull anyway. */
+async function requireConsentToBase(
+  id: string,
+  { repo, base, baseBranch }: Deliverable,
+  { into, target }: { into: string; target: Revision },
+  given: boolean,
+): Promise<void> {
+  const own = "take only the run's own commits with --strategy rebase or squash";
+  if (!(await mergeBase(repo, base.commit, target.commit))) {
+    const hint = `if this clone is shallow: git fetch --unshallow; or ${own}`;
+    throw new UserError(`${into} shares no history with run ${id}`, hint);
+  }
+  const upstream = await resolveRevision(repo, `${into}@{upstream}`);
+  if (given || (upstream && (await isAncestor(repo, base.commit, upstream.commit)))) return;
+  const count = plural(await countCommits(repo, target.commit, base.commit), "commit");
+  const home = baseBranch && baseBranch !== into && (await branchTip(repo, baseBranch));
+  throw new UserError(
+    `run ${id} started on top of ${count} that ${into} lacks`,
+    `${home ? `merge it where it started with --into ${baseBranch}, ` : ""}${own}, or take everything with --strategy merge`,
+  );
+}
+
+async function defaultMessage(state: State, run: Deliverable, from: string, strategy: Strategy): Promise<string> {
+  const { workflow, inputs } = state.manifest;
+  const goal = typeof inputs.goal === "string" ? oneLine(inputs.goal, 72) : "";
+  if (strategy !== "squash") return `Merge ${run.branch} (${workflow.name})\n\n${goal}`;
+  const messages = (await ownCommits(run.repo, from, run.head.commit)).map(({ message }) => message);
+  if (messages.length === 1) return messages.join("");
+  const list = messages.map((message) => `- ${message.split("\n", 1)}`).join("\n");
+  return `${goal || `Apply ${workflow.name}`}\n\n${list}\n\nSquashed from ${run.branch}.`;
+}

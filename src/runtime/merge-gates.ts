@@ -1,0 +1,91 @@
+// Has a run's closeout gates judge a commit that is not the run's own.
+import { setTimeout as sleep } from "node:timers/promises";
+import { closeoutGates } from "../core/closeout.ts";
+import { distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
+import { artifactsAfter } from "../core/settings.ts";
+import type { Turn } from "../core/turn.ts";
+import { localExecutor } from "../execute/index.ts";
+import { UserError } from "../model/errors.ts";
+import type { Revision } from "../model/revision.ts";
+import { Hooks } from "./hooks.ts";
+import { Jobs } from "./jobs.ts";
+import type { OwnedRun } from "./owned.ts";
+
+const INBOX_MS = 100;
+
+export type Judged = Exclude<Judgement, { verdict: "pending" }>;
+
+export interface Watching {
+  signal?: AbortSignal;
+  onProgress?(text: string): void;
+}
+
+/** Each gate run goes into the journal, as any other does. An agent gate sees the changes since `target`. */
+export async function judgeMerge(
+  run: OwnedRun,
+  revision: Revision,
+  target: Revision,
+  { signal, onProgress }: Watching,
+): Promise<Judged> {
+  const { state, world, site } = run;
+  const { root: node } = state;
+  const executor = localExecutor({ ...site, root: world.root });
+  const jobs = new Jobs(run, executor, new Hooks(run, signal), () => {});
+  const stop = (): void => jobs.abortAll();
+  signal?.addEventListener("abort", stop);
+  let fault: unknown;
+  // A rejection must not have to wait for a long suite.
+  const mail = setInterval(() => {
+    try {
+      run.readInbox(false);
+    } catch (error) {
+      fault = error;
+    }
+    if (fault || state.rejected) stop();
+  }, INBOX_MS);
+  try {
+    for (const job of [...state.running]) run.record(await jobs.recover(job));
+    // Asking again is a person's retry: they may have installed a tool or mended a key.
+    for (const [key, { verdict }] of state.evidence) if (verdict !== "pass") state.evidence.delete(key);
+    state.unanswered.clear();
+    state.troubles.clear();
+    for (;;) {
+      if (fault) throw fault;
+      if (signal?.aborted || state.rejected) return { verdict: "inconclusive", findings: [] };
+      Object.assign(world, { now: Date.now(), providers: executor.providers() });
+      const turn: Turn = { state, world, wakeAt: Infinity, lacks: new Set() };
+      const acceptance = readyGates(turn, node.scope, node.scope.workflow.closeout.acceptance, revision);
+      const gates = distinct([...closeoutGates(turn, node.scope, revision), ...acceptance]);
+      const check = { node, gates, revision, diffBase: target.commit, artifacts: artifactsAfter(node) };
+      const judgement = judge(turn, { ...check, purpose: "merge", thorough: true });
+      if (judgement.verdict !== "pending") return judgement;
+      if (!judgement.decision) {
+        await waitForAgent(turn, { signal, onProgress });
+        continue;
+      }
+      const { event, job } = judgement.decision;
+      run.record(event);
+      run.flush();
+      if (job?.kind !== "gate") continue;
+      onProgress?.(`Running gate ${job.name} on the merged files`);
+      run.record(await jobs.run(job));
+    }
+  } finally {
+    clearInterval(mail);
+    signal?.removeEventListener("abort", stop);
+    await executor.close();
+    run.flush();
+  }
+}
+
+async function waitForAgent({ state, wakeAt, lacks }: Turn, { signal, onProgress }: Watching): Promise<void> {
+  if (wakeAt === Infinity) {
+    const [why, hint] = lacks.has("budget")
+      ? ["the run's budget is spent", `raise it: crew resume ${state.manifest.id} --budget-usd N`]
+      : ["its provider's usage limit is reached", "merge again once it has been reset"];
+    throw new UserError(`an agent gate cannot judge the merge: ${why}`, hint, 4);
+  }
+  onProgress?.(`An agent gate waits for its provider until ${new Date(wakeAt).toLocaleTimeString()}`);
+  // The caller looks at the signal.
+  await sleep(wakeAt - Date.now(), undefined, { signal }).catch(() => {});
+}

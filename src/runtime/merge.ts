@@ -1,0 +1,170 @@
+// `crew merge`: builds the result away from the user's checkout, has it judged, and only then moves the branch.
+import { join } from "node:path";
+import { describe } from "../core/gates.ts";
+import { advanceBranch, checkAdvance } from "../git/advance.ts";
+import type { Strategy } from "../git/combine.ts";
+import { differences, GITLINK } from "../git/trees.ts";
+import { UserError } from "../model/errors.ts";
+import type { Verdict } from "../model/job.ts";
+import { EXIT_CODES, RUN_FILES } from "../model/run.ts";
+import { fenced, inert, listSome, oneLine } from "../model/text.ts";
+import { assertDeliverable, type Deliverable } from "./deliverable.ts";
+import { buildCandidate, type MergeCandidate, type MergeChoices } from "./merge-candidate.ts";
+import type { Judged, Watching } from "./merge-gates.ts";
+import { OwnedRun } from "./owned.ts";
+import { noteFailedMerge } from "./revise.ts";
+import type { Site } from "./site.ts";
+import { StoredRun } from "./stored.ts";
+
+export interface MergeOptions extends MergeChoices, Watching {
+  /** Build and judge, and move nothing. */
+  check?: boolean;
+}
+
+export interface MergeResult {
+  run: string;
+  /** `mergeable` is the answer to `check`. The last three come only with a MergeFailure. */
+  status: "merged" | "up-to-date" | "mergeable" | "conflict" | "failed" | "inconclusive";
+  into: string;
+  strategy: Strategy;
+  /** Where the branch was, and the commit that was built for it. */
+  before: string;
+  commit: string | null;
+  /** Those that judged the merged files; none if the closeout has judged those very files. */
+  gates: { name: string; verdict: Verdict; reason: string; log: string | null }[];
+  conflicts: string[];
+  notices: string[];
+}
+
+export class MergeFailure extends UserError {
+  constructor(
+    readonly result: MergeResult,
+    message: string,
+    hint: string,
+  ) {
+    super(message, hint, result.status === "conflict" ? EXIT_CODES.failed : EXIT_CODES.unmet);
+  }
+}
+
+const TRIES = 3;
+
+/** Resolves only on success. A conflict or a gate that did not pass throws a MergeFailure, a refusal a UserError. */
+export async function mergeRun(site: Site, id: string, options: MergeOptions = {}): Promise<MergeResult> {
+  for (let tries = 0; tries < TRIES; tries++) {
+    const result = await tryMerge(site, id, options);
+    if (result) return result;
+    options.onProgress?.("The branch moved meanwhile; starting over");
+  }
+  throw new UserError(`the branch moved ${TRIES} times while the merge was being checked`, "merge again once it rests");
+}
+
+/** Undefined if what it was built from has moved. */
+async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<MergeResult | undefined> {
+  const { state } = new StoredRun(site, id);
+  const deliverable = await assertDeliverable(state, site.repo);
+  const { repo, head } = deliverable;
+  const candidate = await buildCandidate(state, deliverable, options);
+  const { into, target, combined } = candidate;
+  const result: MergeResult = {
+    run: id,
+    status: "up-to-date",
+    into,
+    strategy: options.strategy ?? "merge",
+    before: target.commit,
+    commit: null,
+    gates: [],
+    conflicts: [],
+    notices: [],
+  };
+  if ("conflicts" in combined) throw conflicted(site, result, deliverable, combined);
+
+  const { revision } = combined;
+  const move = { branch: into, from: target.commit, to: revision.commit };
+  const moves = move.from !== move.to;
+  const unjudged = moves && revision.tree !== head.tree;
+  result.commit = revision.commit;
+  if (moves) await checkAdvance(repo, move);
+
+  const run = await OwnedRun.take(site, id, unjudged);
+  if (!(run instanceof OwnedRun))
+    throw new UserError(`process ${run.owner.pid} is working on run ${id}`, "merge again when it has ended");
+  try {
+    const judged = unjudged && (await (await import("./merge-gates.ts")).judgeMerge(run, revision, target, options));
+    if (options.signal?.aborted) throw new UserError(`stopped; ${into} is as it was`, undefined, EXIT_CODES.cancelled);
+    // The run may have been rejected or revised meanwhile.
+    run.readInbox(false);
+    if ((await assertDeliverable(run.state, repo)).head.commit !== head.commit) return undefined;
+    if (judged) requirePass(run, result, judged);
+    if (moves) result.notices.push(...(await noticesOn(deliverable, candidate, revision.commit)));
+    if (options.check) return moves ? { ...result, status: "mergeable" } : result;
+    if (moves && !(await advanceBranch(repo, move))) return undefined;
+
+    const known = run.state.deliveries.some(
+      (each) => each.kind === "merge" && each.head === head.commit && each.into === into,
+    );
+    if (moves || !known)
+      run.record({ type: "delivered", delivery: { kind: "merge", head: head.commit, into, commit: revision.commit } });
+    run.flush();
+    noteFailedMerge(site, id, undefined);
+    return moves ? { ...result, status: "merged" } : result;
+  } finally {
+    run.release();
+  }
+}
+
+function conflicted(
+  site: Site,
+  result: MergeResult,
+  { head, dirty }: Deliverable,
+  { conflicts, replaying }: { conflicts: string[]; replaying: boolean },
+): MergeFailure {
+  const { run, into } = result;
+  const paths = listSome(conflicts.map((path) => oneLine(path)));
+  if (!replaying) noteFailedMerge(site, run, { head: head.commit, into, report: `They conflict in: ${paths}` });
+  const commitFirst = dirty ? "If the run built on edits that are still uncommitted, commit them first. " : "";
+  return new MergeFailure(
+    { ...result, status: "conflict", conflicts },
+    `run ${run} conflicts with ${into} in ${paths}`,
+    replaying
+      ? "nothing was changed. Its commits conflict only one by one: --strategy squash takes them together"
+      : `nothing was changed. ${commitFirst}${reviseHint(result, "Resolve the conflicts")}`,
+  );
+}
+
+function requirePass(run: OwnedRun, result: MergeResult, { verdict, findings }: Judged): void {
+  const { into } = result;
+  result.gates = run.masked(
+    findings.map(({ gate, evidence: { verdict, reason, job } }) => {
+      const log = job === undefined ? null : join(run.paths.folder, RUN_FILES.log(job));
+      return { name: gate.name, verdict, reason, log };
+    }),
+  );
+  if (findings.length === 0) result.notices.push("The merged files were not checked: the run has no closeout gate.");
+  if (verdict === "pass") return;
+
+  const culprits = findings
+    .filter(({ evidence }) => evidence.verdict === verdict)
+    .map((finding) => run.masked({ what: describe(finding), detail: finding.evidence.detail }));
+  const shown = culprits.map(({ what, detail }) => inert(`${what}\n${detail}`).trimEnd()).join("\n");
+  const message = `merged with ${into}, the work of run ${result.run} did not pass: ${shown}`;
+  if (verdict === "inconclusive")
+    throw new MergeFailure({ ...result, status: verdict }, message, "nothing was changed. Mend that and merge again");
+  const report = culprits.map(({ what, detail }) => `Together, ${what}\n\n${fenced(detail)}`).join("\n\n");
+  noteFailedMerge(run.site, result.run, { head: run.state.head.commit, into, report });
+  const hint = `nothing was changed. ${reviseHint(result, "Make the gates pass")}`;
+  throw new MergeFailure({ ...result, status: "failed" }, message, hint);
+}
+
+function reviseHint({ run, into }: MergeResult, text: string): string {
+  return `To hand both sides and this failure to the repair role: crew revise ${run} "${text} with ${into}"`;
+}
+
+async function noticesOn({ repo, dirty }: Deliverable, { target }: MergeCandidate, commit: string): Promise<string[]> {
+  const notices = dirty ? ["The uncommitted edits that the run started from are not part of this merge."] : [];
+  const submodules = (await differences(repo, target.commit, commit)).filter(({ after }) => after.mode === GITLINK);
+  if (submodules.length > 0)
+    notices.push(
+      `Submodules change (git submodule update checks them out): ${listSome(submodules.map(({ path }) => path))}`,
+    );
+  return notices;
+}

@@ -1,0 +1,44 @@
+// `crew revise`: asks for changes to finished work. After a failed merge, the agent gets both sides.
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { runPaths } from "../journal/store.ts";
+import { writeAtomically } from "../process/files.ts";
+import { branchTip } from "./merge-candidate.ts";
+import type { Site } from "./site.ts";
+import { StoredRun } from "./stored.ts";
+import { submit } from "./submit.ts";
+
+interface FailedMerge {
+  /** The run's commit that did not merge. */
+  head: string;
+  into: string;
+  /** For the agent. */
+  report: string;
+}
+
+/** Adds the step; the caller continues the run unless it is `live`. `merging` is the branch that the step brings in. */
+export async function reviseRun(
+  site: Site,
+  id: string,
+  text: string,
+  { role }: { role?: string } = {},
+): Promise<{ live: boolean; merging?: string }> {
+  const file = fileOf(site, id);
+  const failed: FailedMerge | undefined = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+  const current = failed?.head === new StoredRun(site, id).state.head.commit && text.trim() !== "";
+  const merge = failed && current && site.repo ? await branchTip(site.repo, failed.into) : undefined;
+  if (!failed || !merge) return submit(site, id, { kind: "revise", text, role });
+  const context = `The branch ${failed.into} has moved, and is now merged into these files. Make the two fit together, keeping what each side meant to do.`;
+  const request = { kind: "revise", text: [text, context, failed.report].join("\n\n"), role, merge } as const;
+  return { ...(await submit(site, id, request)), merging: failed.into };
+}
+
+/** Kept beside the journal, not in it: it concerns a branch of this clone, and does not travel with the run. */
+export function noteFailedMerge(site: Site, id: string, failed: FailedMerge | undefined): void {
+  if (failed) writeAtomically(fileOf(site, id), JSON.stringify(failed));
+  else rmSync(fileOf(site, id), { force: true });
+}
+
+function fileOf(site: Site, id: string): string {
+  return join(runPaths(site.store, id).folder, "failed-merge.json");
+}
