@@ -11,7 +11,7 @@ export function define(command: Command): void {
   addJsonOption(command).action(
     async (first: string | undefined, second: string | undefined, flags: { json?: boolean }) => {
       const site = await openSite();
-      const { id, step } = runAndStep(site, first, second, resolveSteered);
+      const { id, step } = runAndStep(site, first, second, { resolve: resolveSteered });
       const { live } = await submit(site, id, { kind: "cancel", step });
       if (step === undefined) {
         await untilStopped(site, id);

@@ -8,10 +8,13 @@ import { StoredRun } from "../../runtime/stored.ts";
 import { exitCodeOf, type RunView } from "../../views/run.ts";
 import { note, printJson } from "../print.ts";
 import { endingOf } from "./ending.ts";
+import { Interview } from "./interview.ts";
 import type { DriveFlags } from "./options.ts";
 import { plainDisplay } from "./plain.ts";
 import { confirm } from "./request.ts";
-import { painter } from "./style.ts";
+import { stepTable } from "./step-table.ts";
+import { joined, painter } from "./style.ts";
+import { canAsk } from "./terminal.ts";
 
 export interface AttendOptions {
   json?: boolean;
@@ -40,7 +43,8 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export async function attendRun(site: Site, id: string, options: AttendOptions = {}): Promise<RunView> {
   const { json, explicit } = options;
   const out = json ? process.stderr : process.stdout;
-  const display = plainDisplay(out);
+  const redraws = out.isTTY && process.env.TERM !== "dumb";
+  const display = redraws ? await (await import("./live.ts")).liveDisplay(out) : plainDisplay(out);
   const stop = new AbortController();
   let watched: Watched | undefined;
   const printDocument = (view: RunView | undefined): void => {
@@ -61,9 +65,18 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
     }
   };
 
+  const interview = out.isTTY && canAsk() ? new Interview(display, () => onSignal("SIGINT")) : undefined;
   const witness: Observer = {
-    events(_, run) {
+    activity: display.activity,
+    events(events, run) {
       watched = run;
+      display.events?.(events, run);
+      interview?.events(run);
+    },
+    // A question has to give the terminal back before the display can leave it.
+    async close() {
+      await interview?.close();
+      await display.close?.();
     },
   };
   for (const signal of SIGNALS) process.on(signal, onSignal);
@@ -71,14 +84,16 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
     const view = await continueRun(site, id, {
       explicit,
       signal: stop.signal,
-      wait: options.wait,
-      observers: [witness, display, ...(options.observers ?? [])],
-      onStart() {
+      wait: () => Boolean(options.wait || interview?.busy),
+      observers: [witness, ...(options.observers ?? [])],
+      onStart(wake) {
+        if (interview) interview.wake = wake;
         options.onStart?.();
       },
     });
     const ending = endingOf(view, () => new StoredRun(site, id), painter(out), { next: options.next });
-    out.write(`${watched ? "\n" : ""}${ending}\n`);
+    const steps = redraws && stepTable(view, false, painter(out));
+    out.write(`${watched ? "\n" : ""}${joined([steps, ending], "\n\n")}\n`);
     printDocument(view);
     process.exitCode = exitCodeOf(view.status);
     return view;

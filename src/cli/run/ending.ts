@@ -7,7 +7,7 @@ import type { StoredRun } from "../../runtime/stored.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import type { RunView } from "../../views/run.ts";
 import { approvalText } from "./approval-text.ts";
-import { failureText, wideningOf } from "./failure-text.ts";
+import { failureText, widener } from "./failure-text.ts";
 import { gateTitle } from "./narrate.ts";
 import { nextCommands, questionsOf } from "./next-commands.ts";
 import { costOf, indented, joined, LOOKS, type Paint, table } from "./style.ts";
@@ -112,11 +112,12 @@ function failures(view: RunView, paint: Paint): string[] {
   if (view.failure) return [`${paint("red", "✖ The run was cut short")}\n${failureText(view.failure, {}, paint)}`];
   // Steps that were only held up by another are counted, not listed.
   const failed = view.steps.filter(({ failure }) => failure && !["dependency", "cancelled"].includes(failure.kind));
+  const wideningOf = widener(view);
   const shown = failed.slice(0, MAX_FAILURES).flatMap(({ id, status, attempts, optional, failure, ref }) => {
     if (!failure) return [];
     const { mark, tone } = LOOKS[status];
     const about = joined([failure.kind, attempts > 0 && plural(attempts, "attempt"), optional && "optional"]);
-    const body = failureText(failure, { ref, "to widen its scope": wideningOf(view, id, failure) }, paint);
+    const body = failureText(failure, { ref, "to widen its writes": wideningOf(id, failure) }, paint);
     return `${paint(tone, `${mark} ${oneLine(id)} ${status}`)} ${paint("dim", `(${about})`)}\n${body}`;
   });
   const more = failed.length - shown.length;

@@ -8,7 +8,7 @@ const EXCERPT_LINES = 20;
 /** The lines under a failure's heading. `log` must be an absolute path. */
 export function failureText(
   { message, detail, paths, log }: Pick<Failure, "message" | "detail" | "paths" | "log">,
-  facts: Record<string, string | null | undefined>,
+  facts: Record<string, string | string[] | null | undefined>,
   paint: Paint,
 ): string {
   const unnamed = paths?.some((path) => !message.includes(path));
@@ -17,19 +17,26 @@ export function failureText(
     [
       indented(clip(message, 2000), "    "),
       detail?.trim() && indented(excerpt(detail), `    ${paint("dim", "│")} `),
-      ...rows.map(([name, value]) => value && `    ${paint("dim", `${name}:`)} ${inert(value)}`),
+      ...rows.map(([name, value]) => {
+        const text = Array.isArray(value) ? `\n${indented(value.join("\n"), "      ")}` : value && ` ${inert(value)}`;
+        return text && `    ${paint("dim", `${name}:`)}${text}`;
+      }),
     ],
     "\n",
   );
 }
 
-/** For a planned task that left its scope: the commands that widen it. */
-export function wideningOf({ run, steps }: RunView, id: string, failure: Failure): string | undefined {
-  if (failure.kind !== "scope") return undefined;
-  const parent = steps.find((step) => step.id === id)?.parent;
-  if (!parent || steps.find((step) => step.id === parent)?.kind !== "agent") return undefined;
-  const command = `crew approve-plan ${run} --step ${shellWord(parent)}`;
-  return `${command} --print-plan > plan.yaml; change its writes; ${command} --edit plan.yaml`;
+/** Gives, for a planned task that left its scope, the commands that widen it. */
+export function widener({ run, steps }: RunView): (id: string, failure: Failure) => string[] | undefined {
+  const agents = new Set(steps.flatMap(({ id, kind }) => (kind === "agent" ? [id] : [])));
+  const planners = new Map(steps.flatMap(({ id, parent }) => (parent && agents.has(parent) ? [[id, parent]] : [])));
+  const several = new Set(planners.values()).size > 1;
+  return (id, { kind }) => {
+    const planner = planners.get(id);
+    if (kind !== "scope" || !planner) return undefined;
+    const which = `${run}${several ? ` --step ${shellWord(planner)}` : ""}`;
+    return [`crew approve-plan --print-plan ${which} > plan.yaml`, `crew approve-plan --edit plan.yaml ${which}`];
+  };
 }
 
 /** An excerpt has the first errors at its start and the totals at its end. */

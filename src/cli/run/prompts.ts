@@ -19,39 +19,40 @@ export async function askForApproval(
   send: Send,
   signal?: AbortSignal,
 ): Promise<Request | undefined> {
-  const terminal = { output: process.stderr, signal };
   const { plans = [] } = approval;
   const hash = approval.hash ?? undefined;
   const drafts = new Map<string, string>();
   note(`\n${approvalText(approval, painter(process.stderr))}\n`);
   const forPlans = (kind: "edit" | "changes", name: string): Choice[] =>
     plans.map((plan) => ({ name: plans.length > 1 ? `${name} (${oneLine(plan.step)})` : name, value: { kind, plan } }));
+  // Typing a letter picks the choice that starts with it, so "y" and "n" do what they say.
   const choices: Choice[] = [
-    { name: "Approve", value: { kind: "approve" } },
+    { name: "Yes, approve", value: { kind: "approve" } },
     ...forPlans("edit", "Edit the plan in $EDITOR, then approve"),
     ...forPlans("changes", "Ask the planner for changes"),
+    { name: "Not now: decide later", value: { kind: "later" } },
     { name: "Reject", value: { kind: "reject" } },
-    { name: "Decide later", value: { kind: "later" } },
   ];
 
   const requestFor = async (choice: Choice["value"]): Promise<Request | undefined> => {
     if (!("plan" in choice)) return choice.kind === "later" ? undefined : { kind: choice.kind, hash };
     const { step, tasks } = choice.plan;
     if (choice.kind === "changes") {
-      const text = await input({ message: "What should change?" }, terminal);
+      const text = await put(input, { message: "What should change?" }, signal);
       return { kind: "request-changes", text, step, hash };
     }
     const draft = drafts.get(step) ?? planAsYaml(tasks);
-    const text = await editor({ message: "Plan", default: draft, postfix: ".yaml", waitForUserInput: false }, terminal);
+    // No signal: nothing takes the terminal from an open editor.
+    const text = await put(editor, { message: "Plan", default: draft, postfix: ".yaml", waitForUserInput: false });
     drafts.set(step, text);
     return { kind: "edit-plan", plan: parsePlan("plan", text), step, hash };
   };
 
   await dropTypeAhead();
   for (;;) {
-    const choice = await cancellable(select({ message: "Go ahead?", choices }, terminal));
+    const choice = await put(select<Choice["value"]>, { message: "Go ahead?", choices }, signal);
     try {
-      const request = await cancellable(requestFor(choice));
+      const request = await requestFor(choice);
       if (request) await send(request);
       return request;
     } catch (error) {
@@ -79,7 +80,7 @@ export async function askForAnswer(
   note(`\n${painter(process.stderr)("bold", `${oneLine(step)} asks:`)}\n${indented(question, "  ")}`);
   await dropTypeAhead();
   const message = "Your answer (empty to decide later):";
-  const text = await cancellable(input({ message }, { output: process.stderr, signal }));
+  const text = await put(input, { message }, signal);
   if (!text.trim()) return undefined;
   const request: Request = { kind: "answer", step, text };
   await send(request);
@@ -92,7 +93,7 @@ export function askAboutDirty(paths: string[]): Promise<boolean> {
     { name: "Leave them out and start from HEAD (--base HEAD)", value: false },
     { name: "Bring them along, with untracked files (--include-dirty)", value: true },
   ];
-  return cancellable(select({ message: "What should the run start from?", choices }, { output: process.stderr }));
+  return put(select<boolean>, { message: "What should the run start from?", choices });
 }
 
 /** An Enter that was pressed before the question appeared must not answer it. */
@@ -103,13 +104,25 @@ async function dropTypeAhead(): Promise<void> {
   process.stdin.off("data", drop).pause();
 }
 
-/** A prompt reads Ctrl-C itself, so no signal arrives. */
-async function cancellable<T>(prompt: Promise<T>): Promise<T> {
+/** A prompt reads Ctrl-C and Ctrl-D itself: no signal arrives for the one, and after the other it would never settle. */
+async function put<Config, T>(
+  prompt: (config: Config, context: { output: NodeJS.WriteStream; signal: AbortSignal }) => Promise<T>,
+  config: Config,
+  signal?: AbortSignal,
+): Promise<T> {
+  const end = new AbortController();
+  const abort = (): void => end.abort();
+  const onKey = (key: string): void => void (key === "\u0004" && setImmediate(() => process.stdin.isRaw || abort()));
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", abort);
+  process.stdin.on("keypress", onKey);
   try {
-    return await prompt;
+    return await prompt(config, { output: process.stderr, signal: end.signal });
   } catch (error) {
-    if (error instanceof Error && error.name === "ExitPromptError")
-      throw new UserError("cancelled at the question", undefined, EXIT_CODES.cancelled);
-    throw error;
+    const left = end.signal.aborted ? !signal?.aborted : error instanceof Error && error.name === "ExitPromptError";
+    throw left ? new UserError("cancelled at the question", undefined, EXIT_CODES.cancelled) : error;
+  } finally {
+    process.stdin.off("keypress", onKey);
+    signal?.removeEventListener("abort", abort);
   }
 }

@@ -4,7 +4,7 @@ import type { StepView } from "../../views/step.ts";
 import { costOf, joined, LOOKS, type Paint, table } from "./style.ts";
 
 const MAX_ROWS = 50;
-const STAGES = { working: "", gates: "in its gates", landing: "landing", children: "" };
+const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };
 const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
 
 /** A row for each step. A large run shows those that need a look, unless `all` are wanted. */
@@ -12,7 +12,7 @@ export function stepTable({ steps, live, updatedAt }: RunView, all: boolean, pai
   const quiet = ({ status }: StepView): boolean => status === "done" || status === "skipped" || status === "pending";
   const shown = all || steps.length <= MAX_ROWS ? steps : steps.filter((step) => !quiet(step)).slice(0, MAX_ROWS);
   const now = live ? Date.now() : updatedAt;
-  const lines = table(shown.map((step) => [oneLine(step.id), step.status, ...stepFacts(step, now)]));
+  const lines = table(shown.map((step) => [oneLine(step.id), step.status, timeOf(step, now), stepRemarks(step)]));
   const rows = shown.map(({ status }, at) => `${paint(LOOKS[status].tone, LOOKS[status].mark)} ${lines[at]}`);
   const hidden = steps.length - shown.length;
   return joined(
@@ -21,10 +21,8 @@ export function stepTable({ steps, live, updatedAt }: RunView, all: boolean, pai
   );
 }
 
-/** Its time, and whatever else there is to say. */
-export function stepFacts(step: StepView, now: number): [string, string] {
-  const { startedAt, endedAt, attempts, usage, waitingFor, stage, round } = step;
-  const timed = startedAt !== undefined && (endedAt !== undefined || step.status === "running");
+export function stepRemarks(step: StepView): string {
+  const { endedAt, attempts, usage, waitingFor, stage, round } = step;
   const remarks = joined([
     waitingFor && WAITS[waitingFor.what],
     stage && STAGES[stage],
@@ -35,5 +33,10 @@ export function stepFacts(step: StepView, now: number): [string, string] {
     step.worker && `on ${step.worker}`,
     usage && costOf(usage),
   ]);
-  return [timed ? formatDuration((endedAt ?? now) - startedAt) : "", oneLine(remarks)];
+  return oneLine(remarks);
+}
+
+function timeOf({ startedAt, endedAt, status }: StepView, now: number): string {
+  const timed = startedAt !== undefined && (endedAt !== undefined || status === "running");
+  return timed ? formatDuration((endedAt ?? now) - startedAt) : "";
 }

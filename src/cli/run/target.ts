@@ -1,6 +1,7 @@
 // Which run, and which step of it, a command line means.
 import type { Command } from "commander";
 import { findStep } from "../../core/requests.ts";
+import type { State } from "../../core/state.ts";
 import { runIds, runPaths } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome } from "../../model/text.ts";
@@ -9,12 +10,18 @@ import type { Site } from "../../runtime/site.ts";
 import { resolveRun, StoredRun } from "../../runtime/stored.ts";
 import { RUN_HELP } from "./options.ts";
 
+interface Lookups {
+  resolve?(site: Site, name: string | undefined): string;
+  /** Throws unless the run has such a step. */
+  check?(state: State, step: string): unknown;
+}
+
 /** Reads `[RUN] [STEP]`, where a lone argument may be a step of the default run. */
 export function runAndStep(
   site: Site,
   first: string | undefined,
   second: string | undefined,
-  resolve: (site: Site, name: string | undefined) => string = resolveRun,
+  { resolve = resolveRun, check = findStep }: Lookups = {},
 ): { id: string; step?: string } {
   if (first === undefined || second !== undefined) return { id: resolve(site, first), step: second };
   const named = attempt(() => resolve(site, first));
@@ -22,7 +29,8 @@ export function runAndStep(
   // A step's whole name counts for more than a piece of a run's id.
   const found = attempt(() => {
     const id = resolve(site, undefined);
-    return { id, step: findStep(new StoredRun(site, id).state, first).id };
+    check(new StoredRun(site, id).state, first);
+    return { id, step: first };
   });
   if (!(found instanceof UserError)) return found;
   if (!(named instanceof UserError)) return { id: named };
