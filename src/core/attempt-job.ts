@@ -58,9 +58,10 @@ function protectedFor(turn: Turn, node: Node): string[] {
 
 function actionOf(turn: Turn, node: Node, agent: Agent | undefined): AttemptJob["action"] {
   if (node.progress.adopt) return { kind: "adopt" };
-  if (node.step.kind === "run") return commandAction(node.step.run, stepContext(turn, node));
+  const idleTimeout = inherited(node, "idleTimeout");
+  if (node.step.kind === "run") return { ...commandAction(node.step.run, stepContext(turn, node)), idleTimeout };
   const action = agentAction(turn, node.scope, roleOf(node) as Role, agent as Agent);
-  return { ...action, idleTimeout: inherited(node, "idleTimeout") ?? action.idleTimeout };
+  return { ...action, idleTimeout: idleTimeout ?? action.idleTimeout };
 }
 
 function taskOf(turn: Turn, node: Node, ref: string): Task {
@@ -75,6 +76,7 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
       ? { ...step.plan, writes: renderGlobs(step.plan.writes, context), team: scope.team as Team }
       : undefined;
   const message = setter(node, "message");
+  const artifacts = setter(node, "artifacts");
   const protect = guarded ? protectedFor(turn, node) : [];
   const landedBefore = history.some((attempt) => attempt.landed);
   return {
@@ -93,7 +95,7 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
     checks: guarded ? [...checksOf(turn, node), ...setupOf(turn)] : [],
     mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
     carry: progress.carry,
-    artifacts: step.artifacts ? renderGlobs(step.artifacts, context) : [],
+    artifacts: artifacts ? renderGlobs(artifacts.step.artifacts ?? [], stepContext(turn, artifacts)) : [],
   };
 }
 

@@ -25,8 +25,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
       return checkApprovalRequest(turn, request);
     case "answer": {
       const node = findStep(state, request.step);
-      if (node.phase.name === "asking")
-        return { type: "answered", step: node.id, text: request.text, output: request.text };
+      if (node.phase.name === "asking") return { type: "answered", step: node.id, text: request.text };
       const asking = [...state.asking].map((each) => each.id);
       throw new UserError(
         `step "${node.id}" has no open question`,

@@ -120,11 +120,11 @@ function groupAround(turn: Turn, first: Node, lane: Node[]): Node[] {
 
 /** Equal for steps that one agent process can do; undefined for a step that goes alone. */
 function groupKey(turn: Turn, node: Node): string | undefined {
-  const { step, progress } = node;
+  const { progress } = node;
   const alone =
     progress.alone ||
     progress.carry ||
-    step.artifacts?.length ||
+    inherited(node, "artifacts")?.length ||
     inherited(node, "coalesce") === false ||
     !scopesOf(node).some(({ workflow }) => workflow.coalesce) ||
     lineage(node).some((at) => at.progress.claim?.locks?.length);

@@ -17,7 +17,7 @@ export async function runCommand(job: AttemptJob, action: CommandAction, top: st
   const { schema } = job.tasks[0] as Task;
   const spill = RUN_FILES.spill(job.id, 1);
   const stdout = collectOutput(join(bench.folder, spill));
-  const end = await runShell(action.script, { ...job, env: { ...bench.env, ...job.env } }, top, bench, stdout.write);
+  const end = await runShell(action, { ...job, env: { ...bench.env, ...job.env } }, top, bench, stdout.write);
   const { text, spilled } = stdout.end();
   if (end.end !== "exit" || end.code !== 0) return { outcome: "failed", failure: failureOf(end, job.timeout, bench) };
 
@@ -41,7 +41,7 @@ export async function runCommand(job: AttemptJob, action: CommandAction, top: st
 
 /** Runs a step's or a gate's command, with both streams going to the log. */
 export async function runShell(
-  script: string,
+  { script, idleTimeout }: CommandAction,
   { cwd, env, timeout }: { cwd: string; env: Record<string, string>; timeout: number },
   top: string,
   { secrets, log, signal }: Bench,
@@ -58,6 +58,7 @@ export async function runShell(
     cwd: workingFolder(top, cwd),
     env,
     timeout: timeout || undefined,
+    idleTimeout,
     signal,
     onStdout: stdout.write,
     onStderr: stderr.write,
@@ -76,7 +77,7 @@ export function describeExit(end: RunResult, timeout: number): string {
 function failureOf(end: RunResult, timeout: number, { log }: Bench): Failure {
   if (end.end === "aborted") return INTERRUPTED;
   return {
-    kind: end.end === "timeout" ? "timeout" : "crash",
+    kind: end.end === "timeout" || end.end === "idle" ? end.end : "crash",
     message: `the command ${describeExit(end, timeout)}`,
     detail: log.tail(),
   };

@@ -27,7 +27,7 @@ async function judgeIn(top: string, job: GateJob, bench: Bench): Promise<GateRes
   const { action } = job;
   if (action.kind === "agent") return (await import("./review.ts")).review(job, action, top, bench);
   const env = { ...withoutCredentials(bench.env, job.secrets), ...job.env };
-  const end = await runShell(action.script, { ...job, env }, top, bench);
+  const end = await runShell(action, { ...job, env }, top, bench);
   if (end.end === "aborted") return { kind: "gate", failure: INTERRUPTED };
   const reason = `it ${describeExit(end, job.timeout)}`;
   if (end.end === "exit" && end.code === 0) return { kind: "gate", verdict: "pass", reason, detail: "" };

@@ -152,7 +152,7 @@ export type ApprovalEvent =
   | { type: "rejection-lifted" };
 
 export type SteeringEvent =
-  | { type: "answered"; step: string; text: string; output: Json }
+  | { type: "answered"; step: string; text: string }
   | { type: "retried"; steps: string[] }
   | { type: "cancel-requested"; step?: string }
   | { type: "paused" }

@@ -35,6 +35,7 @@ export interface CommandAction {
   kind: "command";
   script: string;
   display: string;
+  idleTimeout?: number;
 }
 
 export interface AgentAction {

@@ -185,6 +185,7 @@ test("commands are retried only when they ask for it, and only for the kinds nam
     flaky("twice", { attempts: 2, backoff: "1ms" }),
     flaky("narrow", { attempts: 2, on: "timeout" }),
     { id: "slow", run: "sleep 60", timeout: "100ms" },
+    { id: "mute", run: "sleep 60", idleTimeout: "100ms" },
     { id: "prose", run: "echo hello", output: { type: "object" } },
     { id: "shape", run: "echo 1", output: { type: "object" } },
     reader("agent"),
@@ -195,8 +196,9 @@ test("commands are retried only when they ask for it, and only for the kinds nam
     ["done", 2],
     ["deadlettered", 1],
   ]);
-  expect(["slow", "prose", "shape"].map((id) => result.steps[id].failure.kind)).toEqual([
+  expect(["slow", "mute", "prose", "shape"].map((id) => result.steps[id].failure.kind)).toEqual([
     "timeout",
+    "idle",
     "bad-output",
     "bad-output",
   ]);

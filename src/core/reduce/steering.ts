@@ -10,10 +10,10 @@ import { keepResult, markFresh } from "./steps.ts";
 const BLAMELESS: FailureKind[] = ["inconclusive", "red-base", "dependency"];
 
 export const steeringReducers: Reducers<SteeringEvent> = {
-  answered(state, { step, text, output }) {
+  answered(state, { step, text }) {
     const node = nodeOf(state, step);
     if (node.step.kind === "ask") {
-      node.progress.result = keepResult(state, { output, summary: text });
+      node.progress.result = keepResult(state, { output: text, summary: text });
       markFresh(node);
       setPhase(state, node, { name: "finishing" });
     } else if (node.phase.name === "asking") {
