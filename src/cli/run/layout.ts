@@ -38,8 +38,14 @@ class SharedOutput extends ProcessOutput {
 }
 
 /** Gives the function that turns a board into lines. */
-export async function openLayout(): Promise<(board: Board, paint: Paint, columns: number) => string[]> {
-  const rows = new Listr([], { exitOnError: false, registerSignalListeners: false });
+export async function openLayout(maxRows: number): Promise<(board: Board, paint: Paint, columns: number) => string[]> {
+  const blanks = Array.from({ length: maxRows }, () => ({ title: " ", task: () => {} }));
+  const { tasks } = new Listr<unknown, "default", "default">(blanks, {
+    exitOnError: false,
+    registerSignalListeners: false,
+  });
+  // A task is drawn only once it has been found enabled.
+  await Promise.all(tasks.map((task) => task.check(undefined)));
   const shown: Task[] = [];
   const spinner = new FrameSpinner();
   const renderer = new DefaultRenderer(
@@ -59,8 +65,7 @@ export async function openLayout(): Promise<(board: Board, paint: Paint, columns
     const longest = (key: "name" | "time"): number => Math.max(0, ...board.rows.map((row) => row[key].length));
     const nameWidth = Math.min(longest("name"), Math.floor(columns * 0.4));
     const timeWidth = longest("time");
-    while (rows.tasks.length < board.rows.length) rows.add({ title: " ", task: () => {} });
-    shown.splice(0, Infinity, ...(rows.tasks.slice(0, board.rows.length) as Task[]));
+    shown.splice(0, Infinity, ...tasks.slice(0, board.rows.length));
     for (const [at, task] of shown.entries()) {
       const { status, name, time, remarks, activity } = board.rows[at] as Board["rows"][number];
       // Children differ at the end of their names.

@@ -14,7 +14,7 @@ const MAX_ROWS = 40;
 
 export async function liveDisplay(out: NodeJS.WriteStream): Promise<Display> {
   const paint = painter(out);
-  const layout = await openLayout();
+  const layout = await openLayout(MAX_ROWS);
   const activity = new Map<number, string>();
   let run: Watched | undefined;
   let seen: { view: RunView; at: number } | undefined;
