@@ -1,5 +1,5 @@
-/** No event that matters is larger, and no more than this of a program's output is ever held. */
-export const MAX_HELD_BYTES: number = 16 * 1024 * 1024;
+/** No model says this much at once. Only echoes of a huge prompt or file are longer, and those do not matter. */
+const MAX_LINE_BYTES = 4 * 1024 * 1024;
 
 export interface LineSplitter {
   push(chunk: Buffer): void;
@@ -14,7 +14,7 @@ export function splitLines(onLine: (line: string) => void, onOverflow?: (piece: 
   const hold = (piece: Buffer): void => {
     held.push(piece);
     size += piece.length;
-    if (size > MAX_HELD_BYTES) for (const part of held.splice(0)) onOverflow?.(part);
+    if (size > MAX_LINE_BYTES) for (const part of held.splice(0)) onOverflow?.(part);
   };
   const end = (): void => {
     if (held.length > 0) onLine(Buffer.concat(held).toString());

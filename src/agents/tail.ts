@@ -1,4 +1,6 @@
-import { MAX_HELD_BYTES } from "./lines.ts";
+const MAX_HELD_BYTES = 16 * 1024 * 1024;
+/** Once the text is incomplete anyway, less is kept: each later copy of it takes up to twice its size. */
+const KEPT_BYTES = 4 * 1024 * 1024;
 
 /** The end of a stream, in a ring, so that the chunks themselves are garbage at once. */
 export class Tail {
@@ -15,10 +17,14 @@ export class Tail {
     }
   }
 
+  get isCut(): boolean {
+    return this.total > MAX_HELD_BYTES;
+  }
+
   text(): string {
-    if (this.total <= MAX_HELD_BYTES) return this.ring.toString("utf8", 0, this.total);
-    const seam = this.total % MAX_HELD_BYTES;
-    const notice = Buffer.from(`[The first ${this.total - MAX_HELD_BYTES} bytes are only in the log.]\n`);
-    return Buffer.concat([notice, this.ring.subarray(seam), this.ring.subarray(0, seam)]).toString();
+    if (!this.isCut) return this.ring.toString("utf8", 0, this.total);
+    const newer = this.ring.subarray(0, this.total % MAX_HELD_BYTES).subarray(-KEPT_BYTES);
+    const older = this.ring.subarray(MAX_HELD_BYTES - (KEPT_BYTES - newer.length));
+    return `[The first ${this.total - KEPT_BYTES} bytes are only in the log.]\n${Buffer.concat([older, newer])}`;
   }
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ROOT } from "../support/project.ts";
+import { project, ROOT } from "../support/project.ts";
 import { PROVIDERS } from "./rig.mjs";
 import { act, rigged } from "./setup.ts";
 
@@ -97,6 +97,18 @@ test("claude stops at the dollar budget, and a raised one lets the run finish", 
   const { code, json, stderr } = await p.crew(["resume", "--budget-usd", "1", "--json"]);
   expect(code, stderr).toBe(0);
   expect(landed(p, json)).toEqual(["a.txt", "b.txt"]);
+});
+
+test("an agent that prints 1 GB leaves crew under 200 MB", async () => {
+  const loud = { provider: "command", command: ["sh", "-c", "yes 'a line of output ✓' | head -c 1000000000"] };
+  const p = project({
+    ...workflow([{ id: "loud", role: "reader", prompt: "Talk." }], { team: { agents: { loud }, roles: ROLES } }),
+    "../peak.cjs": 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS));',
+  });
+  const env = { NODE_OPTIONS: `--require ${p.top}/peak.cjs` };
+  const { code, stderr } = await p.crew(["run", "../flow.yaml", "--agent", "loud"], { env });
+  expect(code, stderr).toBe(0);
+  expect(Number(/peak (\d+)\n$/.exec(stderr)[1]) * 1024).toBeLessThan(200e6);
 });
 
 test("implement.yaml goes through claude from a plan to landed commits", async () => {

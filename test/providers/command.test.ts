@@ -33,6 +33,11 @@ test("of an output too long to hold, the end is kept and says so", async () => {
   expect(text.slice(-22)).toBe("0123456789\n0123456END\n");
 });
 
+test("a result too large to hold is not taken for plain text", async () => {
+  const line = `printf '{"results":[{"status":"failed","summary":"'; yes | tr -d '\\n' | head -c 17000000; echo '"}]}'`;
+  expect((await sh(line, { log() {} })).failure.kind).toBe("bad-output");
+});
+
 test("each way to be stopped has its kind", async () => {
   const stop = new AbortController();
   const outcomes = await Promise.all([
