@@ -1,0 +1,42 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { UserError } from "../../model/errors.ts";
+import { findDefinition, isFolder, repositoryRoot } from "../../runtime/definition-files.ts";
+
+export const TEST_ENDING = /\.test(\.ya?ml)$/i;
+
+/** The test files that these files, folders and workflows stand for; with none, those in workflows/. */
+export function findTests(paths: string[], cwd: string): string[] {
+  const usual = [cwd, repositoryRoot(cwd)].map((root) => join(root, "workflows")).find(isFolder);
+  const found = (paths.length > 0 ? paths : [usual]).map((path) => {
+    const files = path === undefined ? [] : testsAt(path, cwd);
+    if (files.length > 0) return files;
+    throw new UserError(
+      `there is no *.test.yaml for ${paths.length > 0 ? path : "workflows/"}`,
+      "put NAME.test.yaml beside NAME.yaml; `crew init` writes one to start from",
+    );
+  });
+  return [...new Set(found.flat())];
+}
+
+function testsAt(path: string, cwd: string): string[] {
+  if (isFolder(resolve(cwd, path))) return walk(resolve(cwd, path));
+  if (TEST_ENDING.test(path)) return [resolve(cwd, path)];
+  const { file } = findDefinition(path, cwd);
+  return otherEndings(file.replace(/(\.ya?ml)?$/i, ".test.yaml"));
+}
+
+/** Whichever of the .yaml and the .yml file exist. */
+export function otherEndings(file: string): string[] {
+  return [".yaml", ".yml"].map((ending) => file.replace(/\.ya?ml$/i, ending)).filter(existsSync);
+}
+
+function walk(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return walk(path);
+    return TEST_ENDING.test(entry.name) ? [path] : [];
+  });
+}

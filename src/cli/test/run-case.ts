@@ -1,0 +1,101 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { bindInputs } from "../../definition/inputs.ts";
+import { changesBetween, readBlob } from "../../git/commits.ts";
+import { type Repository, resolveRevision } from "../../git/repository.ts";
+import { snapshotCheckout } from "../../git/user-checkout.ts";
+import type { Diagnostic } from "../../model/diagnostic.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
+import type { Revision } from "../../model/revision.ts";
+import { RUN_FILES } from "../../model/run.ts";
+import { formatDuration } from "../../model/text.ts";
+import { createRun } from "../../runtime/create.ts";
+import { drive } from "../../runtime/drive.ts";
+import type { Site } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
+import { submit } from "../../runtime/submit.ts";
+import type { RunView } from "../../views/run.ts";
+import { questionsOf } from "../run/next-commands.ts";
+import { scratchFolder } from "../scratch.ts";
+import { checkRefusal, checkRun, type Seen } from "./check.ts";
+import { buildFixture } from "./fixture.ts";
+import type { TestCase } from "./read.ts";
+
+export interface CaseResult {
+  failures: Diagnostic[];
+  /** The case's repository, if it was kept. */
+  folder?: string;
+}
+
+/** Runs a case in a scratch folder, which `keep` leaves in place if the case fails. */
+export async function runCase(test: TestCase, keep: boolean, interrupt: AbortSignal): Promise<CaseResult> {
+  const folder = scratchFolder("test");
+  const signal = AbortSignal.any([interrupt, AbortSignal.timeout(Math.min(Math.ceil(test.timeout), 2 ** 31 - 1))]);
+  const failures = await buildFixture(test, folder)
+    .then((site) => judge(test, site, signal))
+    .catch((error: unknown) => [
+      test.place.error("case", `the case could not be run: ${messageOf(error)}`, "check its fixture and its answers"),
+    ]);
+  if (keep && failures.length > 0 && !interrupt.aborted) return { failures, folder: join(folder, "repo") };
+  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  return { failures };
+}
+
+async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<Diagnostic[]> {
+  const { script, approve, concurrency, allowRedBase, place } = test;
+  const workflow = { ...test.workflow, notify: [] };
+  let id: string;
+  try {
+    const inputs = bindInputs(workflow.inputs, test.inputs, "the case");
+    ({ id } = await createRun(site, { workflow, files: [], inputs, script, approve, concurrency, allowRedBase }));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return checkRefusal(test.expect, error.message, place.at("expect"));
+  }
+
+  const answers = structuredClone(test.answers);
+  let view: RunView;
+  // Not `continueRun`: nothing about a test may be sent anywhere.
+  do view = await drive(site, id, { signal });
+  while (!signal.aborted && (await answer(site, view, answers)));
+  if (signal.aborted) {
+    const message = `the case was stopped after ${formatDuration(test.timeout)}`;
+    return [place.error("case", message, 'look for a step that hangs, or give it a longer "timeout"')];
+  }
+  const unasked = [...answers]
+    .filter(([, left]) => left.length > 0)
+    .map(([step]) =>
+      place.at("answers").key(step).error("case", `"${step}" did not ask for this answer`, "check the step's id"),
+    );
+  return [...(await checkRun(test.expect, await look(site, view), place.at("expect"))), ...unasked];
+}
+
+/** Gives each open question its next answer, and says whether there was any. */
+async function answer(site: Site, view: RunView, answers: Map<string, string[]>): Promise<boolean> {
+  let answered = false;
+  for (const { id } of questionsOf(view.steps)) {
+    const text = answers.get(id)?.shift();
+    if (text === undefined) continue;
+    await submit(site, view.run, { kind: "answer", step: id, text });
+    answered = true;
+  }
+  return answered;
+}
+
+async function look(site: Site, view: RunView): Promise<Seen> {
+  const repo = site.repo as Repository;
+  const { state, paths } = new StoredRun(site, view.run);
+  const base = (await resolveRevision(repo, view.base ?? "HEAD")) as Revision;
+  // Under `isolation: none` the result is the folder itself.
+  const head = view.head ?? (await snapshotCheckout(repo, base)).commit;
+  return {
+    view,
+    file: (path) => readBlob(repo, head, path),
+    changed: async () => (await changesBetween(repo, base.commit, head)).map(({ path }) => path),
+    record(step, kind) {
+      const job = state.history.get(step)?.at(-1)?.job;
+      const file = job && join(paths.folder, RUN_FILES[kind](job.id));
+      return file && existsSync(file) ? readFileSync(file, "utf8") : undefined;
+    },
+  };
+}
