@@ -1,0 +1,86 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
+name: features
+description: Takes each spec in a folder through plan, build and QA at its own pace, and lands those that pass.
+team: ../teams/default.yaml
+
+inputs:
+  specs:
+    type: string
+    default: specs
+    description: A folder with one file or subfolder for each feature
+  test:
+    type: string
+    default: npm test
+    description: The command that checks the project
+
+goal: Build the features that are specified in ${{ inputs.specs }}. Each has agents of its own.
+# Features are built side by side even in the same files. A conflict goes back to the later one's builder.
+overlap: merge
+protect: [.github/**, "${{ inputs.specs }}"]
+
+gates:
+  test:
+    run: sh -c ${{ inputs.test }}
+    baseline: true
+  qa:
+    role: reviewer
+    prompt: |
+      This change builds one feature: the one specified in ${{ inputs.specs }}/${{ item }}. Read that spec, and for
+      each requirement find the code that meets it and the test that shows it. Fail the change if a requirement is
+      missing, stubbed or out of a user's reach, if new behaviour is untested in a project that has tests, if a
+      test was loosened, or if you find a bug. Otherwise pass it. List every fault at once, for the builder.
+  review:
+    role: reviewer
+    prompt: |
+      These features were built apart, and each has passed its own QA. Judge only how they fit together. Fail the
+      change if one feature breaks or contradicts another, if a merge lost part of one, or if the same thing was
+      built twice. Otherwise pass it. List every fault at once, for the agent that makes the repair.
+
+landing: { gates: [test] }
+
+steps:
+  - id: specs
+    env: { FOLDER: "${{ inputs.specs }}" }
+    # git quotes an unusual name in the way that JSON does, so only the plain ones need quotes.
+    run: |
+      names=$(cd "./$FOLDER" 2> /dev/null && git -c core.quotePath=false ls-tree --name-only HEAD | grep -Eiv '^(\.|readme(\.|$))')
+      if [ -z "$names" ]; then
+        echo "There is no spec in $FOLDER. Commit your specs or add --include-dirty, or name their folder: -i specs=PATH" >&2
+        exit 1
+      fi
+      printf '[%s]' "$(printf '%s\n' "$names" | sed 's/^[^"].*/"&"/' | paste -sd, -)"
+    output: { type: array, items: { type: string } }
+
+  - id: feature
+    dependsOn: [specs]
+    forEach: ${{ steps.specs.output }}
+    steps:
+      - id: plan
+        role: planner
+        prompt: |
+          Plan the feature that is specified in ${{ inputs.specs }}/${{ item }}, for one engineer to build.
+          Give the files to change and how, the existing code to reuse, the edge cases, and a test for each
+          requirement. The other specs there are being built at the same time, so rely on none of them, and
+          prefer new files and small edits to reshaping shared code.
+        output:
+          type: object
+          required: [plan]
+          additionalProperties: false
+          properties:
+            plan: { type: string, minLength: 1, description: Your whole plan. }
+
+      - id: build
+        role: builder
+        dependsOn: [plan]
+        prompt: |
+          Build the feature that is specified in ${{ inputs.specs }}/${{ item }}, with its tests and documentation,
+          and no other feature. Read the spec first: where it and this plan disagree, the spec wins.
+
+          ${{ steps.plan.output.plan }}
+        # QA is a gate, so that nothing of a feature lands until it has passed.
+        gates: [test, qa]
+        message: Build ${{ item }}
+
+closeout:
+  gates: [test, review]
+  repair: { role: builder, rounds: 2 }

@@ -1,0 +1,139 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
+name: fix
+description: Writes a test that fails because of a bug, then fixes the bug so that the same test passes.
+team: ../teams/default.yaml
+
+inputs:
+  goal:
+    type: string
+    required: true
+    description: The bug, with what happens and what should happen
+  test:
+    type: string
+    default: npm test
+    description: The command that checks the project
+
+goal: "Fix this bug: ${{ inputs.goal }}"
+protect: [.github/**]
+
+# The test is the output of `reproduce`, and reaches the branch only after the fix. So no red commit lands, and
+# no later agent can bend the test: each gate that needs it adds it, word for word, to the commit that it judges.
+x-test: &test
+  TEST_FILE: ${{ steps.reproduce.output.file }}
+  TEST_CODE: ${{ steps.reproduce.output.code }}
+  TEST_FAILURE: ${{ steps.reproduce.output.failure }}
+  ADD_TEST: |
+    case /$TEST_FILE/ in
+      //* | */../* | */./* | */.git/*) echo "$TEST_FILE is not a plain path from the repository's root."; exit 1 ;;
+    esac
+    if git check-ignore -q "./$TEST_FILE"; then echo "git ignores $TEST_FILE, so it could not be committed."; exit 1; fi
+    if [ -f "./$TEST_FILE" ]; then
+      case $(cat "./$TEST_FILE"; echo .) in *"$TEST_CODE"*) exit 0 ;; esac
+      echo >> "./$TEST_FILE"
+    fi
+    mkdir -p "$(dirname "./$TEST_FILE")" && printf %s "$TEST_CODE" >> "./$TEST_FILE" || exit 1
+    [ -z "$(tail -c 1 "./$TEST_FILE")" ] || echo >> "./$TEST_FILE"
+    echo "Added the regression test to $TEST_FILE. It has to pass as it was written."
+
+gates:
+  test:
+    run: sh -c ${{ inputs.test }}
+    baseline: true
+  fails-first:
+    env: *test
+    run: |
+      sh -c "$ADD_TEST" || exit 1
+      log=$(sh -c ${{ inputs.test }} 2>&1)
+      code=$?
+      printf '%s\n' "$log"
+      case $code:$log in
+        0:*) echo "error: the checks pass with this test. It does not show the bug, or they do not run its file." ;;
+        12[67]:*) exit $code ;;
+        *"$TEST_FAILURE"*) exit 0 ;;
+        *) echo "error: the checks fail for another reason. Their output does not say: $TEST_FAILURE" ;;
+      esac
+      exit 1
+  fair-test:
+    role: reviewer
+    prompt: |
+      Nothing has been fixed yet. The test below is to be added to the end of ${{ steps.reproduce.output.file }},
+      and it fails today. Nobody can edit it afterwards, so judge it now. Pass it only if it fails because of the
+      bug in the goal, asserts the behaviour that the goal asks for, and would pass after any proper fix.
+
+      ${{ steps.reproduce.output.code }}
+  regression:
+    env: *test
+    run: sh -c "$ADD_TEST" && sh -c ${{ inputs.test }}
+  test-kept:
+    env: *test
+    run: |
+      case $(cat "./$TEST_FILE"; echo .) in *"$TEST_CODE"*) exit 0 ;; esac
+      printf 'error: %s must hold the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
+      exit 1
+  review:
+    role: reviewer
+    prompt: |
+      Does this change remove the cause of the bug? Its regression test failed before it and passes now, and must
+      stay as it is. Fail the change if it only hides the symptom, special-cases the test's input, leaves the same
+      fault on another path, breaks a caller, loosens an existing test, or changes things that the fix does not need.
+      Otherwise pass it. Your findings go to the agent that makes the repair, so list every fault at once.
+
+landing: { gates: [test] }
+
+steps:
+  - id: reproduce
+    role: explorer
+    prompt: |
+      Find the cause of the bug, and write one test that fails because of it. Do not fix it.
+
+      You edit nothing: crew adds your `code` to the end of `file`, or makes the file if it is new, and then runs:
+      ${{ inputs.test }}
+
+      - Choose a file that this command picks up by itself, and not a script that it runs by name.
+      - The code must be valid where it lands, in the style and formatting of the tests beside it. If it needs
+        imports that an existing file lacks, use a new file.
+      - Assert the right behaviour through code that exists today, so that the test fails on its assertion and
+        passes after any proper fix.
+
+      In your summary, give the cause with its file and line, for the engineer who makes the fix.
+    output:
+      type: object
+      required: [file, code, failure]
+      additionalProperties: false
+      properties:
+        file: { type: string, minLength: 1, description: "The test's file, from the repository's root." }
+        code: { type: string, minLength: 1, description: The text to add to that file. }
+        failure:
+          type: string
+          minLength: 3
+          description: A few words that the command prints when this test fails, best its assertion's message.
+    gates: [fails-first, fair-test]
+
+  - id: fix
+    role: builder
+    dependsOn: [reproduce]
+    prompt: |
+      Fix the bug at its cause, with the smallest change that is right for every input, and look for the same
+      mistake nearby. If the project keeps a changelog, add a line.
+
+      This test fails today and must pass afterwards. Do not add it: crew puts it at the end of
+      ${{ steps.reproduce.output.file }}.
+
+      ${{ steps.reproduce.output.code }}
+    gates: [regression]
+
+  - id: add-test
+    dependsOn: [fix]
+    env: *test
+    run: sh -c "$ADD_TEST"
+    writes: ["${{ steps.reproduce.output.file }}"]
+    message: Add a regression test to ${{ steps.reproduce.output.file }}
+
+closeout:
+  gates: [test, test-kept, review]
+  acceptance: [regression]
+  repair: { role: builder, rounds: 2 }
+
+outputs:
+  cause: ${{ steps.reproduce.summary }}
+  testFile: ${{ steps.reproduce.output.file }}

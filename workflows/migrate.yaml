@@ -1,0 +1,91 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
+name: migrate
+description: Makes one small change in each of many files, and lands the files that pass together.
+team: ../teams/default.yaml
+
+inputs:
+  goal:
+    type: string
+    required: true
+    description: The change to make in each file, best with an example
+  files:
+    type: string
+    required: true
+    description: A folder, or a glob such as src/**/*.{ts,tsx}
+  containing:
+    type: string
+    description: Leaves out the files that do not hold this text
+  together:
+    type: boolean
+    default: false
+    description: Lands all files or none, for a change that only passes once every file has it
+  test:
+    type: string
+    default: npm test
+    description: The command that checks the project
+
+goal: "${{ inputs.goal }} (in ${{ inputs.files }})"
+coalesce: { maxTasks: 8 }
+
+gates:
+  test:
+    run: sh -c ${{ inputs.test }}
+    baseline: true
+  review:
+    role: reviewer
+    prompt: |
+      Many agents each made this change in a few files. Search the files that the goal names for places that they
+      missed. Fail the change if one was missed, if files do it in different ways for no reason, if behaviour
+      changed where it should not, if a test was loosened, or if anything else was edited. Otherwise pass it.
+      List every fault with its file at once, for the agent that makes the repair.
+
+# Files have no gate of their own: the queue tests them in batches, and bisects a batch that fails.
+landing: { gates: [test], maxBatch: 32 }
+
+steps:
+  - id: files
+    env:
+      PATTERN: ${{ inputs.files }}
+      TEXT: ${{ inputs.containing }}
+    # git's globs have no braces, so awk expands them. sed gives each file its name as JSON, and as a glob that
+    # matches no other file.
+    run: |
+      names=$(awk '
+        function expand(glob,  head, tail, count, choices, at) {
+          if (!match(glob, /[{][^{}]*,[^{}]*[}]/)) { print ":(glob)" glob; return }
+          head = substr(glob, 1, RSTART - 1)
+          tail = substr(glob, RSTART + RLENGTH)
+          count = split(substr(glob, RSTART + 1, RLENGTH - 2), choices, ",")
+          for (at = 1; at <= count; at++) expand(head choices[at] tail)
+        }
+        BEGIN { if (ENVIRON["PATTERN"] != "") expand(ENVIRON["PATTERN"]); else print ":!." }
+      ' | tr '\n' '\0' | xargs -0 git -c core.quotePath=false grep --no-color -I -l -F -e "$TEXT" --)
+      if [ -z "$names" ]; then
+        echo "No committed text file matches $PATTERN${TEXT:+ and holds $TEXT}. Globs start at the repository's root, and **/ reaches into folders." >&2
+        exit 1
+      fi
+      printf '[%s]' "$(printf '%s\n' "$names" |
+        sed -e 's/^[^"].*/"&"/' -e h -e 's/[][*?{}()|!]/\\\\&/g' -e H -e g -e 's/\n/,"glob":/' -e 's/.*/{"id":&}/' |
+        paste -sd, -)"
+    output:
+      type: array
+      items:
+        type: object
+        properties: { id: { type: string }, glob: { type: string } }
+
+  - id: change
+    role: builder
+    dependsOn: [files]
+    forEach: ${{ steps.files.output }}
+    prompt: |
+      Make the goal's change throughout ${{ item.id }}. Other agents have the other files, so do it in the plainest
+      way, as they will. Keep everything else in the file as it is. If it needs no change, leave it and say so.
+    writes: ["${{ item.glob }}"]
+    allowEmpty: true
+    landWith: ${{ inputs.together && 'migration' || '' }}
+    message: Migrate ${{ item.id }}
+
+closeout:
+  gates: [test, review]
+  changed: ["**"]
+  repair: { role: builder, rounds: 2 }
