@@ -33,6 +33,7 @@ export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: str
       rescueRef,
       env: { ...bench.env, ...setupEnv },
       log: bench.log.write,
+      notice: (message) => bench.notice?.(message),
       signal: bench.signal,
     }),
   );

@@ -46,7 +46,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
     env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;
-      const tree = await slot.snapshot(tenancy, (text) => request.log(`${text}\n`));
+      const tree = await slot.snapshot(tenancy, request.notice);
       unsaved = false;
       return tree;
     },

@@ -30,6 +30,8 @@ export interface LeaseRequest extends SetupContext {
   artifacts: string[];
   /** Where the edits go if this process dies before it releases the lease. */
   rescueRef?: string;
+  /** Something that a person has to know about the changes. */
+  notice(message: string): void;
 }
 
 /** One pooled workspace, in the hands of the process that holds its lock. */

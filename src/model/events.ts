@@ -106,6 +106,7 @@ export interface GateRun {
 
 export type JobEvent =
   | { type: "attempt-started"; job: number; steps: string[]; agent?: AgentChoice; adopt?: true }
+  | { type: "job-placed"; job: number; worker?: string }
   | ({ type: "attempt-finished"; job: number } & Omit<AttemptResult, "kind">)
   | ({ type: "gate-started"; job: number; agent?: AgentChoice } & GateRun)
   | { type: "gate-finished"; job: number; result: GateResult }

@@ -123,6 +123,10 @@ export interface JobControl {
   folder: string;
   signal: AbortSignal;
   activity(text: string): void;
+  /** Something that a person should hear of, whatever the job's result. */
+  notice?(message: string): void;
+  /** The worker that now has the job, or none if it waits for one again. */
+  placed?(worker: string | undefined): void;
 }
 
 /** Where jobs are done: on this machine or on workers. */

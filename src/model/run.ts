@@ -38,6 +38,8 @@ export interface RunOptions {
   reuse?: string;
   /** Jobs go to the workers on this queue. */
   queue?: string;
+  /** The git remote through which commits travel to and from workers. */
+  remote?: string;
   /** The GitHub issue that gave the goal. */
   issue?: { repository: string; number: number };
 }

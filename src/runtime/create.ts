@@ -29,7 +29,7 @@ export interface NewRun extends BaseOptions, Partial<RunOptions> {
 
 /** Stores a run that is ready to be driven. Throws a UserError, with nothing made, if it could not get anywhere. */
 export async function createRun(site: Site, request: NewRun): Promise<{ id: string; notices: string[] }> {
-  const { workflow, inputs, agent, script, approve, allowRedBase, reuse, queue, issue } = request;
+  const { workflow, inputs, agent, script, approve, allowRedBase, reuse, queue, remote, issue } = request;
   const isolated = workflow.workspace.isolation !== "none";
   if (!isolated && (request.base !== undefined || request.includeDirty || queue)) {
     throw new UserError(
@@ -43,7 +43,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const createdAt = Date.now();
   const id = newRunId(createdAt);
   const concurrency = concurrencyOf(workflow, request.concurrency);
-  const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, issue };
+  const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, remote, issue };
   const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
   const paths = runPaths(site.store, id);
 

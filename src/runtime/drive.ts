@@ -87,9 +87,10 @@ class Driver {
     if (state.manifest.git) this.#git = await (await import("./git-effects.ts")).openGitEffects(owned);
     if (state.manifest.options.reuse) world.reusable = await (await import("./reuse.ts")).findReusable(owned);
     const executor = await (options.executor?.(owned) ?? localExecutor({ ...site, root: world.root }));
-    const jobs = new Jobs(owned, executor, this.#hooks, (job, text) =>
-      this.#tell((observer) => observer.activity?.(job, text)),
-    );
+    const jobs = new Jobs(owned, executor, this.#hooks, {
+      activity: (job, text) => this.#tell((observer) => observer.activity?.(job, text)),
+      event: (event) => this.#start(Promise.resolve(event)),
+    });
     const stopWatching = this.#alarm.watch(owned.paths.inbox, options.signal);
     try {
       owned.record(

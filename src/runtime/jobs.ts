@@ -17,7 +17,7 @@ export class Jobs {
     private readonly owned: OwnedRun,
     private readonly executor: Executor,
     private readonly hooks: Hooks,
-    private readonly onActivity: (job: number, text: string) => void,
+    private readonly report: { activity(job: number, text: string): void; event(event: EventBody): void },
   ) {}
 
   run(job: Job): Promise<EventBody> {
@@ -58,8 +58,13 @@ export class Jobs {
     const controller = new AbortController();
     this.#controllers.set(job, controller);
     try {
-      const activity = (text: string): void => this.onActivity(job, text);
-      const result = await work({ folder: this.owned.paths.folder, signal: controller.signal, activity });
+      const result = await work({
+        folder: this.owned.paths.folder,
+        signal: controller.signal,
+        activity: (text) => this.report.activity(job, text),
+        notice: (message) => this.report.event({ type: "notice", message }),
+        placed: (worker) => this.report.event({ type: "job-placed", job, worker }),
+      });
       if (result.kind === "gate") return { type: "gate-finished", job, result };
       return { type: "attempt-finished", job, tasks: result.tasks, usage: result.usage, worker: result.worker };
     } finally {

@@ -30,6 +30,7 @@ export async function attach(user, dir, env = {}) {
       artifacts: [],
       env: user.env,
       log: (chunk) => logged.push(String(chunk)),
+      notice: (message) => logged.push(message),
       signal: new AbortController().signal,
       ...request,
     });

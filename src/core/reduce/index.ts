@@ -103,7 +103,7 @@ const runReducers: Reducers<RunEvent> = {
     state.ended = event;
   },
   notice(state, { message }) {
-    state.notices.push(message);
+    if (!state.notices.includes(message)) state.notices.push(message);
   },
   "checkout-changed"(state, { paths }) {
     state.checkoutChanged = [...new Set([...state.checkoutChanged, ...paths])];

@@ -46,6 +46,11 @@ export const jobReducers: Reducers<JobEvent> = {
     }
   },
 
+  "job-placed"(state, { job: id, worker }) {
+    const job = state.jobs[id - 1];
+    if (job && state.running.has(job)) job.worker = worker;
+  },
+
   "attempt-finished"(state, { job: id, tasks, usage, worker, at }) {
     const job = finish(state, id, at, usage, worker);
     if (job.kind !== "attempt") throw new Error(`job ${id} is no attempt`);
@@ -126,7 +131,7 @@ function finish(state: State, id: number, at: number, usage?: Usage, worker?: st
   if (!job || !state.running.delete(job)) throw new Error(`job ${id} is not running`);
   job.endedAt = at;
   job.usage = usage;
-  job.worker = worker;
+  job.worker = worker ?? job.worker;
   if (usage) state.usage = addUsage(state.usage, usage);
   return job;
 }
