@@ -1,5 +1,5 @@
 // Flags that several commands share.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 
 export interface DriveFlags {
   json?: boolean;
@@ -26,7 +26,8 @@ export function addDriveOptions(command: Command): Command {
 }
 
 export function addRequestOptions(command: Command): Command {
-  return addDriveOptions(command.option("--no-resume", "only record this; leave a stopped run stopped"));
+  const noResume = new Option("--no-resume", "only record this; leave a stopped run stopped");
+  return addDriveOptions(command.addOption(noResume.conflicts(["wait", "detach"])));
 }
 
 export function wholeNumber(text: string): number {

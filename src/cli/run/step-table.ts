@@ -8,15 +8,16 @@ const STAGES = { working: "", gates: "gates", landing: "landing", children: "" }
 const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
 
 /** A row for each step. A large run shows those that need a look, unless `all` are wanted. */
-export function stepTable({ steps, live, updatedAt }: RunView, all: boolean, paint: Paint): string {
-  const quiet = ({ status }: StepView): boolean => status === "done" || status === "skipped" || status === "pending";
+export function stepTable({ run, steps, live, updatedAt }: RunView, all: boolean, paint: Paint): string {
+  const quiet = ({ status, attempts }: StepView): boolean =>
+    ["done", "skipped", "pending"].includes(status) || (attempts === 0 && ["blocked", "cancelled"].includes(status));
   const shown = all || steps.length <= MAX_ROWS ? steps : steps.filter((step) => !quiet(step)).slice(0, MAX_ROWS);
   const now = live ? Date.now() : updatedAt;
   const lines = table(shown.map((step) => [oneLine(step.id), step.status, timeOf(step, now), stepRemarks(step)]));
   const rows = shown.map(({ status }, at) => `${paint(LOOKS[status].tone, LOOKS[status].mark)} ${lines[at]}`);
   const hidden = steps.length - shown.length;
   return joined(
-    [rows.join("\n"), hidden > 0 && paint("dim", `  ${plural(hidden, "step")} not shown; --all lists them`)],
+    [rows.join("\n"), hidden > 0 && paint("dim", `  ${plural(hidden, "step")} not shown: crew status ${run} --all`)],
     "\n",
   );
 }
