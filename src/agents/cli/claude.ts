@@ -22,11 +22,13 @@ export const claude: Adapter = {
 // claude has no tool that removes or renames a file. Without `shell`, a hook narrows a writer's shell to these
 // commands on plain relative paths, whatever the user's own settings allow.
 const FILE_COMMAND = '"command": ?"(rm|cp|mkdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
+const NO_SHELL =
+  "Bash runs only one rm, cp or mkdir at a time, on unquoted relative paths. To rename, cp and then rm. Checks are run for you afterwards.";
 const FILE_COMMANDS_ONLY = [
   "input=$(cat)",
   `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
   `! printf %s "$input" | grep -Eiq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
-  "echo 'This role has no shell, only one rm, cp or mkdir at a time on unquoted relative paths. To rename, cp and then rm. The checks are run for you afterwards.' >&2",
+  `echo '${NO_SHELL}' >&2`,
   "exit 2",
 ].join("\n");
 const NARROW_SHELL = {
@@ -47,6 +49,7 @@ function launch(call: AgentCall): Launch {
   const writes = call.access === "write";
   const tools = ["Read", "Grep", "Glob", ...(writes ? ["Edit", "Write", "NotebookEdit"] : [])];
   const guide = existsSync(join(call.root, "CLAUDE.md")) ? "" : guides(call, ["AGENTS.md"]);
+  const narrowed = writes && !call.shell;
   return {
     args: [
       // Partial messages show that a long answer is still coming, and count tokens before the final event.
@@ -58,10 +61,10 @@ function launch(call: AgentCall): Launch {
       ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
       ...["--tools", [...tools, ...(writes || call.shell ? ["Bash"] : [])].join(",")],
       ...(call.shell ? ["--allowedTools", "Bash"] : []),
-      ...(writes && !call.shell ? ["--settings", JSON.stringify(NARROW_SHELL)] : []),
+      ...(narrowed ? ["--settings", JSON.stringify(NARROW_SHELL)] : []),
       ...flag("--model", call.agent.model),
       ...flag("--max-budget-usd", call.maxUsd),
-      ...flag("--append-system-prompt-file", roleFile(call, guide)),
+      ...flag("--append-system-prompt-file", roleFile(call, narrowed ? `${guide}\n\n${NO_SHELL}` : guide)),
       ...call.agent.args,
     ],
     stdin: withinLimit(call, notACommand(call.prompt), MAX_PROMPT_BYTES),
