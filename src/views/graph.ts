@@ -1,6 +1,7 @@
 // A run's steps as boxes and curves. Large fans are folded first, so the picture and the time to lay it out are bounded.
 import { Graph, layout } from "@dagrejs/dagre";
 import { waves } from "../plan/graph.ts";
+import { groupBy } from "./group-by.ts";
 
 export interface GraphInput {
   id: string;
@@ -131,15 +132,4 @@ function linksOf(units: GraphInput[][]): [number, number][] {
       (from): [number, number][] => (from === undefined || from === to ? [] : [[from, to]]),
     ),
   );
-}
-
-function groupBy<Key, Item>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(item);
-  }
-  return groups;
 }

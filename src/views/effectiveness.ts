@@ -1,0 +1,53 @@
+// What a run's time and money bought, worked out by playing its journal once more.
+import { ineffectiveSteps } from "../core/ineffective.ts";
+import { initialState, reduce } from "../core/reduce/index.ts";
+import type { State } from "../core/state.ts";
+import type { Event } from "../model/events.ts";
+import { Clock, type Time } from "./effectiveness/clock.ts";
+import { CriticalPath } from "./effectiveness/critical-path.ts";
+import { type Finding, findingsOf } from "./effectiveness/findings.ts";
+import { type Hold, Holds } from "./effectiveness/holds.ts";
+import { type Accounts, Ledger } from "./effectiveness/ledger.ts";
+import { Recoveries, type Recovery } from "./effectiveness/recoveries.ts";
+
+export interface Effectiveness extends Accounts {
+  time: Time;
+  /** The longest chain of dependent work: how long the run would take if no step had to wait for a slot or a path. */
+  criticalPath: { ms: number; steps: string[] };
+  holds: Hold[];
+  /** Commits that the base's branch had gained at closeout. Null if that was not looked at. */
+  behind: number | null;
+  ineffective: { step: string; reason: string }[];
+  recoveries: Recovery[];
+  /** The costliest first. */
+  findings: Finding[];
+}
+
+export function effectivenessOf({ state, events }: { state: State; events: readonly Event[] }): Effectiveness {
+  const replay = initialState(state.manifest, state.digest);
+  const clock = new Clock(events);
+  const path = new CriticalPath(replay, clock);
+  const holds = new Holds(replay, clock);
+  const ledger = new Ledger(replay, clock);
+  const recoveries = new Recoveries(replay);
+  for (const event of events) {
+    clock.advance(replay, event);
+    // These two need the failure or evidence that the event clears away.
+    ledger.before(event);
+    recoveries.before(event);
+    reduce(replay, event);
+    path.after(event);
+    holds.after(event);
+  }
+  const { root, manifest } = replay;
+  const facts = {
+    time: clock.time(),
+    criticalPath: path.longest(),
+    ...ledger.accounts(),
+    holds: holds.all(),
+    behind: root.scope.inspection?.behind ?? null,
+    ineffective: manifest.workflow.closeout.effectiveness === "off" ? [] : ineffectiveSteps(replay),
+    recoveries: recoveries.all,
+  };
+  return { ...facts, findings: findingsOf(facts, manifest) };
+}

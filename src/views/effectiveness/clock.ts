@@ -1,0 +1,69 @@
+// A clock that stands still while the run cannot work, so that nobody is charged for a person's lunch.
+import { budgetSpent, freeSlots } from "../../core/capacity.ts";
+import type { State } from "../../core/state.ts";
+import type { Event } from "../../model/events.ts";
+
+/** Milliseconds. The last three add up to the first. */
+export interface Time {
+  wallMs: number;
+  activeMs: number;
+  /** Waiting for a person, or with no process to drive the run. */
+  waitingMs: number;
+  /** Nothing ran because a provider was out of quota or down. */
+  providerMs: number;
+}
+
+/** Epoch milliseconds, from and to. */
+export type Pause = [number, number];
+
+export class Clock {
+  /** Active time so far, and the part of it in which every slot was taken. */
+  now = 0;
+  full = 0;
+  readonly pauses: Pause[] = [];
+  #waiting = 0;
+  #provider = 0;
+  #at: number | undefined;
+  readonly #unattended = new Set<Event>();
+  readonly #afterEnd: Set<Event>;
+
+  constructor(events: readonly Event[]) {
+    // A process that dies writes nothing. It was gone by the requests that were stored for its successor.
+    let gone = false;
+    for (const event of events.toReversed()) {
+      gone = event.type === "run-resumed" || (gone && event.request !== undefined);
+      if (gone) this.#unattended.add(event);
+    }
+    const last = events.findLastIndex(({ type }) => type === "run-ended" || type === "run-resumed");
+    this.#afterEnd = new Set(events[last]?.type === "run-ended" ? events.slice(last + 1) : []);
+  }
+
+  /** Accounts for the time up to an event, which `state` does not hold yet. */
+  advance(state: State, event: Event): void {
+    if (this.#afterEnd.has(event)) return;
+    const from = this.#at ?? event.at;
+    const ms = Math.max(0, event.at - from);
+    this.#at = from + ms;
+    if (ms === 0) return;
+    const idle = state.running.size === 0 && state.errands.size === 0;
+    if (state.ended || this.#unattended.has(event) || (idle && needsPerson(state))) {
+      this.#waiting += ms;
+    } else if (idle && state.troubles.size > 0 && state.lanes.size > 0) {
+      this.#provider += ms;
+    } else {
+      this.now += ms;
+      if (freeSlots(state, state.root) <= 0) this.full += ms;
+      return;
+    }
+    this.pauses.push([from, event.at]);
+  }
+
+  time(): Time {
+    const wallMs = this.now + this.#waiting + this.#provider;
+    return { wallMs, activeMs: this.now, waitingMs: this.#waiting, providerMs: this.#provider };
+  }
+}
+
+function needsPerson(state: State): boolean {
+  return state.paused || state.approval?.status === "pending" || state.asking.size > 0 || budgetSpent(state) >= 1;
+}

@@ -1,0 +1,205 @@
+// Who spent what. A coalesced job is shared equally among its members, and a step pays for its own gates.
+import type { JobRecord, Node, State } from "../../core/state.ts";
+import type { Event, EventOf } from "../../model/events.ts";
+import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
+import type { Clock } from "./clock.ts";
+import { stepsIn } from "./steps-in.ts";
+
+export interface Cost {
+  /** The time of its processes, which may have run side by side. */
+  ms: number;
+  usage: Usage;
+}
+
+export interface Rate {
+  passed: number;
+  of: number;
+}
+
+export interface Account extends Cost {
+  name: string;
+  /** Attempts, or runs of a gate. */
+  runs: number;
+  failed: number;
+  /** Of its steps that were decided, those that were done with no attempt turned down. */
+  firstPass: Rate;
+  /** For a step: who made its first attempt. */
+  firstBy?: { role?: string; agent: string };
+}
+
+/** An attempt that failed or was turned down. */
+export interface Setback extends Cost {
+  kind: Failure["kind"];
+  role?: string;
+  agent?: string;
+  rung: number;
+  step: string;
+}
+
+export interface Accounts {
+  /** Of the agent steps or, in a run that has none, of the commands. */
+  firstPass: Rate;
+  usage: Usage;
+  /** Spent on attempts that were thrown away, on steps that failed, and on changes that were undone. */
+  unlanded: Cost;
+  steps: Account[];
+  roles: Account[];
+  agents: Account[];
+  gates: Account[];
+  setbacks: Setback[];
+}
+
+interface Work {
+  /** What is at stake until the step is done, and the latest attempt's part of it. */
+  open: Cost;
+  latest: Cost;
+  /** It is known how its first attempt went. */
+  judged: boolean;
+}
+
+export const FREE: Cost = { ms: 0, usage: NO_USAGE };
+
+export class Ledger {
+  readonly #books = { steps: new Book(), roles: new Book(), agents: new Book(), gates: new Book() };
+  readonly #startedAt = new Map<number, number>();
+  readonly #work = new Map<string, Work>();
+  readonly #landed: { commit: string; cost: Cost }[] = [];
+  readonly #setbacks: Setback[] = [];
+  readonly #firstPass = { agent: { passed: 0, of: 0 }, command: { passed: 0, of: 0 } };
+  #unlanded = FREE;
+
+  constructor(
+    private readonly state: State,
+    private readonly clock: Clock,
+  ) {}
+
+  before(event: Event): void {
+    if (event.type === "attempt-started" || event.type === "gate-started")
+      this.#startedAt.set(event.job, this.clock.now);
+    else if (event.type === "attempt-finished" || event.type === "gate-finished") this.#charge(event);
+    else
+      for (const [index, node] of stepsIn(this.state, event).entries()) {
+        const work = this.#work.get(node.id);
+        if (work) this.#decide(event, node, work, index);
+      }
+  }
+
+  accounts(): Accounts {
+    const { state } = this;
+    const undone = new Set(state.root.scope.inspection?.undone);
+    const over = state.cancelling || (state.ended && state.ended.status !== "waiting");
+    const lost = [
+      ...this.#landed.flatMap(({ commit, cost }) => (undone.has(commit) ? [cost] : [])),
+      ...[...this.#work].flatMap(([id, { open }]) =>
+        over || state.nodes.get(id)?.phase.name === "ended" ? [open] : [],
+      ),
+    ];
+    const { steps, roles, agents, gates } = this.#books;
+    return {
+      firstPass: this.#firstPass.agent.of > 0 ? this.#firstPass.agent : this.#firstPass.command,
+      usage: state.usage,
+      unlanded: lost.reduce((sum, cost) => addCost(sum, cost), this.#unlanded),
+      steps: steps.all(),
+      roles: roles.all(),
+      agents: agents.all(),
+      gates: gates.all(),
+      setbacks: this.#setbacks,
+    };
+  }
+
+  #charge(event: EventOf<"attempt-finished" | "gate-finished">): void {
+    const job = this.state.jobs[event.job - 1] as JobRecord;
+    const { usage = NO_USAGE } = event.type === "gate-finished" ? event.result : event;
+    const cost = { ms: this.clock.now - (this.#startedAt.get(job.id) ?? 0), usage };
+    const steps = job.kind === "attempt" ? job.nodes.map(({ id }) => id) : job.step ? [job.step] : [];
+    const attempts = job.kind === "attempt" && !job.adopt ? 1 : 0;
+    const shared = this.#accountsOf(job);
+    if (job.kind === "gate") shared.push(this.#books.gates.of(job.gate));
+    for (const account of shared) {
+      Object.assign(account, addCost(account, cost));
+      account.runs += job.kind === "gate" ? 1 : steps.length;
+      if (event.type === "gate-finished" && isRed(event, account === shared.at(-1))) account.failed++;
+    }
+    for (const step of steps) {
+      const share = addCost(FREE, cost, 1 / steps.length);
+      const account = this.#books.steps.of(step);
+      Object.assign(account, addCost(account, share));
+      account.runs += attempts;
+      const work = this.#work.get(step) ?? { open: FREE, latest: FREE, judged: false };
+      work.open = addCost(work.open, share);
+      work.latest = attempts ? share : addCost(work.latest, share);
+      this.#work.set(step, work);
+    }
+  }
+
+  #decide(event: Event, node: Node, work: Work, index: number): void {
+    const failure = node.phase.name === "failed" ? node.phase.failure : undefined;
+    const close = (): void => void Object.assign(work, { open: FREE, latest: FREE });
+    if (event.type === "retry-scheduled") {
+      if (failure && event.cost !== "free") this.#judge(node, work, failure);
+      if (event.from === "work") return;
+      const dropped = event.from === "tip" ? work.open : work.latest;
+      this.#unlanded = addCost(this.#unlanded, dropped);
+      Object.assign(work, { open: addCost(work.open, dropped, -1), latest: FREE });
+    } else if (event.type === "landed") {
+      this.#landed.push({ commit: event.revisions[index]?.commit ?? "", cost: work.open });
+      close();
+    } else if (event.type === "step-ended" && event.status === "deadlettered") {
+      if (failure) this.#judge(node, work, failure);
+    } else if (event.type === "step-ended" ? event.status === "done" : FULFILLED.includes(event.type)) {
+      this.#judge(node, work);
+      close();
+    }
+  }
+
+  /** Notes how a step's latest attempt went. */
+  #judge(node: Node, work: Work, failure?: Failure): void {
+    const job = this.state.history.get(node.id)?.findLast((attempt) => !attempt.job.adopt)?.job;
+    if (!job) return;
+    const accounts = [this.#books.steps.of(node.id), ...this.#accountsOf(job)];
+    if (failure) {
+      for (const account of accounts) account.failed++;
+      const { role, agent } = job;
+      const who = { role, agent: agent?.name, rung: agent?.rung ?? 0 };
+      this.#setbacks.push({ kind: failure.kind, step: node.id, ...who, ...work.latest });
+    }
+    if (work.judged) return;
+    work.judged = true;
+    if (job.agent) this.#books.steps.of(node.id).firstBy = { role: job.role, agent: job.agent.name };
+    for (const rate of [this.#firstPass[job.agent ? "agent" : "command"], ...accounts.map((each) => each.firstPass)]) {
+      rate.of++;
+      if (!failure) rate.passed++;
+    }
+  }
+
+  #accountsOf({ role, agent }: JobRecord): Account[] {
+    return [...(role ? [this.#books.roles.of(role)] : []), ...(agent ? [this.#books.agents.of(agent.name)] : [])];
+  }
+}
+
+/** A planner has done its part once its plan stands, and a loop's step once its round is over. */
+const FULFILLED: Event["type"][] = ["plan-expanded", "round-started"];
+
+/** A judge that says no has done its job; only the gate itself counts that as a failure. */
+function isRed({ result }: EventOf<"gate-finished">, forGate: boolean): boolean {
+  return result.verdict ? forGate && result.verdict !== "pass" : result.failure.kind !== "interrupted";
+}
+
+export function addCost(a: Cost, b: Cost, share = 1): Cost {
+  return { ms: a.ms + b.ms * share, usage: addUsage(a.usage, b.usage, share) };
+}
+
+export class Book {
+  readonly #accounts = new Map<string, Account>();
+
+  of(name: string): Account {
+    const account = this.#accounts.get(name) ?? { name, runs: 0, failed: 0, firstPass: { passed: 0, of: 0 }, ...FREE };
+    this.#accounts.set(name, account);
+    return account;
+  }
+
+  /** The costliest first. */
+  all(): Account[] {
+    return [...this.#accounts.values()].sort((a, b) => b.usage.usd - a.usage.usd || b.ms - a.ms);
+  }
+}
