@@ -2,6 +2,7 @@
 // source folder, read on first use, so that a new integration costs `crew lint` nothing.
 import { chmodSync } from "node:fs";
 import { isBuiltin } from "node:module";
+import { basename } from "node:path";
 import { build } from "esbuild";
 import { writeNotices } from "../notices.mjs";
 
@@ -25,16 +26,17 @@ const deferLibraries = {
   },
 };
 
-// Loading a code cache costs time by its size, so the commands that start no run get a bundle without the engine.
-// src/cli/launch.ts chooses between the two.
-const lightCommandsOnly = {
-  name: "light-commands-only",
+// Loading a code cache costs time by its size, so the commands that drive no run get bundles without the engine.
+// src/cli/launch.ts chooses among them.
+const smallBundles = JSON.parse(readFileSync("src/cli/bundles.json", "utf8"));
+const only = (commands) => ({
+  name: "only-some-commands",
   setup(bundle) {
     bundle.onLoad({ filter: /\/src\/cli\/commands\// }, ({ path }) =>
-      /\/(lint|plan|render)\.ts$/.test(path) ? undefined : { contents: "" },
+      commands.includes(basename(path, ".ts")) ? undefined : { contents: "" },
     );
   },
-};
+});
 
 const common = {
   bundle: true,
@@ -56,12 +58,12 @@ const common = {
 
 const results = [
   await build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: "dist/lib/main.cjs", plugins: [deferLibraries] }),
-  await build({
-    ...common,
-    entryPoints: ["src/cli/main.ts"],
-    outfile: "dist/lib/light.cjs",
-    plugins: [lightCommandsOnly, deferLibraries],
-  }),
+  ...(await Promise.all(
+    Object.entries(smallBundles).map(([name, commands]) => {
+      const plugins = [only(commands), deferLibraries];
+      return build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: `dist/lib/${name}.cjs`, plugins });
+    }),
+  )),
   await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
 ];
 results.push(

@@ -4,7 +4,7 @@ import { Module } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 
-for (const name of ["main", "light"]) {
+for (const name of ["main", ...Object.keys(JSON.parse(readFileSync("src/cli/bundles.json", "utf8")))]) {
   const source = Module.wrap(readFileSync(`dist/lib/${name}.cjs`, "utf8"));
   // Compile every function now, then restore the flag: the cache is only valid under the default flags.
   setFlagsFromString("--no-lazy");

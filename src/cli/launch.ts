@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire, Module } from "node:module";
 import { Script } from "node:vm";
+import bundles from "./bundles.json";
 
 if (Number.parseInt(process.versions.node, 10) < 20 || !["linux", "darwin"].includes(process.platform)) {
   console.error(
@@ -12,7 +13,7 @@ if (Number.parseInt(process.versions.node, 10) < 20 || !["linux", "darwin"].incl
 }
 
 const folder = `${__dirname}/lib`;
-const bundle = ["lint", "plan", "render", "--version", "--help"].includes(process.argv[2] ?? "") ? "light" : "main";
+const bundle = Object.entries(bundles).find(([, commands]) => commands.includes(process.argv[2] ?? ""))?.[0] ?? "main";
 const filename = `${folder}/${bundle}.cjs`;
 const cachedData = readFileSync(`${folder}/${bundle}.cache`);
 const script = new Script(Module.wrap(readFileSync(filename, "utf8")), { filename, cachedData });

@@ -14,7 +14,12 @@ export function define(command: Command): void {
       const { id, step } = runAndStep(site, first, second, { resolve: resolveSteered });
       const { live } = await submit(site, id, { kind: "cancel", step });
       if (step === undefined) {
-        await untilStopped(site, id);
+        const { state } = await untilStopped(site, id);
+        if (state.manifest.options.queue && state.running.size > 0) {
+          // Workers go on when a run's process has died, and only one that drives the run can call them off.
+          const { continueRun } = await import("../../api/continue.ts");
+          await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
+        }
         return confirm(
           site,
           id,

@@ -55,6 +55,7 @@ export function sourceOf(state: State, job: JobRecord, { step, attempt, prompt }
     record && record.round > 1 && `round ${record.round}`,
     job.kind === "attempt" && job.adopt ? "moved onto the tip" : record && `attempt ${record.attempt}`,
     job.agent?.name,
+    job.worker && `on ${job.worker}`,
     outcome,
     job.endedAt !== undefined && formatDuration(job.endedAt - job.startedAt),
   ]);

@@ -50,6 +50,8 @@ function lineOf(event: Event, run: Watched): Line | undefined {
       const what = event.adopt ? "is moved onto the tip" : `started${how && ` (${how})`}`;
       return { ...LOOKS.running, text: `${listSome(event.steps)} ${what}`, passing: true };
     }
+    case "job-placed":
+      return placeLine(event, run);
     case "attempt-finished": {
       const asked = event.tasks.find((task) => task.outcome === "question");
       return asked && question(id, asked.step, asked.question);
@@ -110,6 +112,13 @@ function lineOf(event: Event, run: Watched): Line | undefined {
 function question(run: string, step: string, text: string): Line {
   const command = `crew answer ${run} ${shellWord(step)} "…"`;
   return { ...LOOKS.waiting, text: `${step} asks: ${oneLine(text)} (${command})`, passing: true };
+}
+
+function placeLine({ job: id, worker }: EventOf<"job-placed">, run: Watched): Line | undefined {
+  const job = run.state.jobs[id - 1];
+  if (!job) return undefined;
+  const what = run.masked(job.kind === "gate" ? gateTitle(job) : listSome(job.nodes.map((node) => node.id)));
+  return { ...ASIDE, text: `${what} ${worker ? `runs on ${worker}` : "waits for a worker"}`, passing: true };
 }
 
 function retryLine({ step, at, notBefore }: EventOf<"retry-scheduled">, run: Watched): Line | undefined {
