@@ -1,6 +1,6 @@
 // Bundles the CLI. Only what every command needs is in the main bundle: other libraries go into one chunk per
 // source folder, read on first use, so that a new integration costs `crew lint` nothing.
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename } from "node:path";
 import { build } from "esbuild";
