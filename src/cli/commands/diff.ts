@@ -1,0 +1,82 @@
+import { type Command, Option } from "commander";
+import { fields, runGit } from "../../git/command.ts";
+import { changesBetween } from "../../git/commits.ts";
+import type { Repository } from "../../git/repository.ts";
+import { UserError } from "../../model/errors.ts";
+import { inert } from "../../model/text.ts";
+import { type Span, spanOf } from "../../runtime/changes.ts";
+import { openSite } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
+import { note, print, printJson } from "../print.ts";
+import { addJsonOption, RUN_HELP } from "../run/options.ts";
+import { painter, type Tone } from "../run/style.ts";
+import { runAndStep } from "../run/target.ts";
+
+interface Flags {
+  stat?: boolean;
+  nameOnly?: boolean;
+  json?: boolean;
+}
+
+const PATCH = ["-p", "-M", "--binary"];
+const TONES: [start: string, Tone][] = [
+  ["diff --git", "bold"],
+  ["+", "green"],
+  ["-", "red"],
+  ["@@", "cyan"],
+];
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .argument("[step]", "only what this step changed, also if it never landed")
+    .option("--stat", "count the changed lines of each file")
+    .addOption(new Option("--name-only", "list the changed files").conflicts("stat"));
+  addJsonOption(command).action(diff);
+}
+
+async function diff(first: string | undefined, second: string | undefined, flags: Flags): Promise<void> {
+  const site = await openSite();
+  const { repo } = site;
+  const { id, step } = runAndStep(site, first, second);
+  const { state } = new StoredRun(site, id);
+  if (!repo || !state.manifest.git)
+    throw new UserError(`run ${id} worked in place (isolation: none), so crew has no record of its changes`);
+  const span = await spanOf(repo, state, step);
+  if (!span.landed) note(inert(`This work of ${step} has not landed.`));
+  if (flags.json) {
+    const patch = flags.stat || flags.nameOnly ? undefined : `${await compare(repo, span, PATCH)}`;
+    return printJson({ run: id, step: step ?? null, ...span, files: await filesOf(repo, span), patch });
+  }
+
+  const { stdout } = process;
+  const brief = flags.stat ? [`--stat=${stdout.columns ?? 120}`, "-M"] : flags.nameOnly && ["--name-only"];
+  const output = await compare(repo, span, brief || (stdout.isTTY ? ["-p", "-M"] : PATCH));
+  if (output.length === 0) note(inert(`${step ?? `Run ${id}`} has changed no file.`));
+  else if (!stdout.isTTY) stdout.write(output);
+  else print(brief ? inert(`${output}`) : coloured(inert(`${output}`)));
+}
+
+/** No diff setting or driver of the user's alters it. */
+async function compare(repo: Repository, { from, to }: Span, format: string[]): Promise<Buffer> {
+  const plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
+  const args = ["-c", "core.quotePath=false", "diff-tree", "-r", ...plain, ...format, from, to, "--"];
+  return (await runGit(repo, args)).stdout;
+}
+
+/** The counts of a binary file are null. */
+async function filesOf(repo: Repository, span: Span): Promise<object[]> {
+  const counts = fields(`${await compare(repo, span, ["--numstat", "-z", "--no-renames"])}`);
+  return (await changesBetween(repo, span.from, span.to)).map((change, index) => {
+    const [added, deleted] = (counts[index] ?? "").split("\t", 2).map((count) => (count === "-" ? null : +count));
+    return { ...change, added, deleted };
+  });
+}
+
+function coloured(patch: string): string {
+  const paint = painter(process.stdout);
+  return patch.replace(/^.+/gm, (line) => {
+    const tone = TONES.find(([start]) => line.startsWith(start))?.[1];
+    return tone ? paint(tone, line) : line;
+  });
+}

@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import { inert } from "../../model/text.ts";
+import { type ExportOptions, exportRun } from "../../runtime/export.ts";
+import { openSite } from "../../runtime/site.ts";
+import { resolveRun } from "../../runtime/stored.ts";
+import { formatBytes } from "../bytes.ts";
+import { note, print, printJson } from "../print.ts";
+import { addJsonOption, RUN_HELP } from "../run/options.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .requiredOption("-o, --output <file>", "the file to write")
+    .option("--thin", "leave out the base commit's files; the other clone must have that commit")
+    .option("--include-dirty", "export a run that started from uncommitted work, and that work with it");
+  addJsonOption(command).action(async (name: string | undefined, flags: ExportOptions & { json?: boolean }) => {
+    const site = await openSite();
+    const exported = await exportRun(site, resolveRun(site, name), flags);
+    const { run, bytes, notices } = exported;
+    const summary = [`Exported run ${run} to ${flags.output} (${formatBytes(bytes)}).`, ...notices].join("\n");
+    (flags.json ? note : print)(inert(summary));
+    if (flags.json) printJson(exported);
+  });
+}

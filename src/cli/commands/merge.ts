@@ -1,0 +1,46 @@
+import { type Command, Option } from "commander";
+import { STRATEGIES } from "../../git/combine.ts";
+import { inert } from "../../model/text.ts";
+import { MergeFailure, type MergeOptions, type MergeResult, mergeRun } from "../../runtime/merge.ts";
+import { openSite } from "../../runtime/site.ts";
+import { resolveRun } from "../../runtime/stored.ts";
+import { note, print, printJson } from "../print.ts";
+import { addJsonOption, RUN_HELP } from "../run/options.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .option("--into <branch>", "the local branch to merge into (default: the current one)")
+    .addOption(
+      new Option("--strategy <name>", "how (default: merge, which fast-forwards where it can)").choices(STRATEGIES),
+    )
+    .option("-m, --message <text>", "the message of the merge or squash commit")
+    .option("--check", "build and judge the result, and move nothing");
+  addJsonOption(command).action(merge);
+}
+
+async function merge(name: string | undefined, { json, ...flags }: MergeOptions & { json?: boolean }): Promise<void> {
+  const site = await openSite();
+  const stop = new AbortController();
+  // Ctrl-C stops a gate, and is outwaited in the moment when the user's files are being written.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+  try {
+    const onProgress = (text: string): void => note(inert(text));
+    const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });
+    (json ? note : print)(inert(summaryOf(result)));
+    if (json) printJson(result);
+  } catch (error) {
+    if (json && error instanceof MergeFailure) printJson(error.result);
+    throw error;
+  }
+}
+
+function summaryOf({ run, status, into, before, commit, gates, notices }: MergeResult): string {
+  if (status === "up-to-date") return `${into} already has the work of run ${run}.`;
+  const outcome =
+    status === "merged"
+      ? `Merged run ${run} into ${into}: ${before.slice(0, 10)}..${commit?.slice(0, 10)}`
+      : `Run ${run} can be merged into ${into}. Nothing was changed.`;
+  const checked = gates.length > 0 ? [`Passed on the merged files: ${gates.map(({ name }) => name).join(", ")}`] : [];
+  return [outcome, ...checked, ...notices].join("\n");
+}

@@ -1,0 +1,28 @@
+import { type Command, Option } from "commander";
+import { openSite } from "../../runtime/site.ts";
+import { submit } from "../../runtime/submit.ts";
+import { addJsonOption, RUN_HELP } from "../run/options.ts";
+import { confirm, untilStopped } from "../run/request.ts";
+import { resolveSteered } from "../run/target.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .option("--reason <text>", "why, for the record")
+    .addOption(new Option("--lift", "take an earlier rejection back").conflicts("reason"));
+  addJsonOption(command).action(
+    async (name: string | undefined, flags: { reason?: string; lift?: boolean; json?: boolean }) => {
+      const site = await openSite();
+      const id = resolveSteered(site, name);
+      if (flags.lift) {
+        await submit(site, id, { kind: "lift-rejection" });
+        return confirm(site, id, `Run ${id} is no longer rejected.`, flags);
+      }
+      await submit(site, id, { kind: "reject", reason: flags.reason });
+      const { state } = await untilStopped(site, id);
+      const delivered = state.deliveries.length > 0 ? " What it has already delivered stays where it is." : "";
+      const lift = `To take that back: crew reject ${id} --lift`;
+      confirm(site, id, `Run ${id} is rejected, and its work is kept.${delivered} ${lift}`, flags);
+    },
+  );
+}

@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { reviseRun } from "../../runtime/revise.ts";
+import { openSite } from "../../runtime/site.ts";
+import { resolveRun } from "../../runtime/stored.ts";
+import { addRequestOptions, type RequestFlags } from "../run/options.ts";
+import { goOn } from "../run/request.ts";
+import { takeOptionalRun } from "../run/target.ts";
+
+export function define(command: Command): void {
+  const given = takeOptionalRun(command, { text: "what should be changed" });
+  command.option("--role <name>", "who does it (default: the repair role, or else the first that may write)");
+  addRequestOptions(command).action(async () => {
+    const { run, text } = given();
+    const flags = command.opts<RequestFlags & { role?: string }>();
+    const site = await openSite();
+    const id = resolveRun(site, run);
+    const { live, merging } = await reviseRun(site, id, text, { role: flags.role });
+    const along = merging ? `, with ${merging} merged in` : "";
+    await goOn(site, id, live, `Asked for changes to run ${id}${along}.`, { ...flags, explicit: true });
+  });
+}

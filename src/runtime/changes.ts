@@ -1,0 +1,51 @@
+// Which two trees show what a run, or one of its steps, changed.
+import { subtree } from "../core/nodes.ts";
+import { findStep } from "../core/requests.ts";
+import type { Node, State } from "../core/state.ts";
+import { commitTree, mergeOnto, treeWith } from "../git/commits.ts";
+import { type Repository, resolveObjects, resolveRevision } from "../git/repository.ts";
+import { UserError } from "../model/errors.ts";
+
+export interface Span {
+  /** Each names a commit or a tree. */
+  from: string;
+  to: string;
+  /** False for work that is only kept under a ref. */
+  landed: boolean;
+}
+
+/** A parent's changes are those of its children. A step that landed nothing shows its last attempt that changed a file. */
+export async function spanOf(repo: Repository, state: State, step: string | undefined): Promise<Span> {
+  const base = state.root.scope.start.commit;
+  if (step === undefined) return { from: base, to: state.head.commit, landed: true };
+  const node = findStep(state, step);
+  const landed = state.landed.flatMap(({ step: id, revision }, index) => {
+    const from = state.landed[index - 1]?.revision.commit ?? base;
+    return id === node.id || id.startsWith(`${node.id}/`) ? [{ from, to: revision.commit }] : [];
+  });
+  const spans = landed.length > 0 ? landed : await keptWork(repo, state, node);
+  const [first = { from: base, to: base }, ...rest] = spans;
+  let { to } = first;
+  // Other steps may have landed in between, so each change is carried over by itself.
+  for (const next of rest) to = to === next.from ? next.to : await withChange(repo, to, next);
+  return { from: first.from, to, landed: landed.length > 0 || spans.length === 0 };
+}
+
+async function keptWork(repo: Repository, state: State, top: Node): Promise<Omit<Span, "landed">[]> {
+  const spans: Omit<Span, "landed">[] = [];
+  for (const { id } of subtree(top)) {
+    const { work, ref } = state.history.get(id)?.findLast(({ result }) => result?.work || result?.ref)?.result ?? {};
+    const kept = work?.commit ?? ref;
+    if (!kept) continue;
+    const [from, to] = await resolveObjects(repo, [work?.base ?? `${kept}^`, kept]);
+    if (!from || !to) throw new UserError(`the work of step "${id}" is no longer in this repository`);
+    spans.push({ from, to });
+  }
+  return spans;
+}
+
+async function withChange(repo: Repository, sofar: string, { from, to }: Omit<Span, "landed">): Promise<string> {
+  const { tree, conflicts } = await mergeOnto(repo, await commitTree(repo, `${sofar}^{tree}`, [from], "So far"), to);
+  const later = conflicts.length > 0 && (await resolveRevision(repo, to));
+  return later ? treeWith(repo, tree, later.tree, conflicts) : tree;
+}

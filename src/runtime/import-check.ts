@@ -1,0 +1,93 @@
+// Decides whether an unpacked record is one that crew could have written. It is read as data, and nothing in it runs.
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { z } from "zod";
+import { decodeRecords } from "../journal/records.ts";
+import { runPaths } from "../journal/store.ts";
+import { isObject } from "../model/json.ts";
+import { RUN_FORMAT } from "../model/run.ts";
+import { type Contents, isOwnRef, JOB_FILE, OBJECT_ID, parsed, refuseNewerFormat } from "./export-file.ts";
+import { StoredRun } from "./stored.ts";
+
+const objectId = z.string().regex(OBJECT_ID);
+const mapping = z.record(z.string(), z.unknown());
+const manifestSchema = z.object({
+  format: z.literal(RUN_FORMAT),
+  id: z.string(),
+  createdAt: z.int().min(0).max(8e15),
+  workflow: z.object({
+    name: z.string(),
+    file: z.string(),
+    secrets: z.array(z.string()),
+    steps: z.array(z.object({ id: z.string(), kind: z.string(), dependsOn: z.array(z.string()) })),
+    gates: mapping,
+    workspace: z.object({ isolation: z.enum(["clone", "none"]) }),
+  }),
+  inputs: mapping,
+  root: z.string().refine(isAbsolute),
+  definitionFiles: z.array(z.string()),
+  git: z.optional(
+    z.object({
+      base: z.object({ commit: objectId, tree: objectId }),
+      branch: z.string(),
+      baseBranch: z.string().optional(),
+      dirty: z.boolean(),
+    }),
+  ),
+  options: z.object({ concurrency: z.int().min(1) }),
+});
+
+/** `store` holds the record as a store of runs would. Throws what is wrong with it. */
+export function checkedRecord(store: string, { run: id, git }: Contents): StoredRun {
+  const paths = runPaths(store, id);
+  const written: unknown = JSON.parse(readFileSync(paths.manifest, "utf8"));
+  refuseNewerFormat(written);
+  const manifest = parsed(manifestSchema, written, "run.json");
+  const isolated = manifest.workflow.workspace.isolation === "clone";
+  if (manifest.id !== id || isolated !== Boolean(git) || manifest.git?.branch !== (git && `crew/${id}`))
+    throw new Error(`run.json is not that of run ${id}`);
+
+  const journal = readFileSync(paths.journal);
+  const { events, length } = decodeRecords(journal);
+  if (length < journal.length) throw new Error("its journal ends in the middle of a record");
+  const rules = rulesFor(id, isolated);
+  let jobs = 0;
+  for (const [index, event] of events.entries()) {
+    const starts = event.type === "attempt-started" || event.type === "gate-started";
+    const dated = Number.isInteger(event.at) && event.at >= 0 && event.at < 8e15;
+    const sound = dated && /^[a-z-]+$/.test(event.type) && !(event.type in {}) && !(starts && event.job !== ++jobs);
+    const key = sound ? faultyKey(event, rules) : "type";
+    if (key !== undefined) throw new Error(`record ${index + 1} of its journal is not valid at "${key}"`);
+  }
+  const run = new StoredRun({ store }, id);
+  JSON.stringify(run.view());
+  return run;
+}
+
+type Rules = Map<string, (text: string) => boolean>;
+
+/** The keys, in whatever record, whose values become a path, a ref or an argument of git. */
+function rulesFor(id: string, isolated: boolean): Rules {
+  const isObjectId = (text: string): boolean => (isolated ? OBJECT_ID : /^(|start|after-\d+)$/).test(text);
+  return new Map([
+    ...["commit", "tree", "base", "merges", "head", "artifacts"].map((key) => [key, isObjectId] as const),
+    ...["log", "spill"].map((key) => [key, (text: string) => JOB_FILE.test(text)] as const),
+    ["from", (text) => ["work", "start", "tip"].includes(text) || isObjectId(text)],
+    ["ref", (text) => isOwnRef(text, id)],
+    ["url", (text) => /^https?:\/\//.test(text)],
+  ]);
+}
+
+/** Under these keys the names are the user's own. */
+const FREE_FORM = new Set(["output", "outputs", "value", "inputs", "steps"]);
+
+function faultyKey(value: unknown, rules: Rules): string | undefined {
+  if (!isObject(value) && !Array.isArray(value)) return undefined;
+  for (const [key, inner] of Object.entries(value)) {
+    const rule = rules.get(key);
+    if (rule && !(typeof inner === "string" && rule(inner))) return key;
+    const found = FREE_FORM.has(key) ? undefined : faultyKey(inner, rules);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
