@@ -11,7 +11,6 @@ import type { Bench } from "./bench.ts";
 import { consult } from "./consult.ts";
 import { collectOutput } from "./output.ts";
 
-const MAX_SUMMARY = 16_000;
 /** These would strike each member of a group alone as well. */
 const SHARED: FailureKind[] = ["auth", "unavailable", "quota", "rate-limit", "overload", "budget", "interrupted"];
 
@@ -46,12 +45,11 @@ export async function runAgent(
 }
 
 function accept(
-  { output, summary: whole }: Extract<Reply, { status: "done" }>,
+  { output, summary }: Extract<Reply, { status: "done" }>,
   { plan }: Task,
   spill: string,
   { folder }: Bench,
 ): Answer {
-  const summary = clip(whole, MAX_SUMMARY);
   if (plan) {
     const linted = lintPlan(output, plan, plan.team);
     if ("tasks" in linted) return { outcome: "done", result: { output: { tasks: linted.tasks }, summary } };

@@ -1,5 +1,6 @@
 // The document of `crew status --json`, which every other front end shows too.
 import { budgetSpent } from "../core/capacity.ts";
+import { ineffectiveSteps } from "../core/ineffective.ts";
 import { subtree } from "../core/nodes.ts";
 import type { State } from "../core/state.ts";
 import type { Usage } from "../model/failure.ts";
@@ -36,6 +37,8 @@ export interface RunView {
   processesSaved: number;
   /** Gates that failed and then passed on the same tree. */
   flaky: string[];
+  /** Under `closeout.effectiveness: warn`, the steps that left nothing to show. */
+  ineffective: { step: string; reason: string }[];
   /** Paths of the user's checkout that changed while the run went on. */
   checkoutChanged: string[];
   notices: string[];
@@ -76,6 +79,7 @@ export function viewOf(state: State, vantage: Vantage): RunView {
     live: vantage.live,
     processesSaved: processesSaved(state),
     flaky: [...new Set([...state.evidence.values()].flatMap(({ flaky, gate }) => (flaky ? [gate] : [])))],
+    ineffective: ended && manifest.workflow.closeout.effectiveness === "warn" ? ineffectiveSteps(state) : [],
     checkoutChanged: state.checkoutChanged,
     notices: state.notices,
     deliveries: state.deliveries,
