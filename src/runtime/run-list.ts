@@ -46,7 +46,7 @@ export interface UnreadableRun {
 }
 
 /** Change it with the shape of RunSummary, so that older caches are passed over. */
-const CACHE_VERSION = 1;
+const CACHE_VERSION = 2;
 const MAX_GOAL = 500;
 
 /** Newest first. */
@@ -55,7 +55,7 @@ export function listRuns(site: Pick<Site, "store">, limit = Infinity): (RunSumma
   for (const id of runIds(site.store)) {
     if (runs.length >= limit) break;
     try {
-      runs.push(cachedSummary(site, id));
+      runs.push(cachedOf(site, id, "summary", CACHE_VERSION, summarize));
     } catch (error) {
       runs.push({ run: id, status: "unreadable", error: messageOf(error) });
     }
@@ -63,29 +63,36 @@ export function listRuns(site: Pick<Site, "store">, limit = Infinity): (RunSumma
   return runs;
 }
 
-function cachedSummary(site: Pick<Site, "store">, id: string): RunSummary {
+/** What `make` gives for the run as it stands, kept as `<name>.json` in its folder. */
+export function cachedOf<T>(
+  site: Pick<Site, "store">,
+  id: string,
+  name: string,
+  version: number,
+  make: (run: StoredRun, live: boolean) => T,
+): T {
   const paths = runPaths(site.store, id);
-  // Both are looked at before the journal is read, so a summary is never older than its key.
+  // Both are looked at before the journal is read, so a value is never older than its key.
   const live = lockOwner(paths.lock) !== undefined;
   const { size, mtimeMs } = statSync(paths.journal);
-  const key = [CACHE_VERSION, size, mtimeMs, statSync(paths.manifest).mtimeMs, live].join();
-  const file = join(paths.folder, "summary.json");
+  const key = [version, size, mtimeMs, statSync(paths.manifest).mtimeMs, live].join();
+  const file = join(paths.folder, `${name}.json`);
   try {
-    const cached: { key: string; summary: RunSummary } = JSON.parse(readFileSync(file, "utf8"));
-    if (cached.key === key) return cached.summary;
+    const cached: { key: string; value: T } = JSON.parse(readFileSync(file, "utf8"));
+    if (cached.key === key) return cached.value;
   } catch {
     // It is missing or half written, and is made again.
   }
-  const summary = summarize(new StoredRun(site, id).state, live, paths.folder);
+  const value = make(new StoredRun(site, id), live);
   try {
-    writeFileSync(file, JSON.stringify({ key, summary }));
+    writeFileSync(file, JSON.stringify({ key, value }));
   } catch {
     // A store that cannot be written to can still be listed.
   }
-  return summary;
+  return value;
 }
 
-function summarize(state: State, live: boolean, folder: string): RunSummary {
+function summarize({ state, paths: { folder } }: StoredRun, live: boolean): RunSummary {
   const view = viewOf(state, { live, folder });
   const { run, workflow, status, branch, usage, scripted, rejected, startedAt, updatedAt } = view;
   const open = status === "running" || status === "waiting";
@@ -118,7 +125,7 @@ function summarize(state: State, live: boolean, folder: string): RunSummary {
 }
 
 /** Rendered with no environment, so that nothing of the reader's ends up in the cache. */
-function goalText(state: State, folder: string): string {
+export function goalText(state: State, folder: string): string {
   const { root } = state.manifest;
   const world = { now: state.updatedAt, random: Math.random, env: {}, folder, root, providers: [], wait: false };
   try {

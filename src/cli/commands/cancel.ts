@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { openSite } from "../../runtime/site.ts";
 import { submit } from "../../runtime/submit.ts";
+import { shellWord } from "../../views/text.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 import { confirm, untilStopped } from "../run/request.ts";
-import { shellWord } from "../run/style.ts";
 import { resolveSteered, runAndStep } from "../run/target.ts";
 
 export function define(command: Command): void {

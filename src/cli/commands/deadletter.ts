@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import { listSome, oneLine, plural } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { joined } from "../../views/text.ts";
 import { print, printJson } from "../print.ts";
 import { type DeadletterEntry, deadletterOf } from "../run/deadletter-entries.ts";
 import { failureText } from "../run/failure-text.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { joined, type Paint, painter } from "../run/style.ts";
+import { type Paint, painter } from "../run/style.ts";
 
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP);

@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { formatDuration, formatUsd, oneLine } from "../../model/text.ts";
 import { listRuns, type RunSummary, type UnreadableRun } from "../../runtime/run-list.ts";
 import { openSite } from "../../runtime/site.ts";
+import { table } from "../../views/text.ts";
 import { print, printJson } from "../print.ts";
 import { addJsonOption, wholeNumber } from "../run/options.ts";
-import { table } from "../run/style.ts";
 
 const HEADER = ["RUN", "STATUS", "NEEDS", "WORKFLOW", "STEPS", "COST", "AGE", "GOAL"];
 const DAY_MS = 86_400_000;

@@ -1,6 +1,7 @@
 import { listSome, oneLine, plural } from "../../model/text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
-import { indented, joined, type Paint } from "./style.ts";
+import { indented, joined } from "../../views/text.ts";
+import type { Paint } from "./style.ts";
 
 /** What waits for approval. Planned prompts and commands are shown whole, because the approval covers all of them. */
 export function approvalText({ plans = [], steps = [], hash }: ApprovalView, paint: Paint): string {

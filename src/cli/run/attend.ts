@@ -6,6 +6,7 @@ import type { Observer, Watched } from "../../runtime/drive.ts";
 import type { Site } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
 import { exitCodeOf, type RunView } from "../../views/run.ts";
+import { joined } from "../../views/text.ts";
 import { note, printJson } from "../print.ts";
 import { endingOf } from "./ending.ts";
 import { Interview } from "./interview.ts";
@@ -13,7 +14,7 @@ import type { DriveFlags } from "./options.ts";
 import { plainDisplay } from "./plain.ts";
 import { confirm } from "./request.ts";
 import { stepTable } from "./step-table.ts";
-import { joined, painter } from "./style.ts";
+import { painter } from "./style.ts";
 import { canAsk } from "./terminal.ts";
 
 export interface AttendOptions {

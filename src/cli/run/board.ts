@@ -3,12 +3,12 @@ import type { JobRecord, State } from "../../core/state.ts";
 import type { StepStatus } from "../../model/run.ts";
 import { formatDuration, oneLine, plural } from "../../model/text.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
+import { nextCommands } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
 import type { StepView } from "../../views/step.ts";
+import { costOf, joined } from "../../views/text.ts";
 import { gateTitle } from "./narrate.ts";
-import { nextCommands } from "./next-commands.ts";
 import { stepRemarks } from "./step-table.ts";
-import { costOf, joined } from "./style.ts";
 
 export interface Board {
   title: string;

@@ -7,9 +7,9 @@ import { RUN_FILES, type StepStatus } from "../../model/run.ts";
 import type { StoredRun } from "../../runtime/stored.ts";
 import type { RunView } from "../../views/run.ts";
 import { failureView } from "../../views/step.ts";
+import { shellWord } from "../../views/text.ts";
 import { widener } from "./failure-text.ts";
 import { LogTail } from "./log-tail.ts";
-import { shellWord } from "./style.ts";
 
 export interface DeadletterEntry {
   step: string;

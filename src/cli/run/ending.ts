@@ -1,31 +1,21 @@
 // What happened in a run, and what to type next.
 import { budgetSpent } from "../../core/capacity.ts";
 import type { Json } from "../../model/json.ts";
-import { RUN_FILES, type RunStatus } from "../../model/run.ts";
+import { RUN_FILES } from "../../model/run.ts";
 import { clip, formatDuration, formatUsd, listSome, oneLine, plural } from "../../model/text.ts";
 import type { StoredRun } from "../../runtime/stored.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
+import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
+import { costOf, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
 import { failureText, widener } from "./failure-text.ts";
 import { gateTitle } from "./narrate.ts";
-import { nextCommands, questionsOf } from "./next-commands.ts";
-import { costOf, indented, joined, LOOKS, type Paint, table } from "./style.ts";
+import type { Paint } from "./style.ts";
 
 const MAX_FAILURES = 10;
 const MAX_ANSWERS = 5;
 const MAX_VALUE = 20_000;
-
-const HEADLINES: Record<RunStatus, string> = {
-  succeeded: "succeeded",
-  failed: "failed",
-  unmet: "is unmet: its steps finished, but its closeout did not pass",
-  waiting: "is waiting",
-  cancelled: "was cancelled",
-  running: "is running",
-  paused: "is paused",
-  interrupted: "was interrupted: no process is driving it",
-};
 
 /** `stored` is read only for what the view lacks, which most endings do not need. */
 export function endingOf(view: RunView, stored: () => StoredRun, paint: Paint, { next = true } = {}): string {

@@ -1,7 +1,8 @@
 import type { Failure } from "../../model/failure.ts";
 import { clip, inert, listSome, plural } from "../../model/text.ts";
 import type { RunView } from "../../views/run.ts";
-import { indented, joined, type Paint, shellWord } from "./style.ts";
+import { indented, joined, shellWord } from "../../views/text.ts";
+import type { Paint } from "./style.ts";
 
 const EXCERPT_LINES = 20;
 

@@ -12,8 +12,9 @@ import {
 } from "listr2";
 import type { StepStatus } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
+import { joined, LOOKS } from "../../views/text.ts";
 import type { Board } from "./board.ts";
-import { joined, LOOKS, type Paint } from "./style.ts";
+import type { Paint } from "./style.ts";
 
 /** listr2 has no state for a step that is held up, so one that a run never reaches lends its icon. */
 const STATES: Record<StepStatus, ListrTaskState> = {

@@ -4,8 +4,8 @@ import { findStep } from "../../core/requests.ts";
 import type { JobRecord, State } from "../../core/state.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { formatDuration, listSome, oneLine } from "../../model/text.ts";
+import { joined } from "../../views/text.ts";
 import { gateTitle } from "./narrate.ts";
-import { joined } from "./style.ts";
 
 export interface LogFilter {
   /** A step, with everything below it, or a gate. */

@@ -3,7 +3,7 @@ import type { State } from "../../core/state.ts";
 import type { Event, EventOf, GateRun } from "../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
 import type { Watched } from "../../runtime/drive.ts";
-import { costOf, joined, LOOKS, shellWord, type Tone } from "./style.ts";
+import { costOf, joined, LOOKS, shellWord, type Tone } from "../../views/text.ts";
 
 export interface Line {
   mark: string;

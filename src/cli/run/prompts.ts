@@ -5,10 +5,11 @@ import type { Request } from "../../model/request.ts";
 import { EXIT_CODES } from "../../model/run.ts";
 import { inert, listSome, oneLine } from "../../model/text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
+import { indented } from "../../views/text.ts";
 import { note } from "../print.ts";
 import { approvalText } from "./approval-text.ts";
 import { parsePlan, planAsYaml } from "./plan-file.ts";
-import { indented, painter } from "./style.ts";
+import { painter } from "./style.ts";
 
 /** Takes a person's decision, or throws a UserError that says why it cannot be taken. */
 type Send = (request: Request) => Promise<unknown>;

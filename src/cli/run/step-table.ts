@@ -1,7 +1,8 @@
 import { formatDuration, oneLine, plural } from "../../model/text.ts";
 import type { RunView } from "../../views/run.ts";
 import type { StepView } from "../../views/step.ts";
-import { costOf, joined, LOOKS, type Paint, table } from "./style.ts";
+import { costOf, joined, LOOKS, table } from "../../views/text.ts";
+import type { Paint } from "./style.ts";
 
 const MAX_ROWS = 50;
 const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };

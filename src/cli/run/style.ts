@@ -1,28 +1,8 @@
-// How runs look at a terminal.
-import type { Usage } from "../../model/failure.ts";
-import type { RunStatus, StepStatus } from "../../model/run.ts";
-import { formatUsd, inert } from "../../model/text.ts";
+import type { Tone } from "../../views/text.ts";
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const CODES: Record<Tone, number> = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
-export type Tone = keyof typeof CODES;
 export type Paint = (tone: Tone, text: string) => string;
-
-export const LOOKS: Record<StepStatus | RunStatus, { mark: string; tone: Tone }> = {
-  pending: { mark: "·", tone: "dim" },
-  running: { mark: "›", tone: "cyan" },
-  waiting: { mark: "?", tone: "yellow" },
-  paused: { mark: "‖", tone: "yellow" },
-  interrupted: { mark: "!", tone: "yellow" },
-  done: { mark: "✔", tone: "green" },
-  succeeded: { mark: "✔", tone: "green" },
-  skipped: { mark: "↓", tone: "dim" },
-  deadlettered: { mark: "✖", tone: "red" },
-  failed: { mark: "✖", tone: "red" },
-  unmet: { mark: "✖", tone: "red" },
-  blocked: { mark: "!", tone: "yellow" },
-  cancelled: { mark: "■", tone: "yellow" },
-};
 
 /** Colours only a terminal that wants them: Node reads NO_COLOR and TERM. */
 export function painter(stream: NodeJS.WriteStream): Paint {
@@ -30,36 +10,4 @@ export function painter(stream: NodeJS.WriteStream): Paint {
   return (tone, text) => text && `\u001b[${CODES[tone]}m${text}\u001b[0m`;
 }
 
-/** Foreign text, set in so that none of its lines can pass for crew's own. */
-export function indented(text: string, margin: string): string {
-  return inert(text.trimEnd()).replace(/^/gm, margin);
-}
-
-/** A step's id as one word of a command to copy. */
-export function shellWord(text: string): string {
-  return /^[\w./:@%+=,-]+$/.test(text) ? text : `'${inert(text).replaceAll("'", "'\\''")}'`;
-}
-
-/** Empty when nothing was spent. */
-export function costOf({ usd, inputTokens, outputTokens }: Usage): string {
-  const tokens = Math.round(inputTokens + outputTokens);
-  const count =
-    tokens < 10_000 ? `${tokens}` : tokens < 1e6 ? `${Math.round(tokens / 1e3)}k` : `${(tokens / 1e6).toFixed(1)}M`;
-  return joined([usd > 0 && formatUsd(usd), tokens > 0 && `${count} tokens`]);
-}
-
-export function joined(parts: (string | false | null | undefined)[], separator = ", "): string {
-  return parts.filter(Boolean).join(separator);
-}
-
-/** Pads every column but the last. */
-export function table(rows: string[][]): string[] {
-  const widths: number[] = [];
-  for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
-  return rows.map((row) =>
-    row
-      .flatMap((cell, at) => (widths[at] ? [cell.padEnd(at < row.length - 1 ? widths[at] : 0)] : []))
-      .join("  ")
-      .trimEnd(),
-  );
-}
+export { indented, joined, LOOKS, shellWord, type Tone, table } from "../../views/text.ts";

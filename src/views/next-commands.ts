@@ -1,5 +1,5 @@
-import type { RunView } from "../../views/run.ts";
-import { shellWord } from "./style.ts";
+import type { RunView } from "./run.ts";
+import { shellWord } from "./text.ts";
 
 type Next = [command: string, purpose: string];
 
