@@ -72,10 +72,12 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
   return table(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));
 }
 
-function warnings({ flaky, checkoutChanged, notices }: RunView, paint: Paint): string[] {
+function warnings({ flaky, checkoutChanged, notices, ineffective }: RunView, paint: Paint): string[] {
   const all = [
     flaky.length > 0 && `Flaky gates, which failed and then passed on the same files: ${listSome(flaky)}`,
     checkoutChanged.length > 0 && `Your checkout changed during the run: ${listSome(checkoutChanged, 50)}`,
+    ...ineffective.slice(0, MAX_FAILURES).map(({ step, reason }) => `${step} was ineffective: ${reason}`),
+    ineffective.length > MAX_FAILURES && `${ineffective.length - MAX_FAILURES} more steps were ineffective`,
     ...new Set(notices),
   ];
   return all.flatMap((text) => (text ? [`${paint("yellow", "!")} ${indented(text, "    ").trimStart()}`] : []));

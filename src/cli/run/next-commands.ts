@@ -1,0 +1,1 @@
+export { questionsOf } from "../../views/next-commands.ts";
