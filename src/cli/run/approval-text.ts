@@ -19,7 +19,7 @@ export function approvalText({ plans = [], steps = [], hash }: ApprovalView, pai
   const sections = plans.map(({ step, summary, tasks }) =>
     joined(
       [
-        paint("bold", `The plan of ${oneLine(step)}: ${plural(tasks.length, "task")}`),
+        paint("bold", `The plan${plans.length > 1 ? ` of ${oneLine(step)}` : ""}: ${plural(tasks.length, "task")}`),
         summary.trim() && indented(summary, "  "),
         ...tasks.map((task) => entry(task, task.prompt)),
       ],

@@ -154,6 +154,11 @@ function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: Watche
     const { kind, message } = result.failure;
     return kind === "interrupted" ? undefined : { ...WARNING, text: `${title} gave no verdict: ${message}` };
   }
+  if (job.purpose === "acceptance-base" && result.verdict !== "inconclusive") {
+    return result.verdict === "fail"
+      ? { ...LOOKS.done, text: `${title} fails, as it should` }
+      : { ...WARNING, text: `${title} already passes, so it proves nothing` };
+  }
   if (result.verdict === "pass") {
     const text = `${title} passed (${formatDuration(at - job.startedAt)})`;
     return { ...LOOKS.done, text, passing: job.purpose === "step" || job.purpose === "landing" };
