@@ -55,14 +55,14 @@ export function findDefinition(fileOrName: string, cwd: string): { file: string;
   throw new UserError(message, nameHint(stem(fileOrName), names, "`crew init` writes workflows to start from"));
 }
 
-/** The YAML files below a folder that may be workflows or teams. */
-export function walkDefinitions(folder: string): string[] {
+/** The YAML files below a folder; by default, those that may be workflows or teams. */
+export function walkDefinitions(folder: string, wanted: (name: string) => boolean = isDefinitionName): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) return walkDefinitions(path);
-    return isDefinitionName(entry.name) ? [path] : [];
+    if (entry.isDirectory()) return walkDefinitions(path, wanted);
+    return wanted(entry.name) ? [path] : [];
   });
 }
 

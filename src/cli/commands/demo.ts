@@ -8,12 +8,13 @@ import { drive } from "../../runtime/drive.ts";
 import { loadScript } from "../../runtime/script.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { submit } from "../../runtime/submit.ts";
+import { shellWord, table } from "../../views/text.ts";
 import { loadOrExit } from "../load-workflow.ts";
 import { printJson } from "../print.ts";
 import { approvalText } from "../run/approval-text.ts";
 import { attendRun } from "../run/attend.ts";
 import { addJsonOption } from "../run/options.ts";
-import { painter, shellWord, table } from "../run/style.ts";
+import { painter } from "../run/style.ts";
 import { scratchEnv, scratchFolder, startRepository } from "../scratch.ts";
 
 const DEMO = join(PACKAGE_ROOT, "examples/demo");

@@ -119,7 +119,7 @@ function explain({ steps, failure, goal, status }: RunView): string {
   if (stuck) return `"${stuck.id}" waits for: ${stuck.waitingFor?.what}`;
   const blocked = steps.find((step) => step.error && step.failure?.kind !== "dependency");
   return oneLine(
-    blocked ? `"${blocked.id}": ${blocked.error}` : `the run is ${status}: ${goal.reasons.join("; ")}`,
+    blocked ? `"${blocked.id}": ${blocked.error}` : `the run ended as ${status}: ${goal.reasons.join("; ")}`,
     600,
   );
 }

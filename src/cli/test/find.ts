@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../../model/errors.ts";
-import { findDefinition, isFolder, repositoryRoot } from "../../runtime/definition-files.ts";
+import { findDefinition, isFolder, repositoryRoot, walkDefinitions } from "../../runtime/definition-files.ts";
 
 export const TEST_ENDING = /\.test(\.ya?ml)$/i;
 
@@ -20,7 +20,7 @@ export function findTests(paths: string[], cwd: string): string[] {
 }
 
 function testsAt(path: string, cwd: string): string[] {
-  if (isFolder(resolve(cwd, path))) return walk(resolve(cwd, path));
+  if (isFolder(resolve(cwd, path))) return walkDefinitions(resolve(cwd, path), (name) => TEST_ENDING.test(name));
   if (TEST_ENDING.test(path)) return [resolve(cwd, path)];
   const { file } = findDefinition(path, cwd);
   return otherEndings(file.replace(/(\.ya?ml)?$/i, ".test.yaml"));
@@ -29,14 +29,4 @@ function testsAt(path: string, cwd: string): string[] {
 /** Whichever of the .yaml and the .yml file exist. */
 export function otherEndings(file: string): string[] {
   return [".yaml", ".yml"].map((ending) => file.replace(/\.ya?ml$/i, ending)).filter(existsSync);
-}
-
-function walk(folder: string): string[] {
-  const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  return entries.flatMap((entry) => {
-    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) return walk(path);
-    return TEST_ENDING.test(entry.name) ? [path] : [];
-  });
 }
