@@ -100,7 +100,10 @@ export class Pool {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const free = slotsIn(this.folder).filter((meta) => !this.held.has(meta));
     const ranked = free
-      .map((meta) => ({ meta, rank: rank(readState(meta), request) }))
+      .map((meta) => ({ meta, state: readState(meta) }))
+      // A run that needs no set-up would throw away an install that others still want.
+      .filter(({ state }) => request.setup !== false || !state?.setup?.output)
+      .map(({ meta, state }) => ({ meta, rank: rank(state, request) }))
       .sort((a, b) => b.rank - a.rank)
       .map(({ meta }) => meta);
     for (const meta of ranked) {
@@ -110,7 +113,7 @@ export class Pool {
     }
     for (let number = 1; ; number++) {
       const meta = join(this.folder, String(number));
-      const held = ranked.includes(meta) ? undefined : await this.take(meta);
+      const held = free.includes(meta) ? undefined : await this.take(meta);
       if (held) return held;
     }
   }

@@ -45,7 +45,7 @@ export function approvalView(state: State): ApprovalView {
   return { status: rejected ? "rejected" : "pending", hash, plans, steps: waiting.map(declaredStep) };
 }
 
-function declaredStep({ id, step: own, dependencies }: Node): DeclaredStep {
+export function declaredStep({ id, step: own, dependencies }: Node): DeclaredStep {
   const step = own.kind === "each" ? own.each : own;
   return {
     id,

@@ -168,3 +168,12 @@ test("npm workspaces resolve inside the workspace, and a changed manifest refres
   expect(await readBlob(user.repo, await held.snapshot(), "package-lock.json")).toContain("2.0.0");
   expect(await held.refreshLockfile([{ path: "packages/lib/index.js", status: "modified" }])).toEqual([]);
 });
+
+test("a run that needs no set-up leaves an installed workspace as it is", async () => {
+  const { step, top } = await rig(FILES);
+  const setup = `printf x >> '${top}/count'; ${INSTALL}`;
+  await step("true", { setup });
+  expect((await step(LIST, { setup: false })).out).not.toContain("node_modules");
+  await step("true", { setup });
+  expect(readFileSync(join(top, "count"), "utf8")).toBe("x");
+});
