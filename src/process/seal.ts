@@ -44,6 +44,11 @@ export function unseal(json: string, env: Environment): string {
   });
 }
 
+/** The variables whose placeholders a text holds. */
+export function sealedNames(json: string): string[] {
+  return Array.from(json.matchAll(PLACEHOLDER), ([, name = ""]) => percentDecode(name)).filter(Boolean);
+}
+
 function restore(name: string, form: string, env: Environment): string {
   const value = env[name];
   const text = value ? formsOf(value, true).get(form) : undefined;

@@ -11,7 +11,16 @@ const DAY_MS = 86_400_000;
 
 export function define(command: Command): void {
   command.option("--limit <n>", "list only the newest runs", wholeNumber);
-  addJsonOption(command).action(async (flags: { json?: boolean; limit?: number }) => {
+  command.option(
+    "--stats",
+    "sum them up: success, first-pass rate and cost by workflow, role and agent, and flaky gates",
+  );
+  addJsonOption(command).action(async (flags: { json?: boolean; limit?: number; stats?: boolean }) => {
+    if (flags.stats) {
+      const { statsOfStore, statsText } = await import("../../report/stats.ts");
+      const stats = statsOfStore(await openSite(), flags.limit);
+      return flags.json ? printJson(stats) : print(statsText(stats));
+    }
     const runs = listRuns(await openSite(), flags.limit);
     if (flags.json) return printJson({ runs });
     if (runs.length === 0) return print("There is no run here yet. Start one: crew run implement -i goal=…");

@@ -3,7 +3,7 @@ import { budgetSpent, freeSlots } from "../../core/capacity.ts";
 import type { State } from "../../core/state.ts";
 import type { Event } from "../../model/events.ts";
 
-/** Milliseconds. The last three add up to the first. */
+/** Active, waiting and provider time add up to the wall time. */
 export interface Time {
   wallMs: number;
   activeMs: number;
@@ -11,16 +11,15 @@ export interface Time {
   waitingMs: number;
   /** Nothing ran because a provider was out of quota or down. */
   providerMs: number;
+  /** When it was not active, in epoch milliseconds. */
+  pauses: [from: number, to: number][];
 }
-
-/** Epoch milliseconds, from and to. */
-export type Pause = [number, number];
 
 export class Clock {
   /** Active time so far, and the part of it in which every slot was taken. */
   now = 0;
   full = 0;
-  readonly pauses: Pause[] = [];
+  readonly #pauses: Time["pauses"] = [];
   #waiting = 0;
   #provider = 0;
   #at: number | undefined;
@@ -55,15 +54,23 @@ export class Clock {
       if (freeSlots(state, state.root) <= 0) this.full += ms;
       return;
     }
-    this.pauses.push([from, event.at]);
+    const last = this.#pauses.at(-1);
+    if (last?.[1] === from) last[1] = event.at;
+    else this.#pauses.push([from, event.at]);
   }
 
   time(): Time {
     const wallMs = this.now + this.#waiting + this.#provider;
-    return { wallMs, activeMs: this.now, waitingMs: this.#waiting, providerMs: this.#provider };
+    return { wallMs, activeMs: this.now, waitingMs: this.#waiting, providerMs: this.#provider, pauses: this.#pauses };
   }
 }
 
 function needsPerson(state: State): boolean {
   return state.paused || state.approval?.status === "pending" || state.asking.size > 0 || budgetSpent(state) >= 1;
+}
+
+/** How much active time had passed at a moment, in a run that began at `start`. */
+export function activeAt({ pauses, activeMs }: Time, start: number, at: number): number {
+  const paused = pauses.reduce((sum, [from, to]) => sum + Math.max(0, Math.min(to, at) - from), 0);
+  return Math.min(activeMs, at - start - paused);
 }

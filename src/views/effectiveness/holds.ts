@@ -70,7 +70,9 @@ export class Holds {
     if (free - from < MIN_WAIT_MS) return;
     for (const holder of this.#released.toReversed()) {
       const clash = holder.free > from && holder.node !== node && this.#clash(node, holder.claim);
-      if (clash) return this.#add(node, clash.cause, clash.on, [from, holder.free]);
+      if (!clash) continue;
+      this.#add(node, clash.cause, clash.on, [from, holder.free]);
+      return;
     }
     const parent = limitsAround(node)[0];
     const role = node.step.kind === "agent" && roleOf(node)?.maxConcurrency !== undefined && node.step.role;

@@ -20,6 +20,8 @@ export interface Account extends Cost {
   name: string;
   /** Attempts, or runs of a gate. */
   runs: number;
+  /** Runs that were cut off, or that ended in a question, are neither. */
+  succeeded: number;
   failed: number;
   /** Of its steps that were decided, those that were done with no attempt turned down. */
   firstPass: Rate;
@@ -53,8 +55,8 @@ interface Work {
   /** What is at stake until the step is done, and the latest attempt's part of it. */
   open: Cost;
   latest: Cost;
-  /** It is known how its first attempt went. */
-  judged: boolean;
+  /** The latest attempt of which it is known how it went. */
+  judged?: JobRecord;
 }
 
 export const FREE: Cost = { ms: 0, usage: NO_USAGE };
@@ -118,14 +120,15 @@ export class Ledger {
     for (const account of shared) {
       Object.assign(account, addCost(account, cost));
       account.runs += job.kind === "gate" ? 1 : steps.length;
-      if (event.type === "gate-finished" && isRed(event, account === shared.at(-1))) account.failed++;
+      const outcome = event.type === "gate-finished" && outcomeOf(event, account === shared.at(-1));
+      if (outcome) account[outcome]++;
     }
     for (const step of steps) {
       const share = addCost(FREE, cost, 1 / steps.length);
       const account = this.#books.steps.of(step);
       Object.assign(account, addCost(account, share));
       account.runs += attempts;
-      const work = this.#work.get(step) ?? { open: FREE, latest: FREE, judged: false };
+      const work = this.#work.get(step) ?? { open: FREE, latest: FREE };
       work.open = addCost(work.open, share);
       work.latest = attempts ? share : addCost(work.latest, share);
       this.#work.set(step, work);
@@ -155,16 +158,17 @@ export class Ledger {
   /** Notes how a step's latest attempt went. */
   #judge(node: Node, work: Work, failure?: Failure): void {
     const job = this.state.history.get(node.id)?.findLast((attempt) => !attempt.job.adopt)?.job;
-    if (!job) return;
+    if (!job || job === work.judged) return;
     const accounts = [this.#books.steps.of(node.id), ...this.#accountsOf(job)];
+    for (const account of accounts) account[failure ? "failed" : "succeeded"]++;
     if (failure) {
-      for (const account of accounts) account.failed++;
       const { role, agent } = job;
       const who = { role, agent: agent?.name, rung: agent?.rung ?? 0 };
       this.#setbacks.push({ kind: failure.kind, step: node.id, ...who, ...work.latest });
     }
-    if (work.judged) return;
-    work.judged = true;
+    const first = !work.judged;
+    work.judged = job;
+    if (!first) return;
     if (job.agent) this.#books.steps.of(node.id).firstBy = { role: job.role, agent: job.agent.name };
     for (const rate of [this.#firstPass[job.agent ? "agent" : "command"], ...accounts.map((each) => each.firstPass)]) {
       rate.of++;
@@ -181,8 +185,9 @@ export class Ledger {
 const FULFILLED: Event["type"][] = ["plan-expanded", "round-started"];
 
 /** A judge that says no has done its job; only the gate itself counts that as a failure. */
-function isRed({ result }: EventOf<"gate-finished">, forGate: boolean): boolean {
-  return result.verdict ? forGate && result.verdict !== "pass" : result.failure.kind !== "interrupted";
+function outcomeOf({ result }: EventOf<"gate-finished">, forGate: boolean): "succeeded" | "failed" | undefined {
+  if (!result.verdict) return result.failure.kind === "interrupted" ? undefined : "failed";
+  return forGate && result.verdict !== "pass" ? "failed" : "succeeded";
 }
 
 export function addCost(a: Cost, b: Cost, share = 1): Cost {
@@ -193,7 +198,14 @@ export class Book {
   readonly #accounts = new Map<string, Account>();
 
   of(name: string): Account {
-    const account = this.#accounts.get(name) ?? { name, runs: 0, failed: 0, firstPass: { passed: 0, of: 0 }, ...FREE };
+    const account = this.#accounts.get(name) ?? {
+      name,
+      runs: 0,
+      succeeded: 0,
+      failed: 0,
+      firstPass: { passed: 0, of: 0 },
+      ...FREE,
+    };
     this.#accounts.set(name, account);
     return account;
   }

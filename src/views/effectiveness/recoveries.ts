@@ -70,25 +70,30 @@ export class Recoveries {
         return;
       }
       case "attempt-started":
-        return this.#noteEscalation(event);
+        this.#noteEscalation(event);
+        return;
       case "retried":
         for (const step of event.steps) this.#trying.set(step, [add("retry", [step], "a person asked for it")]);
         return;
       case "batch-split":
-        return this.#search(add("bisection", event.parts.flat(), event.reason));
+        this.#search(add("bisection", event.parts.flat(), event.reason));
+        return;
       case "batch-dissolved": {
         const cause = `${event.evictions} of a batch of ${event.size} were evicted, so the rest were retested (${event.strategy})`;
-        return this.#search(add("dissolve", event.parts.flat(), cause));
+        this.#search(add("dissolve", event.parts.flat(), cause));
+        return;
       }
       case "evicted":
         for (const step of event.failure.kind === "gate" ? event.steps : []) {
           this.#conclude(step, false);
           this.#trying.set(step, [add("eviction", [step], event.failure.message)]);
         }
-        return this.#leave([...event.steps, ...(event.requeued ?? [])], false);
+        this.#leave([...event.steps, ...(event.requeued ?? [])], false);
+        return;
       case "landed":
       case "set-aside":
-        return this.#leave(event.steps, event.type === "landed");
+        this.#leave(event.steps, event.type === "landed");
+        return;
       case "gate-started": {
         const earlier = state.evidence.get(event.key);
         if (earlier?.verdict !== "fail") return;
@@ -99,7 +104,8 @@ export class Recoveries {
       case "gate-finished": {
         const { verdict } = event.result;
         const detail = verdict === "pass" ? "flaky" : verdict === "fail" ? "red again" : "no verdict";
-        return settle(this.#reruns.get(event.job), verdict === "pass", detail);
+        settle(this.#reruns.get(event.job), verdict === "pass", detail);
+        return;
       }
       case "steps-added": {
         if (event.origin !== "repair") return;
@@ -117,7 +123,8 @@ export class Recoveries {
       case "run-ended":
         if (event.status === "waiting") return;
         settle(this.#resume, event.status === "succeeded", `the run ended as ${event.status}`);
-        return settle(this.#repairs.get(""), event.status === "succeeded");
+        settle(this.#repairs.get(""), event.status === "succeeded");
+        return;
       case "step-ended":
       case "plan-expanded":
       case "round-started":

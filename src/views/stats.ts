@@ -1,0 +1,105 @@
+// Sums over many runs.
+import type { State } from "../core/state.ts";
+import type { Event } from "../model/events.ts";
+import type { RunStatus } from "../model/run.ts";
+import { type Account, addCost, Book, type Cost, FREE, type Rate } from "./effectiveness/ledger.ts";
+import { effectivenessOf } from "./effectiveness.ts";
+import { groupBy } from "./group-by.ts";
+import { statusOf } from "./run.ts";
+
+/** The little that is kept of each run. `ms` is its active time. */
+export interface RunFigures extends Cost {
+  workflow: string;
+  status: RunStatus;
+  scripted: boolean;
+  firstPass: Rate;
+  unlandedUsd: number;
+  roles: Account[];
+  agents: Account[];
+  gates: { gate: string; runs: number; flakes: number }[];
+}
+
+export interface Totals extends Cost {
+  runs: number;
+  /** Of the runs that came to a verdict. One that waits, or that a person cancelled, has none. */
+  success: Rate;
+  firstPass: Rate;
+  unlandedUsd: number;
+}
+
+export interface Stats extends Totals {
+  scripted: number;
+  workflows: (Totals & { name: string })[];
+  roles: Account[];
+  agents: Account[];
+  /** `flakes` is how often it failed and then passed on the same files, out of its `runs`. */
+  flakyGates: { workflow: string; gate: string; runs: number; flakes: number }[];
+}
+
+export function statsOf(runs: RunFigures[]): Stats {
+  const workflows = [...groupBy(runs, ({ workflow }) => workflow)];
+  const gates = workflows.flatMap(([workflow, own]) => {
+    const all = own.flatMap(({ gates }) => gates);
+    return [...groupBy(all, ({ gate }) => gate)].map(([gate, seen]) => ({
+      workflow,
+      gate,
+      runs: sum(seen, ({ runs }) => runs),
+      flakes: sum(seen, ({ flakes }) => flakes),
+    }));
+  });
+  return {
+    ...totalsOf(runs),
+    scripted: runs.filter(({ scripted }) => scripted).length,
+    workflows: workflows.map(([name, own]) => ({ name, ...totalsOf(own) })).sort((a, b) => b.runs - a.runs),
+    roles: merged(runs.flatMap(({ roles }) => roles)),
+    agents: merged(runs.flatMap(({ agents }) => agents)),
+    flakyGates: gates.filter(({ flakes }) => flakes > 0).sort((a, b) => b.flakes - a.flakes),
+  };
+}
+
+export function figuresOf(run: { state: State; events: readonly Event[] }, live: boolean): RunFigures {
+  const { time, usage, firstPass, unlanded, roles, agents, gates, recoveries } = effectivenessOf(run);
+  const { workflow, options } = run.state.manifest;
+  const flakes = groupBy(recoveries, ({ gate, outcome }) => outcome === "recovered" && gate);
+  return {
+    workflow: workflow.name,
+    status: statusOf(run.state, live),
+    scripted: options.script !== undefined,
+    ms: time.activeMs,
+    usage,
+    firstPass,
+    unlandedUsd: unlanded.usage.usd,
+    roles,
+    agents,
+    gates: gates.map(({ name, runs }) => ({ gate: name, runs, flakes: flakes.get(name)?.length ?? 0 })),
+  };
+}
+
+function totalsOf(runs: RunFigures[]): Totals {
+  const count = (...statuses: RunStatus[]): number => runs.filter(({ status }) => statuses.includes(status)).length;
+  return {
+    runs: runs.length,
+    success: { passed: count("succeeded"), of: count("succeeded", "failed", "unmet") },
+    firstPass: {
+      passed: sum(runs, ({ firstPass }) => firstPass.passed),
+      of: sum(runs, ({ firstPass }) => firstPass.of),
+    },
+    ...runs.reduce((total: Cost, run) => addCost(total, run), FREE),
+    unlandedUsd: sum(runs, ({ unlandedUsd }) => unlandedUsd),
+  };
+}
+
+function merged(accounts: Account[]): Account[] {
+  const book = new Book();
+  for (const account of accounts) {
+    const total = book.of(account.name);
+    Object.assign(total, addCost(total, account));
+    for (const key of ["runs", "succeeded", "failed"] as const) total[key] += account[key];
+    for (const key of ["passed", "of"] as const) total.firstPass[key] += account.firstPass[key];
+  }
+  return book.all();
+}
+
+function sum<Item>(items: Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amountOf(item), 0);
+}
