@@ -1,0 +1,118 @@
+// Takes tickets from BullMQ, claims their jobs and has them done.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker as TicketTaker } from "bullmq";
+import { messageOf } from "../model/errors.ts";
+import { randomId } from "./envelope.ts";
+import { Lease } from "./lease.ts";
+import type { Link } from "./link.ts";
+import { type Answer, HEARTBEAT_MS, PLACES, PROTOCOL, type Ticket } from "./protocol.ts";
+import { announce } from "./roster.ts";
+
+export interface WorkerOptions {
+  name: string;
+  repository: string;
+  providers: string[];
+  concurrency: number;
+  /** Where each job gets a stand-in for its run's folder. */
+  scratch: string;
+  /** Does a job and delivers its result. Gives a few words on how it ended. */
+  work(lease: Lease, begun: (what: string) => void): Promise<string>;
+  say(line: string): void;
+}
+
+export interface Worker {
+  /** Takes no more jobs, and resolves when those in hand have ended. */
+  drain(): Promise<void>;
+  /** Stops the jobs in hand, and gives them back to their runs. */
+  giveUp(): void;
+}
+
+export async function startWorker(link: Link, options: WorkerOptions): Promise<Worker> {
+  const { name, repository, providers, concurrency, say } = options;
+  const id = randomId();
+  const queue = link.envelopes.name([PROTOCOL, repository, providers]);
+  const leases = new Map<string, Lease>();
+  const inHand = new Set<Promise<unknown>>();
+  let draining = false;
+  const track = async (task: Promise<unknown>): Promise<void> => {
+    inHand.add(task);
+    await task.finally(() => inHand.delete(task));
+  };
+
+  const take = async (data: unknown): Promise<void> => {
+    const ticket = link.envelopes.open<Ticket>(queue, data);
+    if (!ticket) return say("refused a job that was not signed with this worker's key");
+    // The run offers it again.
+    if (draining) return;
+    const lease = new Lease(link, id, ticket, join(options.scratch, `${ticket.run}-${randomId()}`));
+    leases.set(lease.id, lease);
+    await serve(lease, options).finally(() => leases.delete(lease.id));
+  };
+
+  await link.listen<Answer>(PLACES.answers(id), (answer) => leases.get(answer.lease)?.receive(answer));
+  const leave = await announce(link, id, { name, protocol: PROTOCOL, repository, providers, queue });
+  const taker = new TicketTaker(queue, ({ data }) => track(take(data)), {
+    connection: link.options,
+    prefix: PLACES.tickets,
+    concurrency,
+    // These only bring back the ticket of a worker that died before its claim. After that, the run keeps watch.
+    lockDuration: 10_000,
+    stalledInterval: 5000,
+    runRetryDelay: 1000,
+  });
+  // BullMQ reports each try to reconnect, and each ticket that a restarted Redis has forgotten.
+  taker.on("error", (error) => {
+    if (/^(NOPERM|OOM|READONLY|MISCONF)/.test(error.message)) say(link.refusal(error));
+  });
+  const stopWatching = watchLink(link, say);
+
+  return {
+    async drain() {
+      draining = true;
+      const paused = taker.pause();
+      await leave();
+      while (inHand.size > 0) await Promise.allSettled(inHand);
+      // BullMQ would wait for ever for a Redis that is away.
+      await Promise.race([paused, sleep(link.outage ? 0 : 1000, undefined, { ref: false })]);
+      await taker.close(true);
+      stopWatching();
+    },
+    giveUp() {
+      for (const lease of leases.values()) lease.end();
+    },
+  };
+}
+
+async function serve(lease: Lease, { name, work, say }: WorkerOptions): Promise<void> {
+  const { run, job } = lease.ticket;
+  const tell = (text: string): void => say(`run ${run}, job ${job}: ${text}`);
+  if (!(await lease.claim(name))) return tell("not on offer");
+  const stopReporting = lease.keepAlive();
+  let reason = "it was stopped";
+  try {
+    tell(await work(lease, (what) => tell(`started ${what}`)));
+  } catch (error) {
+    if (!lease.over) reason = messageOf(error);
+    lease.end();
+    tell(`dropped: ${reason}`);
+  } finally {
+    stopReporting();
+    if (lease.revoked) tell("the run had given up on this worker");
+    // Only now is nothing of the job running any more.
+    else if (lease.over) await lease.release(reason);
+    lease.end();
+    rmSync(lease.folder, { recursive: true, force: true });
+  }
+}
+
+function watchLink(link: Link, say: (line: string) => void): () => void {
+  let down = false;
+  const timer = setInterval(() => {
+    const { outage } = link;
+    if (down !== (outage !== undefined)) say(outage ? `${outage}; trying again` : "Redis is back");
+    down = outage !== undefined;
+  }, HEARTBEAT_MS);
+  return () => clearInterval(timer);
+}
