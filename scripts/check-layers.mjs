@@ -20,7 +20,7 @@ const mayImport = {
   gates: ["model", "plan", "process"],
   execute: ["model", "definition", "plan", "lint", "process", "git", "agents", "gates"],
   runtime: engine,
-  queue: ["model", "process", "git", "agents", "execute"],
+  queue: ["model", "process", "journal", "git", "agents", "execute"],
   report: engine,
   github: [...engine, "report"],
   observers: [...engine, "report"],

@@ -1,8 +1,13 @@
-import { type DriveOptions, drive } from "../runtime/drive.ts";
+import type { Executor } from "../model/job.ts";
+import { type DriveOptions, drive, type Watched } from "../runtime/drive.ts";
 import type { Site } from "../runtime/site.ts";
 import type { RunView } from "../views/run.ts";
 
 /** Drives a stored run in this process. Every front end comes through here, so each run gets the same integrations. */
 export function continueRun(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
-  return drive(site, id, options);
+  return drive(site, id, { executor: onWorkers, ...options });
+}
+
+function onWorkers(run: Watched): Promise<Executor> | undefined {
+  return run.state.manifest.options.queue ? import("./queue.ts").then((api) => api.queueExecutor(run)) : undefined;
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { reportingToParent } from "../../api/detach.ts";
 import type { State } from "../../core/state.ts";
+import { UserError } from "../../model/errors.ts";
 import { listSome, oneLine } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun, StoredRun } from "../../runtime/stored.ts";
@@ -14,6 +15,7 @@ import { isDriven } from "../run/target.ts";
 interface Flags extends DriveFlags {
   budgetUsd?: number;
   budgetTokens?: number;
+  queue?: string;
   background?: "explicit" | "implicit";
 }
 
@@ -22,6 +24,7 @@ export function define(command: Command): void {
     .argument("[run]", RUN_HELP)
     .option("--budget-usd <n>", "the run's new budget in dollars, counting what it has spent", dollars)
     .option("--budget-tokens <n>", "the run's new budget in tokens, counting what it has spent", wholeNumber)
+    .option("--queue <url>", "for a run on workers: its Redis, with the password (default: CREW_QUEUE_URL)")
     .addOption(new Option("--background <how>").choices(["explicit", "implicit"]).hideHelp());
   addDriveOptions(command).action((name: string | undefined, flags: Flags) =>
     flags.background ? inBackground(name, flags) : resume(name, flags),
@@ -32,6 +35,14 @@ async function resume(name: string | undefined, flags: Flags): Promise<void> {
   const site = await openSite();
   const id = resolveRun(site, name);
   const { state } = new StoredRun(site, id);
+  if (flags.queue !== undefined) {
+    if (!state.manifest.options.queue)
+      throw new UserError(
+        `run ${id} was started without --queue, so it stays on this machine`,
+        `start a run on workers that keeps its results: crew run --queue URL --reuse ${id}`,
+      );
+    site.env.CREW_QUEUE_URL = flags.queue;
+  }
   const driven = isDriven(site, id);
   const { budgetUsd: usd, budgetTokens: tokens } = flags;
   const budgeted = usd !== undefined || tokens !== undefined;
@@ -53,9 +64,12 @@ function inBackground(name: string | undefined, { wait, background }: Flags): Pr
   });
 }
 
-function interruptedCommands({ nodes }: State): string[] {
+function interruptedCommands({ nodes, manifest }: State): string[] {
   return [...nodes.values()].flatMap(({ id, step, phase }) => {
-    const cut = phase.name === "running" || ("failure" in phase && phase.failure?.kind === "interrupted");
+    // Workers go on while nothing drives the run.
+    const cut =
+      (phase.name === "running" && !manifest.options.queue) ||
+      ("failure" in phase && phase.failure?.kind === "interrupted");
     return cut && step.kind === "run" ? [id] : [];
   });
 }

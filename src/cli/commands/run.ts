@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { createRun, type NewRun } from "../../runtime/create.ts";
 import { openSite } from "../../runtime/site.ts";
@@ -13,7 +14,10 @@ import { canAsk } from "../run/terminal.ts";
 interface Flags
   extends InputOptions,
     DriveFlags,
-    Pick<NewRun, "concurrency" | "agent" | "base" | "includeDirty" | "allowRedBase" | "approve" | "reuse"> {
+    Pick<
+      NewRun,
+      "concurrency" | "agent" | "base" | "includeDirty" | "allowRedBase" | "approve" | "reuse" | "queue" | "remote"
+    > {
   script?: string;
 }
 
@@ -27,13 +31,18 @@ export function define(command: Command): void {
     .option("--include-dirty", "bring uncommitted changes and untracked files along")
     .option("--allow-red-base", "go on when a baseline gate fails on the base")
     .option("--approve", "approve every plan in advance")
-    .option("--reuse <run>", "keep that run's results for the steps that have not changed");
+    .option("--reuse <run>", "keep that run's results for the steps that have not changed")
+    .option("--queue <url>", "hand attempts and gates to the workers on this Redis, as redis[s]://…")
+    .option("--remote <name>", "with --queue: the git remote through which commits travel (default: origin)");
   addDriveOptions(command).action(run);
 }
 
 async function run(name: string, flags: Flags): Promise<void> {
   const { workflow, files } = loadOrExit(name);
   const site = await openSite();
+  const { queue, wait } = flags;
+  if (queue === undefined && flags.remote !== undefined) throw new UserError("--remote is only for a run with --queue");
+  if (queue !== undefined) site.env.CREW_QUEUE_URL = queue;
   const reuse = flags.reuse === undefined ? undefined : resolveRun(site, flags.reuse);
   const script =
     flags.script === undefined ? undefined : (await import("../../runtime/script.ts")).loadScript(flags.script);
@@ -41,7 +50,10 @@ async function run(name: string, flags: Flags): Promise<void> {
   const askAboutDirty = canAsk()
     ? async (paths: string[]): Promise<boolean> => (await import("../run/prompts.ts")).askAboutDirty(paths)
     : undefined;
-  const { id, notices } = await createRun(site, { ...flags, workflow, files, inputs, script, reuse, askAboutDirty });
+  const request = { ...flags, workflow, files, inputs, script, reuse, askAboutDirty };
+  const { id, notices } = await (queue === undefined
+    ? createRun(site, request)
+    : (await import("../../api/queue.ts")).createQueuedRun(site, { ...request, queue }, { wait, say: note }));
   for (const notice of notices) note(inert(notice));
   await driveOrDetach(site, id, flags);
 }
