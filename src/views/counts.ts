@@ -2,7 +2,7 @@ import type { StepStatus } from "../model/run.ts";
 
 export type StepCounts = Partial<Record<StepStatus, number>>;
 
-const ORDER: StepStatus[] = [
+export const ORDER: StepStatus[] = [
   "done",
   "skipped",
   "running",

@@ -61,6 +61,8 @@ test("the live view shows activity, and asks for approval and answers while othe
   t.type("e");
   await t.shows(/❯ Edit/);
   t.type("\r");
+  await t.shows(/as you edited it\?/);
+  t.type("\r");
   const a = await p.r.started("plan/a");
   expect(a.stdin).toContain("Write it well");
   a.succeed();

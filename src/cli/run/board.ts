@@ -1,7 +1,8 @@
 // What the live view shows: the steps that matter most now, in as many rows as there is room for.
-import type { JobRecord, State } from "../../core/state.ts";
+import type { JobRecord } from "../../core/state.ts";
 import type { StepStatus } from "../../model/run.ts";
 import { formatDuration, oneLine, plural } from "../../model/text.ts";
+import type { Watched } from "../../runtime/drive.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
@@ -36,20 +37,23 @@ const URGENCY: StepStatus[] = [
   "skipped",
 ];
 
+/** `view` holds secrets. Text is masked before it is cut, because a piece of a secret is no longer recognised. */
 export function boardOf(
   view: RunView,
-  state: State,
+  run: Watched,
   activity: Map<number, string>,
   height: number,
   now: number,
 ): Board {
+  const { state } = run;
+  const shown = (text: string, max?: number): string => oneLine(run.masked(text), max);
   const gates = [...state.running].filter((job) => job.kind === "gate");
   const stepGates = new Map(gates.filter(({ purpose }) => purpose === "step").map((job) => [job.step, job]));
   const idle = view.status === "waiting" || view.status === "paused";
   const footer = idle
     ? nextCommands(view)
         .slice(0, 1)
-        .map(([command]) => `In another terminal: ${command}`)
+        .map(([command]) => `In another terminal: ${shown(command)}`)
     : [];
   const activityOf = (job: JobRecord | undefined): string => oneLine((job && activity.get(job.id)) ?? "");
 
@@ -59,9 +63,9 @@ export function boardOf(
     .map(
       (job): Row => ({
         status: "running",
-        name: oneLine(gateTitle(job)),
+        name: shown(gateTitle(job)),
         time: clock(now - job.startedAt),
-        remarks: oneLine(job.agent?.name ?? ""),
+        remarks: shown(job.agent?.name ?? ""),
         activity: activityOf(job),
       }),
     );
@@ -74,7 +78,7 @@ export function boardOf(
     const ended = startedAt !== undefined && endedAt !== undefined ? formatDuration(endedAt - startedAt) : "";
     return {
       status,
-      name: oneLine(step.id),
+      name: shown(step.id),
       time: status === "running" && startedAt !== undefined ? clock(now - startedAt) : ended,
       remarks: joined([
         ["deadlettered", "blocked", "cancelled", "skipped"].includes(status) && status,
@@ -82,13 +86,13 @@ export function boardOf(
         phase?.name === "ready" && phase.notBefore > now && "will run again",
       ]),
       activity: gate
-        ? joined([oneLine(gate.gate), activityOf(gate)], ": ")
+        ? joined([shown(gate.gate), activityOf(gate)], ": ")
         : activityOf(phase?.name === "running" ? phase.job : undefined),
     };
   });
   const hidden = view.steps.length - steps.length;
   return {
-    title: oneLine(view.workflow, 40),
+    title: shown(view.workflow, 40),
     facts: joined(
       [
         state.cancelling ? "stopping" : state.paused && "paused",

@@ -31,7 +31,7 @@ export async function liveDisplay(out: NodeJS.WriteStream): Promise<Display> {
       stale = false;
     }
     const height = Math.min(MAX_ROWS, (out.rows || 24) - 4);
-    const board = watched.masked(boardOf(seen.view, state, activity, height, now));
+    const board = boardOf(seen.view, watched, activity, height, now);
     return layout(board, paint, out.columns || 80);
   };
 

@@ -1,5 +1,5 @@
 // Questions at a terminal. They go to stderr, so that `--json` stays one document.
-import { editor, input, select } from "@inquirer/prompts";
+import { confirm, editor, input, select } from "@inquirer/prompts";
 import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
 import { EXIT_CODES } from "../../model/run.ts";
@@ -29,14 +29,15 @@ export async function askForApproval(
   // Typing a letter picks the choice that starts with it, so "y" and "n" do what they say.
   const choices: Choice[] = [
     { name: "Yes, approve", value: { kind: "approve" } },
-    ...forPlans("edit", "Edit the plan in $EDITOR, then approve"),
+    ...forPlans("edit", "Edit the plan in $EDITOR"),
     ...forPlans("changes", "Ask the planner for changes"),
     { name: "Not now: decide later", value: { kind: "later" } },
     { name: "Reject", value: { kind: "reject" } },
   ];
 
-  const requestFor = async (choice: Choice["value"]): Promise<Request | undefined> => {
-    if (!("plan" in choice)) return choice.kind === "later" ? undefined : { kind: choice.kind, hash };
+  /** Nothing if the person thinks better of it. */
+  const requestFor = async (choice: Decision): Promise<Request | undefined> => {
+    if (!("plan" in choice)) return { kind: choice.kind, hash };
     const { step, tasks } = choice.plan;
     if (choice.kind === "changes") {
       const text = await put(input, { message: "What should change?" }, signal);
@@ -46,15 +47,23 @@ export async function askForApproval(
     // No signal: nothing takes the terminal from an open editor.
     const text = await put(editor, { message: "Plan", default: draft, postfix: ".yaml", waitForUserInput: false });
     drafts.set(step, text);
-    return { kind: "edit-plan", plan: parsePlan("plan", text), step, hash };
+    const plan = parsePlan("plan", text);
+    // Leaving an editor is not a decision: it may have been abandoned, or have failed to start.
+    const changed = text !== planAsYaml(tasks);
+    const message = changed ? "Approve the plan as you edited it?" : "You changed nothing. Approve the plan?";
+    return (await put(confirm, { message, default: changed }, signal))
+      ? { kind: "edit-plan", plan, step, hash }
+      : undefined;
   };
 
   await dropTypeAhead();
   for (;;) {
     const choice = await put(select<Choice["value"]>, { message: "Go ahead?", choices }, signal);
+    if (choice.kind === "later") return undefined;
     try {
       const request = await requestFor(choice);
-      if (request) await send(request);
+      if (!request) continue;
+      await send(request);
       return request;
     } catch (error) {
       // A faulty edit is kept for another try.
@@ -64,11 +73,12 @@ export async function askForApproval(
   }
 }
 
+type Decision =
+  { kind: "approve" | "reject" } | { kind: "edit" | "changes"; plan: NonNullable<ApprovalView["plans"]>[number] };
+
 interface Choice {
   name: string;
-  value:
-    | { kind: "approve" | "reject" | "later" }
-    | { kind: "edit" | "changes"; plan: NonNullable<ApprovalView["plans"]>[number] };
+  value: Decision | { kind: "later" };
 }
 
 /** Gives the request, or nothing for an empty answer. */
