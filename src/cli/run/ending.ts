@@ -94,10 +94,12 @@ function results({ outputs, steps, status, base, head }: RunView, paint: Paint):
   if (named.length > 0) return named.map(([name, value]) => section(name, value));
   if (status !== "succeeded" || head !== base) return [];
   const feeding = new Set(steps.flatMap(({ dependsOn }) => dependsOn));
-  const last = steps.filter(
-    ({ id, parent, output }) => !parent && !feeding.has(id) && output !== null && output !== "",
-  );
+  const last = steps.filter(({ id, parent, output }) => !parent && !feeding.has(id) && !isBlank(output));
   return last.length > MAX_ANSWERS ? [] : last.map(({ id, output, outputFile }) => section(id, output, outputFile));
+}
+
+function isBlank(value: Json): boolean {
+  return value === null || value === "" || (typeof value === "object" && Object.values(value).every(isBlank));
 }
 
 function failures(view: RunView, paint: Paint): string[] {

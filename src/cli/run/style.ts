@@ -10,4 +10,4 @@ export function painter(stream: NodeJS.WriteStream): Paint {
   return (tone, text) => text && `\u001b[${CODES[tone]}m${text}\u001b[0m`;
 }
 
-export { indented, joined, LOOKS, shellWord, type Tone, table } from "../../views/text.ts";
+export { joined, type Tone, table } from "../../views/text.ts";

@@ -1,1 +1,0 @@
-export { questionsOf } from "../../views/next-commands.ts";
