@@ -12,6 +12,7 @@ import { childrenOf, hasFailed } from "./nodes.ts";
 import { checkRoom, renderGlobs } from "./open.ts";
 import { tasksOf } from "./reduce/steps.ts";
 import type { Node, State } from "./state.ts";
+import { namesApproval } from "./trail.ts";
 import type { Turn } from "./turn.ts";
 
 type ApprovalRequest = Extract<
@@ -29,10 +30,12 @@ export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): Even
   const subjects = state.approval?.status === "pending" ? state.approval.subjects : undefined;
   // Worked out afresh, so that a journal from elsewhere cannot pass off one plan under another's hash.
   const hash = subjects ? approvalHash(state, subjects) : state.approval?.hash;
-  if (request.hash !== undefined && request.hash !== hash) {
+  if (request.hash !== undefined && !(hash && namesApproval(state, request.hash, hash))) {
     throw new UserError(
       `the plan of run ${id} is not the one with the hash ${request.hash}`,
-      `read the present one: crew status ${id}`,
+      state.approval?.foreign
+        ? "an imported run takes the whole hash that it showed when it stopped; if this is that hash, the file was altered"
+        : `read the present one: crew status ${id}`,
     );
   }
   switch (request.kind) {
@@ -41,7 +44,7 @@ export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): Even
     case "approve":
       if (!subjects || !hash)
         throw new UserError(`run ${id} has nothing that waits for approval`, `see what it needs: crew status ${id}`);
-      return { type: "approved", subjects, hash, by: "person" };
+      return { type: "approved", subjects, hash: request.hash ?? hash, by: "person" };
     case "request-changes": {
       if (!request.text.trim()) throw new UserError("say what should be changed");
       const planner = pickPlanner(state, [...state.unapprovedPlans], request.step, "waits for approval");

@@ -1,3 +1,4 @@
+import type { Hash } from "node:crypto";
 import type { AgentChoice, Candidate, Claim, EventOf, GateRun, Inspection, Origin, Subject } from "../model/events.ts";
 import type { Failure, Usage } from "../model/failure.ts";
 import type { GateResult, TaskResult, Verdict } from "../model/job.ts";
@@ -16,6 +17,8 @@ export interface State {
   manifest: Manifest;
   /** Of the stored manifest. Approvals are bound to it. */
   digest: string;
+  /** Of the stored records so far; see trail.ts. */
+  trail: Hash;
   /** The workflow itself, as a step with the id "". */
   root: Node;
   nodes: Map<string, Node>;
@@ -63,7 +66,15 @@ export interface State {
 
   usage: Usage;
   budget: Budget & { warned?: boolean; reached?: boolean };
-  approval?: { status: "pending" | "approved"; hash: string; subjects: Subject[] };
+  approval?: {
+    status: "pending" | "approved";
+    hash: string;
+    subjects: Subject[];
+    /** The longer hashes that it had whenever the run stopped. */
+    shown?: string[];
+    /** It was asked for in another clone. */
+    foreign?: boolean;
+  };
   rejected?: { reason?: string };
   paused: boolean;
   cancelling: boolean;

@@ -66,7 +66,10 @@ function accept(
   const collected = collectOutput(join(folder, spill));
   collected.write(Buffer.from(typeof output === "string" ? output : JSON.stringify(output)));
   const { text, spilled } = collected.end();
-  return { outcome: "done", result: spilled ? { output: text, summary, spill } : { output, summary } };
+  return {
+    outcome: "done",
+    result: spilled ? { output: text, summary, spill, spillDigest: spilled } : { output, summary },
+  };
 }
 
 function bodyOf(tasks: Task[], conflicts: string[]): string {

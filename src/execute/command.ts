@@ -21,7 +21,12 @@ export async function runCommand(job: AttemptJob, action: CommandAction, top: st
   const { text, spilled } = stdout.end();
   if (end.end !== "exit" || end.code !== 0) return { outcome: "failed", failure: failureOf(end, job.timeout, bench) };
 
-  const result = { output: text as Json, summary: clip(text, MAX_SUMMARY), spill: spilled ? spill : undefined };
+  const result = {
+    output: text as Json,
+    summary: clip(text, MAX_SUMMARY),
+    spill: spilled && spill,
+    spillDigest: spilled,
+  };
   if (!schema) return { outcome: "done", result };
   const bad = (message: string): Answer => ({
     outcome: "failed",

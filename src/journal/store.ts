@@ -9,6 +9,8 @@ export interface RunPaths {
   journal: string;
   lock: string;
   inbox: string;
+  /** Holds how many of the journal's records came from another clone. */
+  imported: string;
 }
 
 export function runPaths(store: string, id: string): RunPaths {
@@ -19,6 +21,7 @@ export function runPaths(store: string, id: string): RunPaths {
     journal: join(folder, "journal.jsonl"),
     lock: join(folder, "owner"),
     inbox: join(folder, "requests"),
+    imported: join(folder, "imported"),
   };
 }
 

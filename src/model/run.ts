@@ -62,6 +62,8 @@ export interface StepResult {
   summary: string;
   /** Set when `output` is only the start: the file that has it all, relative to the run's folder. */
   spill?: string;
+  /** The SHA-256 of that file, through which an approval's hash covers it. */
+  spillDigest?: string;
 }
 
 /** Where a job leaves things, relative to the run's folder. */

@@ -38,7 +38,7 @@ const manifestSchema = z.object({
 });
 
 /** `store` holds the record as a store of runs would. Throws what is wrong with it. */
-export function checkedRecord(store: string, { run: id, git }: Contents): StoredRun {
+export function checkedRecord(store: string, { run: id, git, files }: Contents): StoredRun {
   const paths = runPaths(store, id);
   const written: unknown = JSON.parse(readFileSync(paths.manifest, "utf8"));
   refuseNewerFormat(written);
@@ -58,6 +58,11 @@ export function checkedRecord(store: string, { run: id, git }: Contents): Stored
     const sound = dated && /^[a-z-]+$/.test(event.type) && !(event.type in {}) && !(starts && event.job !== ++jobs);
     const key = sound ? faultyKey(event, rules) : "type";
     if (key !== undefined) throw new Error(`record ${index + 1} of its journal is not valid at "${key}"`);
+  }
+  const digests = new Map(files.map(({ name, sha256 }) => [name, sha256]));
+  for (const task of events.flatMap((event) => (event.type === "attempt-finished" ? event.tasks : []))) {
+    const { spill, spillDigest } = task.outcome === "done" ? task.result : {};
+    if (spill && digests.get(spill) !== spillDigest) throw new Error(`${spill} is not the output that its step gave`);
   }
   const run = new StoredRun({ store }, id);
   JSON.stringify(run.view());

@@ -19,9 +19,6 @@ export interface Imported {
   outcome: "added" | "updated" | "unchanged";
 }
 
-/** Tells the engine that the journal was not all written here. */
-const MARK = "imported";
-
 export async function importRun(site: Site, path: string): Promise<Imported> {
   const file = resolve(site.cwd, path);
   if (!existsSync(file) || statSync(file).isDirectory()) throw new UserError(`there is no file ${path}`);
@@ -30,12 +27,13 @@ export async function importRun(site: Site, path: string): Promise<Imported> {
       const unpacked = join(staging, "unpacked");
       mkdirSync(unpacked);
       const contents = await readExport(file, unpacked);
-      const { folder, inbox } = runPaths(staging, contents.run);
+      const { folder, inbox, imported } = runPaths(staging, contents.run);
       mkdirSync(inbox, { recursive: true, mode: 0o700 });
       for (const name of ["run.json", "journal.jsonl", ...jobFiles(contents)])
         move(join(unpacked, name), join(folder, name));
-      writeFileSync(join(folder, MARK), "");
-      return install(site, checkedRecord(staging, contents), contents, unpacked);
+      const incoming = checkedRecord(staging, contents);
+      writeFileSync(imported, `${incoming.events.length}`);
+      return install(site, incoming, contents, unpacked);
     });
   } catch (error) {
     const hint = error instanceof UserError && !error.message.includes("/transfer/") ? error.hint : undefined;
@@ -71,7 +69,8 @@ async function install(site: Site, incoming: StoredRun, contents: Contents, unpa
       move(incoming.paths.folder, here.folder);
       return { run: id, outcome: "added" };
     }
-    for (const name of [...jobFiles(contents), MARK]) add(join(incoming.paths.folder, name), join(here.folder, name));
+    for (const name of jobFiles(contents)) add(join(incoming.paths.folder, name), join(here.folder, name));
+    renameSync(incoming.paths.imported, here.imported);
     renameSync(incoming.paths.journal, here.journal);
     return { run: id, outcome: "updated" };
   } catch (error) {

@@ -3,6 +3,7 @@ import { secretNames } from "../core/actions.ts";
 import { reduce } from "../core/reduce/index.ts";
 import { checkRequest } from "../core/requests.ts";
 import type { State } from "../core/state.ts";
+import { extendTrail } from "../core/trail.ts";
 import type { World } from "../core/turn.ts";
 import { conceal } from "../journal/conceal.ts";
 import { acknowledge, openRequests } from "../journal/inbox.ts";
@@ -70,6 +71,7 @@ export class OwnedRun {
     const event: Event = { ...body, at: Math.max(Date.now(), this.state.updatedAt), request };
     const json = conceal(event, this.secrets);
     reduce(this.state, event);
+    extendTrail(this.state, event, json);
     this.#journal.append(json);
     this.#unflushed.push(event);
   }

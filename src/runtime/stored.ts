@@ -3,6 +3,7 @@ import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } fr
 import { digest } from "../core/digest.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state.ts";
+import { distrustApproval, extendTrail } from "../core/trail.ts";
 import { decodeRecords, JournalDamage } from "../journal/records.ts";
 import { type RunPaths, runIds, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
@@ -42,18 +43,21 @@ export class StoredRun {
   /** Applies what has been appended since the last call, and returns it. */
   refresh(): Event[] {
     return this.#reading("journal.jsonl", () => {
-      const { events, length } = decodeRecords(
-        readFrom(this.paths.journal, this.length),
-        this.events.length,
-        this.restore,
-      );
-      for (const event of events) {
+      const stored: string[] = [];
+      const { journal, imported } = this.paths;
+      const { events, length } = decodeRecords(readFrom(journal, this.length), this.events.length, (json) => {
+        stored.push(json);
+        return this.restore ? this.restore(json) : json;
+      });
+      const foreign = events.length > 0 && existsSync(imported) ? Number(readFileSync(imported, "utf8")) : 0;
+      for (const [index, event] of events.entries()) {
         try {
           reduce(this.state, event);
         } catch {
           throw new JournalDamage(this.events.length + 1);
         }
-        this.events.push(event);
+        extendTrail(this.state, event, stored[index] as string);
+        if (this.events.push(event) === foreign) distrustApproval(this.state);
       }
       this.length += length;
       return events;

@@ -2,6 +2,7 @@ import { subtree } from "../core/nodes.ts";
 import { tasksOf } from "../core/reduce/steps.ts";
 import { approvalScope } from "../core/settings.ts";
 import type { Node, State } from "../core/state.ts";
+import { shownHash } from "../core/trail.ts";
 import type { PlannedTask, Step } from "../model/workflow.ts";
 
 export interface ApprovalView {
@@ -24,7 +25,7 @@ export interface DeclaredStep {
 
 export function approvalView(state: State): ApprovalView {
   const { approval, rejected } = state;
-  const hash = approval?.hash ?? null;
+  const hash = shownHash(state) ?? null;
   if (approval?.status !== "pending")
     return { status: rejected && !approval ? "rejected" : (approval?.status ?? "none"), hash };
   const nodes = approval.subjects.flatMap(({ kind, step }) => {

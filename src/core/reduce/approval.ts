@@ -10,7 +10,7 @@ import { keepResult, liftRejection, markFresh, plannedSteps, tasksOf } from "./s
 
 export const approvalReducers: Reducers<ApprovalEvent> = {
   "approval-requested"(state, { subjects, hash }) {
-    state.approval = { status: "pending", subjects, hash };
+    state.approval = { status: "pending", subjects, hash, shown: [] };
   },
   "approval-withdrawn"(state) {
     state.approval = undefined;

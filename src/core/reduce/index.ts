@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Event, EventOf, RunEvent } from "../../model/events.ts";
 import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
@@ -33,6 +34,7 @@ export function initialState(manifest: Manifest, digest: string): State {
   const state: State = {
     manifest,
     digest,
+    trail: createHash("sha256"),
     root,
     head,
     nodes: new Map([["", root]]),
