@@ -1,0 +1,25 @@
+import type { Request } from "../model/request.ts";
+import type { Site } from "../runtime/site.ts";
+import { StoredRun } from "../runtime/stored.ts";
+import { submit } from "../runtime/submit.ts";
+import { continueRun } from "./continue.ts";
+import { notifies } from "./observers.ts";
+import { untilStopped } from "./stopped.ts";
+
+/** As `submit`, and tells the run's webhooks when the request ends a run that has no process to tell them. */
+export async function sendRequest(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
+  const ends = request.kind === "reject" || (request.kind === "cancel" && request.step === undefined);
+  const before = ends && notifies(site, id) ? new StoredRun(site, id) : undefined;
+  const { live } = await submit(site, id, request);
+  if (before && !live) await (await import("../observers/notify/undriven.ts")).tellOfEnd(site, before);
+  return { live };
+}
+
+/** Resolves when nothing of the run is going on any more. */
+export async function cancelRun(site: Site, id: string): Promise<void> {
+  await sendRequest(site, id, { kind: "cancel" });
+  const { state } = await untilStopped(site, id);
+  // Workers go on when a run's process has died, and only one that drives the run can call them off.
+  if (state.manifest.options.queue && state.running.size > 0)
+    await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
+}
