@@ -48,13 +48,7 @@ export interface DriveOptions {
 }
 
 export async function drive(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
-  const run = await OwnedRun.take(site, id, true);
-  if (!(run instanceof OwnedRun)) {
-    throw new UserError(
-      `run ${id} is owned by process ${run.owner.pid}, which is still running`,
-      `watch it: crew logs ${id} --follow; stop it: crew cancel ${id}`,
-    );
-  }
+  const run = await OwnedRun.takeToDrive(site, id);
   try {
     refuseIfRejected(run.state);
     // A finished run has nothing left to do, and a paused one waits for `crew resume`.

@@ -1,4 +1,5 @@
 // A run that this process owns, and so may append to.
+import { setTimeout as sleep } from "node:timers/promises";
 import { secretNames } from "../core/actions.ts";
 import { reduce } from "../core/reduce/index.ts";
 import { checkRequest } from "../core/requests.ts";
@@ -18,6 +19,9 @@ import { findSecrets, type Secrets } from "../process/secrets.ts";
 import { type RunView, viewOf } from "../views/run.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
+
+const RETRY_MS = 25;
+const MAX_VISIT_MS = 5000;
 
 export class OwnedRun {
   readonly state: State;
@@ -40,6 +44,25 @@ export class OwnedRun {
     } catch (error) {
       taken.lock.release();
       throw error;
+    }
+  }
+
+  /** Outwaits a process that owns the run only to carry out a request, and refuses if another drives it. */
+  static async takeToDrive(site: Site, id: string): Promise<OwnedRun> {
+    const { inbox } = runPaths(site.store, id);
+    for (let tries = 0, visited = true; ; tries++) {
+      const run = await OwnedRun.take(site, id, true);
+      if (run instanceof OwnedRun) return run;
+      // A visitor's request is open until just before it lets go.
+      const visiting = openRequests(inbox).length > 0;
+      if ((!visited && !visiting) || tries >= MAX_VISIT_MS / RETRY_MS) {
+        throw new UserError(
+          `run ${id} is owned by process ${run.owner.pid}, which is still running`,
+          `watch it: crew logs ${id} --follow; stop it: crew cancel ${id}`,
+        );
+      }
+      visited = visiting;
+      await sleep(RETRY_MS);
     }
   }
 

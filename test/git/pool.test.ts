@@ -38,7 +38,8 @@ test.each(["rescue", "lease", "prune"])("%s keeps the edits of an owner that was
   writeFileSync(join(owner.dir, "../../index.lock"), "");
   expect(await user.pool.list()).toMatchObject([{ status: "interrupted" }]);
 
-  if (next === "lease") expect(await user.step("cat a.txt")).toMatchObject({ dir: owner.dir, out: "one", changes: [] });
+  if (next === "lease")
+    expect(await user.step("cat a.txt", { setup: "true" })).toMatchObject({ dir: owner.dir, out: "one", changes: [] });
   else await user.pool[next]({ all: true });
   expect(user.git("diff", "--name-only", "HEAD", "refs/crew/run/step/1")).toBe("a.txt\nnew.txt");
   expect(user.git("rev-parse", "refs/crew/run/step/1^")).toBe(user.git("rev-parse", "HEAD"));
