@@ -47,22 +47,14 @@ export async function blob(repo: Repository, id: string): Promise<Buffer> {
   return (await runGit(repo, ["cat-file", "blob", id])).stdout;
 }
 
-/** Writes a patch that no diff setting or driver of the user's has altered. */
+/** A comparison that no diff setting or driver of the user's alters. */
+export const PLAIN_DIFF: string[] = [
+  ...["-c", "core.quotePath=false", "diff-tree", "-r"],
+  ...["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"],
+];
+
 export async function writeDiff(repo: Repository, from: string, to: string, file: string): Promise<void> {
-  const plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
-  const args = [
-    "diff-tree",
-    "-r",
-    "-p",
-    "-M",
-    ...plain,
-    `--output=${resolve(file)}`,
-    "--end-of-options",
-    from,
-    to,
-    "--",
-  ];
-  await git(repo, ["-c", "core.quotePath=false", ...args]);
+  await git(repo, [...PLAIN_DIFF, "-p", "-M", `--output=${resolve(file)}`, "--end-of-options", from, to, "--"]);
 }
 
 /** `baseTree` with `paths` as they are in `sourceTree`; those that it lacks are deleted. */

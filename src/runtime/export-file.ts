@@ -8,9 +8,10 @@ import { extract, pack } from "tar-stream";
 import { z } from "zod";
 import { remove } from "../git/files.ts";
 import { RUN_ID } from "../journal/store.ts";
-import { UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/errors.ts";
 import { RUN_FORMAT, runRefs } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
+import { errorCode } from "../process/files.ts";
 import type { Site } from "./site.ts";
 
 const CONTENTS = "crew-export.json";
@@ -101,7 +102,11 @@ export async function readExport(file: string, folder: string): Promise<Contents
   const unpacked = unpack();
   const read = pipeline(createReadStream(file), createGunzip(), bounded, asWritable(tar));
   // Both must have stopped before the caller clears the folder.
-  for (const outcome of await Promise.allSettled([unpacked, read])) if ("reason" in outcome) throw outcome.reason;
+  for (const outcome of await Promise.allSettled([unpacked, read])) {
+    if (outcome.status === "fulfilled") continue;
+    if (outcome.reason instanceof UserError || errorCode(outcome.reason)?.match(/^E[A-Z]+$/)) throw outcome.reason;
+    throw new UserError(`it is damaged, or no export of a run: ${messageOf(outcome.reason)}`);
+  }
   return contents as Contents;
 }
 

@@ -58,6 +58,16 @@ export async function mergeRun(site: Site, id: string, options: MergeOptions = {
   throw new UserError(`the branch moved ${TRIES} times while the merge was being checked`, "merge again once it rests");
 }
 
+export function mergeSummary({ run, status, into, before, commit, gates, notices }: MergeResult): string {
+  if (status === "up-to-date") return `${into} already has the work of run ${run}.`;
+  const outcome =
+    status === "merged"
+      ? `Merged run ${run} into ${into}: ${before.slice(0, 10)}..${commit?.slice(0, 10)}`
+      : `Run ${run} can be merged into ${into}. Nothing was changed.`;
+  const checked = gates.length > 0 ? [`Passed on the merged files: ${gates.map(({ name }) => name).join(", ")}`] : [];
+  return [outcome, ...checked, ...notices].join("\n");
+}
+
 /** Undefined if what it was built from has moved. */
 async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<MergeResult | undefined> {
   const { state } = new StoredRun(site, id);

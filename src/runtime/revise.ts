@@ -2,11 +2,18 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runPaths } from "../journal/store.ts";
+import type { Revision } from "../model/revision.ts";
 import { writeAtomically } from "../process/files.ts";
 import { branchTip } from "./merge-candidate.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
 import { submit } from "./submit.ts";
+
+export interface ReviseOptions {
+  role?: string;
+  /** The commit to bring in first, or false for none. By default, the branch that the run last failed to merge into. */
+  merge?: Revision | false;
+}
 
 interface FailedMerge {
   /** The run's commit that did not merge. */
@@ -21,8 +28,9 @@ export async function reviseRun(
   site: Site,
   id: string,
   text: string,
-  { role }: { role?: string } = {},
+  { role, merge: chosen }: ReviseOptions = {},
 ): Promise<{ live: boolean; merging?: string }> {
+  if (chosen !== undefined) return submit(site, id, { kind: "revise", text, role, merge: chosen || undefined });
   const file = fileOf(site, id);
   const failed: FailedMerge | undefined = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
   const current = failed?.head === new StoredRun(site, id).state.head.commit && text.trim() !== "";

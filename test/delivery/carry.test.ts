@@ -139,7 +139,8 @@ test("no altered file gets anything approved under the hash that was printed", a
     workflow: ({ manifest }) => Object.assign(manifest.workflow.gates.test, { run: "true" }),
     inputs: ({ manifest }) => Object.assign(manifest.inputs, { name: "other" }),
     approve: ({ manifest }) => Object.assign(manifest.options, { approve: true }),
-    approved: ({ events }) => events.push({ ...record(events, "approval-requested"), type: "approved", by: "person", hash }),
+    approved: ({ events }) =>
+      events.push({ ...record(events, "approval-requested"), type: "approved", by: "person", hash }),
     added: ({ events }) => events.push({ type: "steps-added", parent: "", steps: [extra], origin: "added", at }),
     opened: ({ events }) => events.push({ type: "step-opened", step: "plan/a", claim: { writes: ["**"] }, at }),
     message: ({ events }) => events.splice(-1, 0, { type: "message-sent", step: "plan/a", text: "Other", at }),

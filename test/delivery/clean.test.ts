@@ -12,7 +12,8 @@ test("clean removes what is merged, and names what only --force drops", async ()
   const lost = { id: "lost", run: "echo kept > lost; exit 1", writes: "lost", optional: true };
   const repo = flow({ steps: [writes("a", { run: "echo $CREW_RUN > a" }), lost] });
   const merged = await repo.run();
-  await repo.crew(["merge", "--strategy", "squash"]);
+  repo.git("merge", "--squash", merged.doc.branch);
+  repo.commit({}, "A squashed pull request");
   const unmerged = await repo.run();
   repo.write({
     [`../crew-home/scratch/${merged.doc.run}-abcdef/file`]: "12345",

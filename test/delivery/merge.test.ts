@@ -80,6 +80,15 @@ test("a gate that is red or cannot start changes nothing, and revise hands both 
   expect(existsSync(join(repo.dir, "bad"))).toBe(false);
 });
 
+test("after a squash, a revision alone is carried over", async () => {
+  const script = { a: { write: { a: "first" } }, "revise-1": { write: { a: "second" } } };
+  const { repo, base } = await finished([writer("a")], { script });
+  await repo.crew(["merge", "--strategy", "squash", "-m", "Squashed"]);
+  await repo.crew(["revise", "Again"]);
+  expect((await repo.crew(["merge"])).code).toBe(0);
+  expect([repo.read("a"), subjects(repo, `${base}..main`).length]).toEqual(["second", 2]);
+});
+
 test("a conflict names its paths, and can be resolved through revise", async () => {
   const script = { a: { write: { one: "run\n" } }, "revise-1": { run: 'cp one "$OUT/seen"; echo both > one' } };
   const { repo } = await finished([writer("a")], { script, files: FILES });

@@ -7,10 +7,10 @@ import { inert, plural } from "../../model/text.ts";
 import { type Kept, planClean, type Removal, remainsIn } from "../../runtime/clean.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
+import { joined, table } from "../../views/text.ts";
 import { formatBytes } from "../bytes.ts";
 import { note, print, printJson } from "../print.ts";
 import { addJsonOption } from "../run/options.ts";
-import { joined, table } from "../run/style.ts";
 import { canAsk } from "../run/terminal.ts";
 
 interface Flags {

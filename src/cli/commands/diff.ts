@@ -1,15 +1,16 @@
 import { type Command, Option } from "commander";
 import { fields, runGit } from "../../git/command.ts";
-import { changesBetween } from "../../git/commits.ts";
+import { changesBetween, PLAIN_DIFF } from "../../git/commits.ts";
 import type { Repository } from "../../git/repository.ts";
 import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { type Span, spanOf } from "../../runtime/changes.ts";
 import { openSite } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
+import type { Tone } from "../../views/text.ts";
 import { note, print, printJson } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { painter, type Tone } from "../run/style.ts";
+import { painter } from "../run/style.ts";
 import { runAndStep } from "../run/target.ts";
 
 interface Flags {
@@ -57,11 +58,8 @@ async function diff(first: string | undefined, second: string | undefined, flags
   else print(brief ? inert(`${output}`) : coloured(inert(`${output}`)));
 }
 
-/** No diff setting or driver of the user's alters it. */
 async function compare(repo: Repository, { from, to }: Span, format: string[]): Promise<Buffer> {
-  const plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
-  const args = ["-c", "core.quotePath=false", "diff-tree", "-r", ...plain, ...format, from, to, "--"];
-  return (await runGit(repo, args)).stdout;
+  return (await runGit(repo, [...PLAIN_DIFF, ...format, from, to, "--"])).stdout;
 }
 
 /** The counts of a binary file are null. */

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { STRATEGIES } from "../../git/combine.ts";
 import { inert } from "../../model/text.ts";
-import { MergeFailure, type MergeOptions, type MergeResult, mergeRun } from "../../runtime/merge.ts";
+import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../runtime/merge.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { note, print, printJson } from "../print.ts";
@@ -27,20 +27,10 @@ async function merge(name: string | undefined, { json, ...flags }: MergeOptions 
   try {
     const onProgress = (text: string): void => note(inert(text));
     const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });
-    (json ? note : print)(inert(summaryOf(result)));
+    (json ? note : print)(inert(mergeSummary(result)));
     if (json) printJson(result);
   } catch (error) {
     if (json && error instanceof MergeFailure) printJson(error.result);
     throw error;
   }
-}
-
-function summaryOf({ run, status, into, before, commit, gates, notices }: MergeResult): string {
-  if (status === "up-to-date") return `${into} already has the work of run ${run}.`;
-  const outcome =
-    status === "merged"
-      ? `Merged run ${run} into ${into}: ${before.slice(0, 10)}..${commit?.slice(0, 10)}`
-      : `Run ${run} can be merged into ${into}. Nothing was changed.`;
-  const checked = gates.length > 0 ? [`Passed on the merged files: ${gates.map(({ name }) => name).join(", ")}`] : [];
-  return [outcome, ...checked, ...notices].join("\n");
 }
