@@ -3,11 +3,10 @@ import { git } from "./command.ts";
 import { setting } from "./config.ts";
 import { digest } from "./files.ts";
 import { outwaitLock } from "./refs.ts";
+import { NARROW_FETCH, NO_PROMPTS } from "./remote.ts";
 import { isAncestor, type Repository, resolveRevision } from "./repository.ts";
 
 const FETCH_TIMEOUT_MS = 30_000;
-/** Told to ask through a program that refuses, ssh leaves the terminal alone, whatever command starts it. */
-const NO_PROMPTS = { SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
 
 /** The newer of a branch and its upstream. `branch` may also name a remote's branch, as in origin/main. */
 export async function followedTip(
@@ -51,9 +50,7 @@ async function upstreamOf(repo: Repository, branch: string): Promise<Upstream | 
 async function upstreamTip(repo: Repository, { remote, ref, tracking }: Upstream): Promise<Revision | undefined> {
   const own = `refs/crew/followed/${digest(tracking)}`;
   await outwaitLock(repo, own);
-  // An empty refmap stops git from also updating the user's remote-tracking refs.
-  const narrow = ["--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
-  const fetched = await git(repo, ["fetch", "--quiet", ...narrow, "--", remote, `+${ref}:${own}`], {
+  const fetched = await git(repo, [...NARROW_FETCH, "--", remote, `+${ref}:${own}`], {
     env: NO_PROMPTS,
     signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
   }).then(

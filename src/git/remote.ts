@@ -1,0 +1,25 @@
+// What every transfer to or from a remote needs.
+import { runGit } from "./command.ts";
+import { setting } from "./config.ts";
+import type { Repository } from "./repository.ts";
+
+/** Told to ask through a program that refuses, ssh leaves the terminal alone, whatever command starts it. */
+export const NO_PROMPTS = { SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "force", GCM_INTERACTIVE: "never" };
+
+/** Fetches commits and nothing else. An empty refmap stops git from updating the user's remote-tracking refs. */
+export const NARROW_FETCH = [
+  "fetch",
+  "--quiet",
+  "--refmap=",
+  "--no-tags",
+  "--no-prune",
+  "--no-write-fetch-head",
+  "--no-recurse-submodules",
+];
+
+/** Whether these commits have LFS files, which git-lfs would move in hooks. crew runs no hooks. */
+export async function usesLfs(repo: Repository, commits: string[]): Promise<boolean> {
+  if (!(await setting(repo, "filter.lfs.process"))) return false;
+  const search = ["grep", "--quiet", "filter=lfs", ...commits, "--", ":(glob)**/.gitattributes"];
+  return (await runGit(repo, search, { allow: [1] })).code === 0;
+}
