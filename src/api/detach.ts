@@ -1,5 +1,4 @@
 // Both ends of handing a run to a process that outlives the caller.
-import { spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runPaths } from "../journal/store.ts";
@@ -22,25 +21,26 @@ export async function continueDetached(
   const args = [crew, "resume", id, "--background", explicit ? "explicit" : "implicit", ...(wait ? ["--wait"] : [])];
   const log = join(runPaths(site.store, id).folder, "logs/crew.log");
   mkdirSync(dirname(log), { recursive: true });
+  const { execa } = await import("execa");
   const fd = openSync(log, "a");
-  const child = spawn(process.execPath, args, {
+  const child = execa(process.execPath, args, {
     cwd: site.cwd,
     // With the marks of a crew above it, it would be stopped as one of that crew's leftovers.
     env: { ...site.env, [MARKS]: undefined },
-    stdio: ["ignore", fd, fd, "ipc"],
+    extendEnv: false,
+    stdio: ["ignore", fd as 3, fd as 3],
+    ipc: true,
+    serialization: "json",
     detached: true,
+    reject: false,
   });
   closeSync(fd);
-  const { fault } = await new Promise<Report>((resolve, reject) => {
-    const died = {
-      message: `the background process of run ${id} ended before it began`,
-      hint: `see ${log}`,
-      exitCode: 1,
-    };
-    child.once("message", (report) => resolve(report as Report));
-    child.once("disconnect", () => resolve({ fault: died }));
-    child.once("error", reject);
-  });
+  const died = {
+    message: `the background process of run ${id} ended before it began`,
+    hint: `see ${log}`,
+    exitCode: 1,
+  };
+  const { fault } = (await child.getOneMessage().catch(() => ({ fault: died }))) as Report;
   if (child.connected) child.disconnect();
   child.unref();
   if (fault) throw new UserError(fault.message, fault.hint, fault.exitCode);
