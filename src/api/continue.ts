@@ -2,10 +2,12 @@ import type { Executor } from "../model/job.ts";
 import { type DriveOptions, drive, type Watched } from "../runtime/drive.ts";
 import type { Site } from "../runtime/site.ts";
 import type { RunView } from "../views/run.ts";
+import { observersFor } from "./observers.ts";
 
 /** Drives a stored run in this process. Every front end comes through here, so each run gets the same integrations. */
-export function continueRun(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
-  return drive(site, id, { executor: onWorkers, ...options });
+export async function continueRun(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
+  const observers = [...(options.observers ?? []), ...(await observersFor(site, id))];
+  return drive(site, id, { executor: onWorkers, ...options, observers });
 }
 
 function onWorkers(run: Watched): Promise<Executor> | undefined {

@@ -3,8 +3,9 @@ import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { submit } from "../runtime/submit.ts";
 import { continueRun } from "./continue.ts";
+import { continueDetached } from "./detach.ts";
 import { notifies } from "./observers.ts";
-import { untilStopped } from "./stopped.ts";
+import { isDriven, untilStopped } from "./stopped.ts";
 
 /** As `submit`, and tells the run's webhooks when the request ends a run that has no process to tell them. */
 export async function sendRequest(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
@@ -22,4 +23,12 @@ export async function cancelRun(site: Site, id: string): Promise<void> {
   // Workers go on when a run's process has died, and only one that drives the run can call them off.
   if (state.manifest.options.queue && state.running.size > 0)
     await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
+}
+
+/** Has a background process drive the run, unless one does. `explicit` may repeat an interrupted command. */
+export async function ensureDriven(site: Site, id: string, how: { explicit: boolean }): Promise<void> {
+  await continueDetached(site, id, how).catch((error: unknown) => {
+    // Another request started a process first, and that one carries out both.
+    if (!isDriven(site, id)) throw error;
+  });
 }

@@ -26,7 +26,7 @@ export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "f
     landing: buildLanding(written.landing),
     closeout: buildCloseout(written.closeout),
     env: textMap(written.env),
-    secrets: texts(written, "secrets") ?? [],
+    secrets: [...new Set([...(texts(written, "secrets") ?? []), ...webhookVariables(written)])],
     maxConcurrency: written.maxConcurrency,
     retry: buildRetry(written.retry),
     timeout: duration(written.timeout),
@@ -44,6 +44,11 @@ export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "f
       on: listOf(on),
     })),
   });
+}
+
+/** Whoever knows a webhook's URL can post to it, so a variable that holds one is a secret whatever its name. */
+function webhookVariables({ notify }: Written.Root): string[] {
+  return listOf(notify).flatMap(({ url = "" }) => /^\s*\$\{\{\s*env\.(\w+)\s*\}\}\s*$/.exec(url)?.[1] ?? []);
 }
 
 export function buildRetry(written: Written.Retry | undefined): Retry | undefined {

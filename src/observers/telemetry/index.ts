@@ -89,7 +89,11 @@ function outlineOf({ manifest, nodes, history }: State, mask: (text: string) => 
     workflow: mask(manifest.workflow.name),
     step(id) {
       const { parent, step } = nodes.get(id) ?? {};
-      return { parent: parent && mask(parent.id), kind: step?.kind, role: step?.kind === "agent" ? step.role : undefined };
+      return {
+        parent: parent && mask(parent.id),
+        kind: step?.kind,
+        role: step?.kind === "agent" ? step.role : undefined,
+      };
     },
     attempt: (step, job) => history.get(step)?.findLast((record) => record.job.id === job)?.attempt,
   };
