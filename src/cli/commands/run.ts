@@ -19,11 +19,13 @@ interface Flags
       "concurrency" | "agent" | "base" | "includeDirty" | "allowRedBase" | "approve" | "reuse" | "queue" | "remote"
     > {
   script?: string;
+  issue?: number;
 }
 
 export function define(command: Command): void {
   addInputOptions(command)
     .argument("<workflow>", "a workflow file, or the name of one")
+    .option("--issue <number>", "take the goal from this GitHub issue, and report progress there", wholeNumber)
     .option("--concurrency <n>", "steps at a time (default: the workflow's, the team's, or 4)", wholeNumber)
     .option("--agent <name>", "use this agent for every role")
     .option("--script <file>", "replace every agent with scripted replies")
@@ -46,11 +48,16 @@ async function run(name: string, flags: Flags): Promise<void> {
   const reuse = flags.reuse === undefined ? undefined : resolveRun(site, flags.reuse);
   const script =
     flags.script === undefined ? undefined : (await import("../../runtime/script.ts")).loadScript(flags.script);
-  const inputs = await readInputs(workflow, flags);
+  const task =
+    flags.issue === undefined
+      ? undefined
+      : await (await import("../../github/issue.ts")).goalFromIssue(site, workflow, flags.issue, flags);
+  const input = task ? [...(flags.input ?? []), `goal=${task.goal}`] : flags.input;
+  const inputs = await readInputs(workflow, { ...flags, input });
   const askAboutDirty = canAsk()
     ? async (paths: string[]): Promise<boolean> => (await import("../run/prompts.ts")).askAboutDirty(paths)
     : undefined;
-  const request = { ...flags, workflow, files, inputs, script, reuse, askAboutDirty };
+  const request = { ...flags, workflow, files, inputs, script, reuse, askAboutDirty, issue: task?.issue };
   const { id, notices } = await (queue === undefined
     ? createRun(site, request)
     : (await import("../../api/queue.ts")).createQueuedRun(site, { ...request, queue }, { wait, say: note }));

@@ -1,0 +1,37 @@
+// The repository's remote. No push is ever forced, so nobody's commits can be overwritten.
+import { git } from "../git/command.ts";
+import { NARROW_FETCH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
+import { type Repository, resolveRevision } from "../git/repository.ts";
+import { UserError } from "../model/errors.ts";
+import type { Revision } from "../model/revision.ts";
+
+export class Remote {
+  constructor(
+    readonly repo: Repository,
+    readonly name: string,
+  ) {}
+
+  /** Where a branch is now, with its commits fetched; undefined if the remote has no such branch. */
+  async tip(branch: string): Promise<Revision | undefined> {
+    const ref = `refs/heads/${branch}`;
+    const lines = (await this.#ask(["ls-remote"], ref)).split("\n");
+    const [commit] = lines.map((line) => line.split("\t")).find(([, name]) => name === ref) ?? [];
+    if (!commit) return undefined;
+    await this.#ask(NARROW_FETCH, ref);
+    const tip = await resolveRevision(this.repo, commit);
+    if (!tip) throw new UserError(`${branch} on ${this.name} was rewritten while crew read it`, "try again", 1);
+    return tip;
+  }
+
+  async push(commit: string, branch: string): Promise<void> {
+    if (await usesLfs(this.repo, [commit])) await this.#ask(["lfs", "push"], commit);
+    await this.#ask(
+      ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"],
+      `${commit}:refs/heads/${branch}`,
+    );
+  }
+
+  #ask(command: string[], what: string): Promise<string> {
+    return git(this.repo, [...command, "--", this.name, what], { env: NO_PROMPTS });
+  }
+}

@@ -1,0 +1,118 @@
+import { expect, test } from "vitest";
+import { finished, WATCH } from "./flow.ts";
+import { check, review } from "./mock.ts";
+
+const LOOK = "GET /commits/{ref}/check-suites";
+const green = () => [check("test", "success")];
+
+test("only a known success is ready, and the team is not blamed for a check without a verdict", async (context) => {
+  const { crew, hub } = await finished(context);
+  const ending = async (...more) => {
+    const { code, json } = await crew([...WATCH, ...more]);
+    expect(json.rounds).toBe(0);
+    return `${code} ${json.status}: ${json.reasons}`;
+  };
+  expect(await ending()).toBe("4 unverified: no check has reported");
+  hub.checks = () => [...green(), check("slow", "cancelled")];
+  expect(await ending()).toBe("4 unverified: no verdict: slow (cancelled)");
+  hub.checks = green;
+  hub.suites = () => [check("", "startup_failure", { id: 6 })];
+  expect(await ending()).toBe("4 unverified: no verdict: a workflow (startup_failure)");
+  hub.suites = () => [check("", "in_progress", { id: 5 })];
+  expect(await ending("--timeout", "100ms")).toBe("3 waiting: running: a workflow");
+  hub.suites = () => [check("", "queued", { app: { slug: "idle-app" } })];
+  hub.statuses = () => ["success", "success", "error"].map((state, n) => ({ context: `ci-${n}`, state }));
+  expect(await ending("--rounds", "0")).toBe("4 not-ready: failed: ci-2");
+  hub.statuses = () => [];
+  expect(await ending()).toBe("0 ready: ");
+});
+
+test("a quick success is looked at twice, and the commit before the push does not count", async (context) => {
+  const { crew, hub, run } = await finished(context);
+  hub.checks = (sha) => {
+    if (hub.count(LOOK) === 3) hub.staleHead = undefined;
+    return sha === run.base || hub.count(LOOK) === 4 ? green() : [...green(), check("slow", "failure")];
+  };
+  hub.staleHead = run.base;
+  const { json, stderr } = await crew([...WATCH, "--rounds", "0"]);
+  expect(stderr).toContain("GitHub has not yet seen the push");
+  expect(json).toMatchObject({ status: "not-ready", reasons: ["failed: slow"] });
+});
+
+test("a writer's requested changes get one revision, also across commands", async (context) => {
+  const { crew, hub, prompt } = await finished(context);
+  hub.checks = green;
+  hub.permissions = { ann: "write", bob: "admin" };
+  hub.reviews = [
+    review(1, "bob", "CHANGES_REQUESTED", "OUTDATED"),
+    review(2, "bob", "APPROVED"),
+    review(3, "ann", "CHANGES_REQUESTED", "Spell it right."),
+    review(4, "ann", "COMMENTED", "Thanks."),
+  ];
+  hub.reviewComments = [
+    { pull_request_review_id: 3, path: "greeting.txt", diff_hunk: "@@ -0,0 +1 @@\n+helo", body: "Two Ls." },
+  ];
+  const brief = [...WATCH, "--timeout", "200ms"];
+  expect((await crew(brief)).json).toMatchObject({
+    status: "waiting",
+    rounds: 1,
+    reasons: ["ann has yet to review the revision"],
+  });
+  expect(prompt("revise-1")).toMatch(/Spell it right[\s\S]*greeting.txt[\s\S]*\+helo\n\nTwo Ls/);
+  expect(prompt("revise-1")).not.toContain("OUTDATED");
+  expect((await crew(brief)).json).toMatchObject({ status: "waiting", rounds: 0 });
+  hub.reviews.push(review(5, "ann", "APPROVED"));
+  expect((await crew(WATCH)).json.status).toBe("ready");
+});
+
+test("a conflict and other people's commits are merged in, and nothing is forced", async (context) => {
+  const steps = { "revise-1": {}, "revise-2": { write: { "greeting.txt": "both\n" } } };
+  const { crew, hub, run, remote, theyPush, prompt } = await finished(context, { steps });
+  hub.checks = green;
+  await crew(["pr"]);
+  const theirs = theyPush(run.branch, { "theirs.txt": "1" });
+  const main = theyPush("main", { "greeting.txt": "hi\n" });
+
+  expect((await crew(WATCH)).json).toMatchObject({ status: "ready", rounds: 2, mergeable: true });
+  expect(remote("rev-list", run.branch).split("\n")).toEqual(expect.arrayContaining([theirs, main, run.head]));
+  expect(remote("show", `${run.branch}:greeting.txt`, `${run.branch}:theirs.txt`)).toBe("both\n1");
+  expect(prompt("revise-2")).toContain("conflicts with main");
+});
+
+test("commits pushed during a revision are merged in by the next", async (context) => {
+  const { crew, hub, run, remote, theyPush } = await finished(context, { steps: { "revise-2": {} } });
+  hub.checks = (sha) => [check("test", sha === run.head ? "failure" : "success")];
+  hub.interfere = (route) => void (route.endsWith("/logs") && theyPush(run.branch, { "theirs.txt": "1" }));
+  expect((await crew(WATCH)).json).toMatchObject({ status: "ready", rounds: 2 });
+  expect(remote("show", `${run.branch}:greeting.txt`, `${run.branch}:theirs.txt`)).toBe("hello revise-1\n1");
+});
+
+test("revisions stop at the last round, at the budget, and when one fails", async (context) => {
+  const steps = {
+    "revise-2": { write: { "more.txt": "1" }, usage: { usd: 2 } },
+    "revise-3": { delete: "greeting.txt" },
+  };
+  const { crew, hub, run, remote } = await finished(context, { steps, workflow: { budget: { usd: 1 } } });
+  hub.checks = () => [check("test", "timed_out")];
+  const ending = async (...more) => {
+    const { code, json, stderr } = await crew([...WATCH, ...more]);
+    expect(remote("rev-parse", run.branch)).toBe(json.head);
+    return [code, json.rounds, stderr];
+  };
+  expect(await ending("--rounds", "1")).toEqual([4, 1, expect.stringContaining("no revision is left")]);
+  expect(await ending()).toEqual([3, 1, expect.stringContaining("budget is spent")]);
+  await crew(["resume", "--budget-usd", "10"]);
+  expect(await ending()).toEqual([4, 1, expect.stringContaining("was not pushed")]);
+});
+
+test("watching outlasts an outage, and can go on until the merge", async (context) => {
+  const { crew, hub } = await finished(context);
+  hub.checks = green;
+  hub.interfere = (route) => {
+    if (hub.count(LOOK) === 6) Object.assign(hub.pulls[0], { state: "closed", merged_at: "2026-01-01T00:00:00Z" });
+    const limited = { status: 429, headers: { "retry-after": "1" }, body: { message: "Too many requests" } };
+    return route === LOOK && hub.count(LOOK) === 1 ? limited : undefined;
+  };
+  const { code, json, stderr } = await crew([...WATCH, "--until", "merged"]);
+  expect([code, json.status, stderr]).toEqual([0, "merged", expect.stringMatching(/still watching[\s\S]* ready /)]);
+});
