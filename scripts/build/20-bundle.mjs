@@ -64,6 +64,13 @@ const results = [
       return build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: `dist/lib/${name}.cjs`, plugins });
     }),
   )),
+  await build({
+    ...common,
+    keepNames: true,
+    entryPoints: ["src/api/index.ts"],
+    outfile: "dist/lib/api.cjs",
+    plugins: [deferLibraries],
+  }),
   await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
 ];
 results.push(
