@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { childrenOf } from "../../core/nodes.ts";
 import { countFaults } from "../../lint/format-text.ts";
 import { hasErrors } from "../../lint/lint.ts";
 import { UserError } from "../../model/errors.ts";
@@ -7,6 +6,7 @@ import { listSome } from "../../model/text.ts";
 import { loadAddedSteps } from "../../runtime/load.ts";
 import { openSite } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
+import { topSteps } from "../../runtime/top-steps.ts";
 import { showDiagnostics } from "../load-workflow.ts";
 import { note } from "../print.ts";
 import { addJsonOption } from "../run/options.ts";
@@ -19,11 +19,8 @@ export function define(command: Command): void {
     const { run, file } = read();
     const site = await openSite();
     const id = resolveSteered(site, run);
-    const { manifest, root } = new StoredRun(site, id).state;
-    const existing = childrenOf(root).map(({ step }) =>
-      step.kind === "each" ? { ...step.each, id: step.id, dependsOn: step.dependsOn, forEach: step.items } : step,
-    );
-    const { steps, diagnostics } = loadAddedSteps({ file }, manifest.workflow, existing);
+    const { state } = new StoredRun(site, id);
+    const { steps, diagnostics } = loadAddedSteps({ file }, state.manifest.workflow, topSteps(state));
     if (diagnostics.length > 0) note(showDiagnostics(diagnostics));
     if (hasErrors(diagnostics)) throw new UserError(`${file} has ${countFaults(diagnostics)}, so nothing was added`);
     const done = `Added to run ${id}: ${listSome(steps.map((step) => step.id))}`;

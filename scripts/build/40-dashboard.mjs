@@ -1,0 +1,16 @@
+// Bundles the dashboard's pages, which `crew ui` serves from dist/dashboard.
+import { build } from "esbuild";
+import { writeNotices } from "../notices.mjs";
+
+const result = await build({
+  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
+  outdir: "dist/dashboard",
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  minify: true,
+  metafile: true,
+  logLevel: "error",
+});
+writeNotices("dashboard", [result]);

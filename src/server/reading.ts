@@ -1,0 +1,87 @@
+// The routes that only look.
+import { basename } from "node:path";
+import { Hono } from "hono";
+import { digest } from "../core/digest.ts";
+import { findStep } from "../core/requests.ts";
+import { RUN_FILES } from "../model/run.ts";
+import { oneLine } from "../model/text.ts";
+import { goalText, listRuns } from "../runtime/run-list.ts";
+import type { Site } from "../runtime/site.ts";
+import type { RunsPage, TimelinePage } from "../views/dashboard/protocol.ts";
+import { queuePage } from "../views/dashboard/queue-page.ts";
+import { type RunPage, runPage } from "../views/dashboard/run-page.ts";
+import { gateRecords, stepPage } from "../views/dashboard/step-page.ts";
+import { effectivenessOf } from "../views/effectiveness.ts";
+import { statusOf } from "../views/run.ts";
+import { timelineOf } from "../views/timeline.ts";
+import { changedFiles, patchOf } from "./changes.ts";
+import { readExcerpt } from "./excerpt.ts";
+import type { Merges } from "./merges.ts";
+import { CHANGES, parse, RANGE } from "./schemas.ts";
+import { isLive, type OpenRuns, untilChanged } from "./watch.ts";
+
+const MAX_TITLE = 400;
+
+export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono {
+  const routes = new Hono();
+
+  routes.get("/", async (c) => {
+    const look = (): RunsPage => {
+      const all = listRuns(site);
+      return { project: basename(site.repo?.root ?? site.cwd), runs: all, version: digest(JSON.stringify(all)) };
+    };
+    return c.json(await untilChanged(look, c.req.query("seen"), { signal: c.req.raw.signal }));
+  });
+
+  routes.get("/:run", async (c) => {
+    const run = runs.get(c.req.param("run"));
+    const look = (): { version: string } => {
+      const live = isLive(run);
+      run.refresh();
+      return { version: `${run.events.length}-${live}-${merges.version}` };
+    };
+    const { version } = await untilChanged(look, c.req.query("seen"), {
+      file: run.paths.journal,
+      signal: c.req.raw.signal,
+    });
+    const view = run.view();
+    const title = oneLine(goalText(run.state, run.paths.folder), MAX_TITLE);
+    const operation = merges.latest(run.id, view.head);
+    return c.json({ ...runPage(run.state, view), title, operation, version } satisfies RunPage);
+  });
+
+  routes.get("/:run/step", (c) => {
+    const run = runs.get(c.req.param("run"));
+    const { state, paths } = run;
+    return c.json(
+      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, isLive(run)), paths.folder),
+    );
+  });
+
+  routes.get("/:run/timeline", (c) => {
+    const run = runs.get(c.req.param("run"));
+    const critical = effectivenessOf(run).criticalPath.steps;
+    return c.json({ ...timelineOf(run.state), critical } satisfies TimelinePage);
+  });
+
+  routes.get("/:run/queue", (c) => {
+    const { state, events } = runs.get(c.req.param("run"));
+    return c.json(queuePage(state, events));
+  });
+
+  routes.get("/:run/gates", (c) => c.json(gateRecords(runs.get(c.req.param("run")).state, () => true)));
+
+  routes.get("/:run/changes", async (c) => {
+    const { state } = runs.get(c.req.param("run"));
+    const { path, ...whose } = parse(CHANGES, c.req.query());
+    return c.json(await (path === undefined ? changedFiles(site, state, whose) : patchOf(site, state, whose, path)));
+  });
+
+  for (const file of ["log", "prompt"] as const) {
+    routes.get(`/:run/${file}`, async (c) => {
+      const { job, ...range } = parse(RANGE, c.req.query());
+      return c.json(await readExcerpt(runs.get(c.req.param("run")).paths.folder, RUN_FILES[file](job), range));
+    });
+  }
+  return routes;
+}

@@ -1,0 +1,68 @@
+// Runs that a page is looking at, kept in memory and brought up to date from their journals.
+import { EventEmitter, once } from "node:events";
+import { existsSync, watch } from "node:fs";
+import { HTTPException } from "hono/http-exception";
+import { RUN_ID, runPaths } from "../journal/store.ts";
+import { lockOwner } from "../process/lock.ts";
+import type { Site } from "../runtime/site.ts";
+import { StoredRun } from "../runtime/stored.ts";
+import type { Versioned } from "../views/dashboard/protocol.ts";
+
+const KEPT_RUNS = 8;
+/** A process that dies writes nothing, and some file systems report no changes, so a look is taken anyway. */
+const LOOK_MS = 500;
+const HOLD_MS = 25_000;
+
+export class OpenRuns {
+  readonly #runs = new Map<string, StoredRun>();
+
+  constructor(private readonly site: Site) {}
+
+  /** Throws a 404 unless `id` is exactly a run's id. */
+  get(id: string): StoredRun {
+    const kept = this.#runs.get(id);
+    this.#runs.delete(id);
+    if (!RUN_ID.test(id) || !existsSync(runPaths(this.site.store, id).manifest))
+      throw new HTTPException(404, { message: `there is no run "${id}"` });
+    kept?.refresh();
+    const run = kept ?? new StoredRun(this.site, id);
+    this.#runs.set(id, run);
+    for (const old of [...this.#runs.keys()].slice(0, -KEPT_RUNS)) this.#runs.delete(old);
+    return run;
+  }
+}
+
+export function isLive(run: StoredRun): boolean {
+  return lockOwner(run.paths.lock) !== undefined;
+}
+
+/** What `look` gives once its version is not `seen`, or after a while. A change to `file` is noticed at once. */
+export async function untilChanged<T extends Versioned>(
+  look: () => T,
+  seen: string | undefined,
+  { file, signal }: { file?: string; signal: AbortSignal },
+): Promise<T> {
+  const bell = new EventEmitter();
+  const ring = (): boolean => bell.emit("ring");
+  const timer = setInterval(ring, LOOK_MS).unref();
+  const stop = file === undefined ? undefined : watchFile(file, ring);
+  try {
+    for (const deadline = Date.now() + HOLD_MS; ; await once(bell, "ring")) {
+      const found = look();
+      if (found.version !== seen || signal.aborted || Date.now() > deadline) return found;
+    }
+  } finally {
+    clearInterval(timer);
+    stop?.();
+  }
+}
+
+function watchFile(file: string, changed: () => void): (() => void) | undefined {
+  try {
+    const watcher = watch(file, { persistent: false }, changed).on("error", changed);
+    return () => watcher.close();
+  } catch {
+    // The system is out of watches, which costs only speed.
+    return undefined;
+  }
+}

@@ -1,0 +1,109 @@
+// What the dashboard's server and its pages say to each other, beside the documents made in this folder.
+import type { Request } from "../../model/request.ts";
+import type { Input } from "../../model/workflow.ts";
+import type { StepCounts } from "../counts.ts";
+import type { RunView } from "../run.ts";
+import type { TimelineRow } from "../timeline.ts";
+
+/** A document that a page waits on: asked for with the version it has, it is answered when there is another. */
+export interface Versioned {
+  version: string;
+}
+
+export interface RunsPage extends Versioned {
+  project: string;
+  /** Newest first. */
+  runs: (RunLine | { run: string; status: "unreadable"; error: string })[];
+}
+
+export interface RunLine
+  extends Pick<RunView, "run" | "workflow" | "status" | "usage" | "live" | "rejected" | "startedAt" | "updatedAt"> {
+  goal: string;
+  verdict: RunView["goal"]["verdict"];
+  steps: number;
+  counts: StepCounts;
+  needs: string[];
+  delivered: boolean;
+}
+
+export interface TimelinePage {
+  rows: TimelineRow[];
+  critical: string[];
+}
+
+export type Action =
+  | Extract<
+      Request,
+      {
+        kind:
+          | "lift-rejection"
+          | "answer"
+          | "retry"
+          | "cancel"
+          | "pause"
+          | "resume"
+          | "prioritize"
+          | "send"
+          | "reject"
+          | "edit-plan";
+      }
+    >
+  /** A plan is judged only by the hash that was on the page. */
+  | (Extract<Request, { kind: "approve" | "request-changes" }> & { hash: string })
+  | { kind: "add"; yaml: string }
+  | { kind: "revise"; text: string }
+  | { kind: "merge"; check: boolean; into?: string; strategy?: "merge" | "squash" | "rebase"; message?: string };
+
+/** An action that goes on after its request has been answered. */
+export interface Operation {
+  title: string;
+  status: "running" | "done" | "failed";
+  progress: string[];
+  outcome?: Problem;
+}
+
+export interface Problem {
+  message: string;
+  hint?: string;
+}
+
+export interface WorkflowChoice {
+  name: string;
+  bundled: boolean;
+  description?: string;
+  inputs: Record<string, Input>;
+  /** Why it cannot be started. */
+  faults?: string;
+}
+
+export interface Launch {
+  workflow: string;
+  /** As typed. A blank field is left out. */
+  inputs: Record<string, string>;
+  agent?: string;
+  concurrency?: number;
+  base?: string;
+  includeDirty?: boolean;
+  allowRedBase?: boolean;
+  approve?: boolean;
+}
+
+/** Bytes `from` up to `to` of a log or prompt. */
+export interface Excerpt {
+  from: number;
+  to: number;
+  size: number;
+  text: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  /** Both are null for a binary or very large file. */
+  added: number | null;
+  removed: number | null;
+}
+
+export interface Patch {
+  text: string;
+  cut: boolean;
+}

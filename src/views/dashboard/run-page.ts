@@ -1,0 +1,67 @@
+// What a run's page needs at every change: all of the run, and only a line of each step.
+import type { State } from "../../core/state.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { oneLine } from "../../model/text.ts";
+import { questionsOf } from "../next-commands.ts";
+import type { RunView } from "../run.ts";
+import type { StepView, Wait } from "../step.ts";
+import type { Operation, Versioned } from "./protocol.ts";
+
+export interface RunPage extends Omit<RunView, "steps">, Versioned {
+  /** The start of the goal's text. */
+  title: string;
+  steps: StepLine[];
+  inputs: JsonObject;
+  roles: string[];
+  baseBranch: string | null;
+  questions: { id: string; question: string }[];
+  /** Steps in the merge queue. */
+  queued: number;
+  operation?: Operation;
+}
+
+export interface StepLine
+  extends Pick<
+    StepView,
+    "id" | "status" | "kind" | "parent" | "dependsOn" | "role" | "attempts" | "startedAt" | "endedAt"
+  > {
+  usd?: number;
+  /** What it is doing, waiting for or came to. */
+  note: string;
+  /** It gave up for a reason of its own, and not because a child or a dependency did. */
+  stuck?: boolean;
+}
+
+export function runPage(state: State, view: RunView): Omit<RunPage, "version" | "title"> {
+  const { inputs, workflow, git } = state.manifest;
+  const parents = new Set(view.steps.map(({ parent }) => parent));
+  return {
+    ...view,
+    steps: view.steps.map((step) => stepLine(step, parents.has(step.id))),
+    inputs,
+    roles: Object.keys(workflow.team?.roles ?? {}),
+    baseBranch: git?.baseBranch ?? null,
+    questions: questionsOf(view.steps),
+    queued: state.queue.size,
+  };
+}
+
+function stepLine(step: StepView, isParent: boolean): StepLine {
+  const { id, status, kind, parent, dependsOn, role, attempts, startedAt, endedAt, usage, failure } = step;
+  const gaveUp = status === "deadlettered" || status === "blocked";
+  const stuck = (gaveUp && failure?.kind !== "dependency" && !isParent) || undefined;
+  const note = oneLine(noteOf(step), 160);
+  return { id, status, kind, parent, dependsOn, role, attempts, startedAt, endedAt, usd: usage?.usd, note, stuck };
+}
+
+const STAGES = { working: "working", gates: "running its gates", landing: "in the merge queue", children: "" };
+
+function noteOf({ stage, waitingFor, error, summary }: StepView): string {
+  if (stage) return STAGES[stage];
+  return waitingFor ? waitNote(waitingFor) : (error ?? summary ?? "");
+}
+
+function waitNote(wait: Wait): string {
+  if (wait.what === "answer") return wait.question;
+  return wait.what === "provider" ? wait.reason : `needs ${wait.what}`;
+}
