@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
+import { sendRequest } from "../../api/steer.ts";
+import { untilStopped } from "../../api/stopped.ts";
 import { openSite } from "../../runtime/site.ts";
 import { submit } from "../../runtime/submit.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { confirm, untilStopped } from "../run/request.ts";
+import { confirm } from "../run/request.ts";
 import { resolveSteered } from "../run/target.ts";
 
 export function define(command: Command): void {
@@ -18,7 +20,7 @@ export function define(command: Command): void {
         await submit(site, id, { kind: "lift-rejection" });
         return confirm(site, id, `Run ${id} is no longer rejected.`, flags);
       }
-      await submit(site, id, { kind: "reject", reason: flags.reason });
+      await sendRequest(site, id, { kind: "reject", reason: flags.reason });
       const { state } = await untilStopped(site, id);
       const delivered = state.deliveries.length > 0 ? " What it has already delivered stays where it is." : "";
       const lift = `To take that back: crew reject ${id} --lift`;
