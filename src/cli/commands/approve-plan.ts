@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { sendRequest } from "../../api/steer.ts";
+import { untilStopped } from "../../api/stopped.ts";
 import type { State } from "../../core/state.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
@@ -6,13 +8,12 @@ import { EXIT_CODES } from "../../model/run.ts";
 import { inert } from "../../model/text.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { resolveRun, StoredRun } from "../../runtime/stored.ts";
-import { submit } from "../../runtime/submit.ts";
 import { approvalView } from "../../views/approval.ts";
 import { note, print, printJson } from "../print.ts";
 import { approvalText } from "../run/approval-text.ts";
 import { addRequestOptions, type RequestFlags } from "../run/options.ts";
 import { currentTasks, planAsYaml, plannersOf, readPlan } from "../run/plan-file.ts";
-import { confirm, goOn, untilStopped } from "../run/request.ts";
+import { confirm, goOn } from "../run/request.ts";
 import { painter } from "../run/style.ts";
 import { canAsk } from "../run/terminal.ts";
 
@@ -65,7 +66,7 @@ async function approvePlan(name: string | undefined, flags: Flags): Promise<void
 
   let live = false;
   const request = await decide(state, flags, async (decision) => {
-    ({ live } = await submit(site, id, decision));
+    ({ live } = await sendRequest(site, id, decision));
   });
   if (!request) {
     confirm(site, id, `Run ${id} still waits. To decide: crew approve-plan ${id}`, flags);

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { cancelRun, sendRequest } from "../../api/steer.ts";
+import { untilStopped } from "../../api/stopped.ts";
 import { openSite } from "../../runtime/site.ts";
-import { submit } from "../../runtime/submit.ts";
 import { shellWord } from "../../views/text.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { confirm, untilStopped } from "../run/request.ts";
+import { confirm } from "../run/request.ts";
 import { resolveSteered, runAndStep } from "../run/target.ts";
 
 export function define(command: Command): void {
@@ -12,14 +13,8 @@ export function define(command: Command): void {
     async (first: string | undefined, second: string | undefined, flags: { json?: boolean }) => {
       const site = await openSite();
       const { id, step } = runAndStep(site, first, second, { resolve: resolveSteered });
-      const { live } = await submit(site, id, { kind: "cancel", step });
       if (step === undefined) {
-        const { state } = await untilStopped(site, id);
-        if (state.manifest.options.queue && state.running.size > 0) {
-          // Workers go on when a run's process has died, and only one that drives the run can call them off.
-          const { continueRun } = await import("../../api/continue.ts");
-          await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
-        }
+        await cancelRun(site, id);
         return confirm(
           site,
           id,
@@ -27,6 +22,7 @@ export function define(command: Command): void {
           flags,
         );
       }
+      const { live } = await sendRequest(site, id, { kind: "cancel", step });
       if (!live) return confirm(site, id, `${step} will not run. Continue without it: crew resume ${id}`, flags);
       const { state } = await untilStopped(
         site,

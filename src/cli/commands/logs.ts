@@ -2,16 +2,17 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type Command, Option } from "commander";
+import { isDriven } from "../../api/stopped.ts";
 import type { JobRecord } from "../../core/state.ts";
 import { inert } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
+import { checkLogName, type LogFilter, sourceOf } from "../../views/log-sources.ts";
 import { note } from "../print.ts";
-import { checkLogName, type LogFilter, sourceOf } from "../run/log-sources.ts";
 import { LogTail } from "../run/log-tail.ts";
 import { addJsonOption, RUN_HELP, wholeNumber } from "../run/options.ts";
 import { painter } from "../run/style.ts";
-import { isDriven, runAndStep } from "../run/target.ts";
+import { runAndStep } from "../run/target.ts";
 
 interface Flags extends LogFilter {
   follow?: boolean;

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { reportingToParent } from "../../api/detach.ts";
+import { isDriven } from "../../api/stopped.ts";
 import type { State } from "../../core/state.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome, oneLine } from "../../model/text.ts";
@@ -10,7 +11,6 @@ import { note } from "../print.ts";
 import { attendRun, driveOrDetach } from "../run/attend.ts";
 import { addDriveOptions, type DriveFlags, dollars, RUN_HELP, wholeNumber } from "../run/options.ts";
 import { confirm, whatNow } from "../run/request.ts";
-import { isDriven } from "../run/target.ts";
 
 interface Flags extends DriveFlags {
   budgetUsd?: number;

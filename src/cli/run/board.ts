@@ -7,8 +7,7 @@ import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
 import type { StepView } from "../../views/step.ts";
-import { costOf, joined } from "../../views/text.ts";
-import { gateTitle } from "./narrate.ts";
+import { costOf, gateTitle, joined } from "../../views/text.ts";
 import { stepRemarks } from "./step-table.ts";
 
 export interface Board {

@@ -7,10 +7,9 @@ import type { StoredRun } from "../../runtime/stored.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
-import { costOf, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
+import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
 import { failureText, widener } from "./failure-text.ts";
-import { gateTitle } from "./narrate.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_FAILURES = 10;

@@ -1,9 +1,10 @@
 // One line for each event that a person would want to hear of.
+
 import type { State } from "../../core/state.ts";
-import type { Event, EventOf, GateRun } from "../../model/events.ts";
+import type { Event, EventOf } from "../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
 import type { Watched } from "../../runtime/drive.ts";
-import { costOf, joined, LOOKS, shellWord, type Tone } from "../../views/text.ts";
+import { costOf, gateTitle, joined, LOOKS, shellWord, type Tone } from "../../views/text.ts";
 
 export interface Line {
   mark: string;
@@ -21,12 +22,6 @@ const WARNING = { mark: "!", tone: "yellow" } as const;
 export function narrate(event: Event, run: Watched): Line | undefined {
   const line = lineOf(event, run);
   return line && { ...line, text: oneLine(line.text, MAX_LINE) };
-}
-
-/** "gate test on api", "closeout gate test" */
-export function gateTitle({ gate, purpose, step }: Pick<GateRun, "gate" | "purpose" | "step">): string {
-  if (purpose === "acceptance-base") return `gate ${gate} on the base`;
-  return `${purpose === "step" ? "" : `${purpose} `}gate ${gate}${step ? ` on ${step}` : ""}`;
 }
 
 function lineOf(event: Event, run: Watched): Line | undefined {

@@ -1,6 +1,3 @@
-// What the commands that send a request do afterwards.
-import { setTimeout as sleep } from "node:timers/promises";
-import type { State } from "../../core/state.ts";
 import type { Request } from "../../model/request.ts";
 import { inert } from "../../model/text.ts";
 import type { Site } from "../../runtime/site.ts";
@@ -8,9 +5,8 @@ import { StoredRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
 import { note, print, printJson } from "../print.ts";
 import type { RequestFlags } from "./options.ts";
-import { isDriven } from "./target.ts";
 
-const POLL_MS = 25;
+export { untilStopped } from "../../api/stopped.ts";
 
 /** After a request that lets a run go on: drives the run, unless it is `live` in another process. */
 export async function goOn(
@@ -41,17 +37,6 @@ export async function steer(
 export function confirm(site: Site, id: string, message: string, { json }: { json?: boolean }): void {
   (json ? note : print)(inert(message));
   if (json) printJson(new StoredRun(site, id).view());
-}
-
-/** Resolves when the run's process has let go of it, or sooner if `reached` holds. */
-export async function untilStopped(site: Site, id: string, reached?: (state: State) => boolean): Promise<StoredRun> {
-  const run = new StoredRun(site, id);
-  while (!reached?.(run.state) && isDriven(site, id)) {
-    await sleep(POLL_MS);
-    run.refresh();
-  }
-  run.refresh();
-  return run;
 }
 
 export function whatNow(id: string, live: boolean): string {

@@ -1,11 +1,12 @@
 // Which run, and which step of it, a command line means.
+
 import type { Command } from "commander";
+import { isDriven } from "../../api/stopped.ts";
 import { findStep } from "../../core/requests.ts";
 import type { State } from "../../core/state.ts";
-import { runIds, runPaths } from "../../journal/store.ts";
+import { runIds } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome } from "../../model/text.ts";
-import { lockOwner } from "../../process/lock.ts";
 import type { Site } from "../../runtime/site.ts";
 import { resolveRun, StoredRun } from "../../runtime/stored.ts";
 import { RUN_HELP } from "./options.ts";
@@ -66,10 +67,6 @@ export function resolveSteered(site: Site, name: string | undefined): string {
   if (live.length > 1)
     throw new UserError(`${live.length} runs are under way: ${listSome(live)}`, "name the one that you mean");
   return live[0] ?? latest;
-}
-
-export function isDriven(site: Site, id: string): boolean {
-  return lockOwner(runPaths(site.store, id).lock) !== undefined;
 }
 
 function attempt<T>(find: () => T): T | UserError {

@@ -1,11 +1,10 @@
 // Which files `crew logs` prints, and under which headings.
-import { lineage } from "../../core/nodes.ts";
-import { findStep } from "../../core/requests.ts";
-import type { JobRecord, State } from "../../core/state.ts";
-import { RUN_FILES } from "../../model/run.ts";
-import { formatDuration, listSome, oneLine } from "../../model/text.ts";
-import { joined } from "../../views/text.ts";
-import { gateTitle } from "./narrate.ts";
+import { lineage } from "../core/nodes.ts";
+import { findStep } from "../core/requests.ts";
+import type { JobRecord, State } from "../core/state.ts";
+import { RUN_FILES } from "../model/run.ts";
+import { formatDuration, listSome, oneLine } from "../model/text.ts";
+import { gateTitle, joined } from "./text.ts";
 
 export interface LogFilter {
   /** A step, with everything below it, or a gate. */
