@@ -2,7 +2,7 @@
 import { clip, fenced, inert, oneLine } from "../model/text.ts";
 import { joined } from "../views/text.ts";
 import type { Outline } from "./outline.ts";
-import { type Item, marked, type Section, type Table, trimmed } from "./sections.ts";
+import { type Item, marked, type Section, sizeOf, type Table, trimmed } from "./sections.ts";
 
 interface Detail {
   rows: number;
@@ -37,9 +37,12 @@ function* versions({ title, facts, sections }: Outline): Generator<string[]> {
   const heading = `## ${escapeMarkdown(title)}`;
   const answers = (shown: Outline["facts"], max: number): string =>
     shown.map(([name, value]) => `- **${name}:** ${escapeMarkdown(value, max)}`).join("\n");
+  const shared = sections
+    .map((section) => ("items" in section ? { ...section, items: section.items.filter(({ local }) => !local) } : section))
+    .filter((section) => sizeOf(section) > 0);
   let parts: string[] = [];
   for (const detail of DETAILS) {
-    parts = [heading, answers(facts, detail.line), ...sections.map((section) => sectionOf(section, detail))];
+    parts = [heading, answers(facts, detail.line), ...shared.map((section) => sectionOf(section, detail))];
     yield detail.quote > 0 ? parts : [...parts, CUT];
   }
   for (let count = parts.length - 1; count >= 2; count--) yield [...parts.slice(0, count), CUT];
@@ -51,7 +54,7 @@ function* versions({ title, facts, sections }: Outline): Generator<string[]> {
 /** One line that shows as the text it is: no markup, and nothing that GitHub would link, notify or close. */
 export function escapeMarkdown(text: string, max = 1000): string {
   return oneLine(text, max)
-    .replace(/[\\`*[\]|~]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|^[-+=#]|(?<=^\d+)[.)](?= |$)/gi, "\\$&")
+    .replace(/[\\`*[\]|~]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|^[-=#]|^\+(?= |$)|(?<=^\d+)[.)](?= |$)/gi, "\\$&")
     .replace(/[&<>]/g, (character) => `&${{ "&": "amp", "<": "lt", ">": "gt" }[character]};`)
     .replace(/@|#(?=\d)|\bgh-(?=\d)|:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`);
 }
@@ -65,7 +68,7 @@ function withoutClosing(code: string): string {
 }
 
 function sectionOf(section: Section, detail: Detail): string {
-  const count = ("items" in section ? section.items : section.rows).length;
+  const count = sizeOf(section);
   const more = count > detail.rows && `… and ${count - detail.rows} more`;
   const title = escapeMarkdown(section.title);
   if ("items" in section) {

@@ -4,7 +4,7 @@ import { countSteps, countsText } from "../views/counts.ts";
 import { questionsOf } from "../views/next-commands.ts";
 import { costOf, HEADLINES, joined, LOOKS } from "../views/text.ts";
 import type { Report } from "./report.ts";
-import { checksSection, costSections, type Item, type Mood, moodOf, rateText, type Section } from "./sections.ts";
+import { checksSection, costSections, type Item, type Mood, moodOf, rateText, type Section, sizeOf } from "./sections.ts";
 
 export interface Outline {
   title: string;
@@ -25,7 +25,7 @@ export function outlineOf(report: Report): Outline {
   const findings = effectiveness.findings.map(({ text, advice }): Item => ({ mood: "wait", text, note: advice }));
   const sections: Section[] = [
     { key: "needs", title: "Needs you", items: needsOf(report) },
-    { key: "next", title: "Next", items: report.next.map(({ command, purpose }) => ({ command, text: purpose })) },
+    { key: "next", title: "Next", items: report.next.map(({ command, purpose }) => ({ command, text: purpose, local: status === "succeeded" })) },
     checksSection(report),
     { key: "findings", title: "Findings", items: findings },
     { key: "outputs", title: "Outputs", items: outputsOf(report) },
@@ -35,12 +35,12 @@ export function outlineOf(report: Report): Outline {
     title: `${LOOKS[status].mark} ${oneLine(workflow, 60)}: run ${run} ${rejected ? "was rejected" : HEADLINES[status]}`,
     mood: moodOf(status),
     facts: factsOf(report),
-    sections: sections.filter((section) => ("items" in section ? section.items : section.rows).length > 0),
+    sections: sections.filter((section) => sizeOf(section) > 0),
   };
 }
 
 export function verdictText({ goal: { verdict, reasons }, status }: Report): string {
-  if (!verdict || status === "cancelled") return "not judged";
+  if (!verdict || status === "cancelled") return "none";
   if (verdict === "achieved" || verdict === "unchecked") return VERDICTS[verdict];
   return joined([verdict, clip(reasons.join("; "), 1000)], ": ");
 }
@@ -72,7 +72,7 @@ function factsOf(report: Report): Outline["facts"] {
       firstPass.of > 0 && `first pass ${rateText(firstPass)}`,
       processesSaved > 0 && `coalescing saved ${plural(processesSaved, "agent process", "agent processes")}`,
     ],
-    Branch: branch ? (head === base ? ["no changes have landed"] : [`${branch} at ${head?.slice(0, 7)}`, size]) : [],
+    Changes: branch ? (head === base ? ["none have landed"] : [size, `on ${branch} at ${head?.slice(0, 7)}`]) : [],
     Delivered: report.deliveries.map((to) =>
       to.kind === "merge" ? `merged into ${to.into} as ${to.commit.slice(0, 7)}` : `as pull request ${to.number}`,
     ),
@@ -101,7 +101,7 @@ function needsOf({ failure, steps, approval, budget, status, checkoutChanged, no
     ...wait(open && budget?.spent, "The budget is spent."),
     ...(parked?.what === "provider" ? wait(true, `Steps wait for their provider: ${parked.reason}`) : []),
     ...failed.sort((a, b) => Number(b.mood === "bad") - Number(a.mood === "bad")),
-    ...wait(checkoutChanged.length > 0, `Your checkout changed during the run: ${listSome(checkoutChanged)}`),
+    ...wait(checkoutChanged.length > 0, `Your checkout changed during the run: ${listSome(checkoutChanged)}`).map((item) => ({ ...item, local: true })),
     ...[...new Set(notices)].flatMap((notice) => wait(true, notice)),
   ];
 }

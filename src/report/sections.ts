@@ -15,6 +15,8 @@ export interface Item {
   note?: string;
   /** A log or an answer, whose lines are kept. */
   quote?: string;
+  /** It concerns only the person at this machine, so Markdown, which is for others, leaves it out. */
+  local?: boolean;
 }
 
 export interface Table {
@@ -43,8 +45,8 @@ export function rateText({ passed, of }: Rate): string {
   return of === 0 ? "" : `${Math.floor((100 * passed) / of)}% (${passed}/${of})`;
 }
 
-export function checksSection({ checks, head, goal }: Report): Section {
-  const where = goal.verdict ? "the final" : "the latest";
+export function checksSection({ checks, head, status }: Report): Section {
+  const where = status === "succeeded" || status === "unmet" ? "the final" : "the latest";
   const items = checks.map(
     (check): Item => ({
       mood: VERDICTS[check.verdict][0],
@@ -135,6 +137,10 @@ export function trimmed({ head, rows }: Table, max: number): Table & { more: num
   const keep = (cells: string[]): string[] => cells.filter((_, column) => used[column]);
   const more = rows.length - shown.length;
   return { head: keep(head), rows: shown.map(({ mood, cells }) => ({ mood, cells: keep(cells) })), more };
+}
+
+export function sizeOf(section: Section): number {
+  return ("items" in section ? section.items : section.rows).length;
 }
 
 export function marked(mood: Mood | undefined, text: string): string {

@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../model/text.ts";
 import { indented, joined, table } from "../views/text.ts";
 import type { Outline } from "./outline.ts";
-import { type Item, marked, type Section, trimmed } from "./sections.ts";
+import { type Item, marked, type Section, sizeOf, type Table, trimmed } from "./sections.ts";
 
 const MAX_ROWS = 50;
 const MAX_CELL = 80;
@@ -13,7 +13,7 @@ export function textOf({ title, facts, sections }: Outline): string {
 }
 
 export function sectionText(section: Section): string {
-  const more = ("items" in section ? section.items : section.rows).length - MAX_ROWS;
+  const more = sizeOf(section) - MAX_ROWS;
   const lines = "items" in section ? itemLines(section.items.slice(0, MAX_ROWS)) : tableLines(section);
   if (more > 0) lines.push(`… and ${more} more: add --json`);
   return `${section.title}\n${indented(lines.join("\n"), "  ")}`;
@@ -28,7 +28,7 @@ function itemLines(items: Item[]): string[] {
   });
 }
 
-function tableLines(section: Parameters<typeof trimmed>[0]): string[] {
+function tableLines(section: Table): string[] {
   const { head, rows } = trimmed(section, MAX_ROWS);
   const margin = rows[0]?.mood ? "  " : "";
   return table([

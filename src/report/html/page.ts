@@ -15,7 +15,7 @@ const MAX_ITEMS = 100;
 const MAX_ROWS = 1000;
 const MAX_QUOTE = 16_000;
 /** The figures that stand side by side at the top. */
-const TILES = ["Cost", "Time", "Steps", "Branch"];
+const TILES = ["Cost", "Time", "Steps", "Changes"];
 
 export async function htmlOf(site: Site, run: StoredRun, report: Report): Promise<string> {
   const { title, mood, facts, sections } = outlineOf(report);

@@ -36,7 +36,7 @@ table{width:100%;border-collapse:collapse}
 thead th{position:sticky;top:0;background:var(--card)}tbody th{font-weight:500}
 .scroll tbody tr{border-top:1px solid var(--line)}
 .scroll .prose{min-width:240px;white-space:normal;overflow-wrap:anywhere}
-#role th:first-child,#agent th:first-child,#gate th:first-child{width:28%}
+:is(#role,#agent,#gate) thead th{width:15%}:is(#role,#agent,#gate) thead th:is(:first-child,:last-child){width:20%}
 .graph{padding:16px}svg{display:block;width:100%;margin:auto}
 svg path{fill:none;stroke:var(--edge);stroke-width:1.5}
 svg rect{fill:color-mix(in srgb,var(--tone) 8%,var(--card));stroke:color-mix(in srgb,var(--tone) 60%,var(--card))}

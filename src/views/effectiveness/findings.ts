@@ -22,6 +22,8 @@ const MAX_FINDINGS = 5;
 const MIN_SHARE = 0.1;
 const MIN_MS = 1000;
 const MIN_USD = 0.01;
+/** One failed attempt is no pattern, unless it cost this much. */
+const MISHAP = { ms: 300_000, usd: 1 };
 /** These put the result in doubt, however little they cost. */
 const ALWAYS: Finding["kind"][] = ["flaky", "ineffective", "behind"];
 
@@ -77,7 +79,8 @@ function failing({ setbacks, recoveries, steps }: Facts): Finding[] {
     findings.push(priced("ladder", text, "Start the ladder one rung higher.", group));
   }
   for (const group of grouped(setbacks, (setback) => !explained.has(setback) && setback.kind)) {
-    const { kind } = group[0] as Setback;
+    const { kind, ms, usage } = group[0] as Setback;
+    if (group.length === 1 && ms < MISHAP.ms && usage.usd < MISHAP.usd) continue;
     const [what, advice] = FAILURES[kind] ?? [`failed (${kind})`, "Read why with crew logs."];
     const where = listSome([...new Set(group.map(({ step }) => step))], 3);
     findings.push(priced("failures", `${plural(group.length, "attempt")} of ${where} ${what}`, advice, group));
