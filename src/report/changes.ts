@@ -1,9 +1,18 @@
 // What git knows of a run's changes. Unlike the journal, that was never masked, so it is masked here.
+import { createReadStream } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { splitLines } from "../agents/lines.ts";
 import { secretNames } from "../core/actions.ts";
-import type { State } from "../core/state.ts";
 import { fields, GitError, runGit } from "../git/command.ts";
-import { findSecrets, type Secrets } from "../process/secrets.ts";
+import { writeDiff } from "../git/commits.ts";
+import type { Repository } from "../git/repository.ts";
+import { clip } from "../model/text.ts";
+import { sealedNames } from "../process/seal.ts";
+import { findSecrets } from "../process/secrets.ts";
 import type { Site } from "../runtime/site.ts";
+import type { StoredRun } from "../runtime/stored.ts";
 
 export interface ChangedFile {
   path: string;
@@ -13,32 +22,92 @@ export interface ChangedFile {
   deleted: number | null;
 }
 
-/** In the order of git's patch. Null if the commits are not in this repository. */
-export async function changedFiles(site: Site, state: State, from: string, to: string): Promise<ChangedFile[] | null> {
-  if (!site.repo) return null;
-  if (from === to) return [];
-  const args = ["diff-tree", "-r", "-M", "--numstat", "-z", "--ignore-submodules=none", "--end-of-options", from, to];
-  const result = await runGit(site.repo, args).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-  });
-  if (!result) return null;
-  const { mask } = secretsOf(site, state);
-  const files: ChangedFile[] = [];
-  const parts = fields(result.stdout.toString()).values();
-  for (const part of parts) {
-    const [, added, deleted, path] = /^(\S+)\t(\S+)\t(.*)$/s.exec(part) ?? [];
-    // A rename has no path of its own, and is followed by both of its names.
-    const renamedFrom = path ? undefined : mask(parts.next().value ?? "");
-    const counts = { added: countOf(added), deleted: countOf(deleted) };
-    files.push({ path: mask(path || (parts.next().value ?? "")), renamedFrom, ...counts });
+export interface Patch {
+  lines: string[];
+  /** It goes on beyond these. */
+  cut: boolean;
+}
+
+const MAX_FILE_LINES = 600;
+const MAX_LINE = 500;
+
+export class Changes {
+  /** The run's secrets that are not set here, and so cannot be found in a file. */
+  readonly unknownSecrets: string[];
+  readonly #repo: Repository | undefined;
+  readonly #mask: (text: string) => string;
+  /** While a secret is unknown, only the names that the journal has in the clear are safe to show. */
+  readonly #safeNames: Set<string> | undefined;
+
+  constructor({ repo, env }: Site, { state, events }: StoredRun) {
+    const declared = secretNames(state.manifest.workflow);
+    const seen = [state.manifest, ...events].flatMap((record) => sealedNames(JSON.stringify(record)));
+    this.unknownSecrets = [...new Set([...declared, ...seen])].filter((name) => !env[name]);
+    this.#repo = repo;
+    this.#mask = findSecrets(env, declared).mask;
+    if (this.unknownSecrets.length > 0)
+      this.#safeNames = new Set([...state.history.values()].flat().flatMap(({ result }) => result?.paths ?? []));
   }
-  return files;
-}
 
-export function secretsOf({ env }: Site, { manifest }: State): Secrets {
-  return findSecrets(env, secretNames(manifest.workflow));
-}
+  /** In the order of git's patch. Null if the commits are not in this repository. */
+  async files(from: string, to: string): Promise<ChangedFile[] | null> {
+    if (!this.#repo) return null;
+    if (from === to) return [];
+    const args = ["diff-tree", "-r", "-M", "--numstat", "-z", "--ignore-submodules=none", "--end-of-options", from, to];
+    const result = await runGit(this.#repo, args).catch((error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
+    });
+    if (!result) return null;
+    const name = (path = ""): string => (this.#safeNames?.has(path) === false ? "(name withheld)" : this.#mask(path));
+    const count = (text?: string): number | null => (text === "-" ? null : Number(text));
+    const files: ChangedFile[] = [];
+    const parts = fields(result.stdout.toString()).values();
+    for (const part of parts) {
+      const [, added, deleted, path] = /^(\S+)\t(\S+)\t(.*)$/s.exec(part) ?? [];
+      // A rename has no path of its own, and is followed by both of its names.
+      const renamedFrom = path ? undefined : name(parts.next().value);
+      files.push({ path: name(path || parts.next().value), renamedFrom, added: count(added), deleted: count(deleted) });
+    }
+    return files;
+  }
 
-function countOf(text: string | undefined): number | null {
-  return text === "-" ? null : Number(text);
+  /** One for each file, until about `room` lines are used. None while a secret is unknown. */
+  async patches(from: string, to: string, room: number): Promise<Patch[]> {
+    if (!this.#repo || from === to || this.unknownSecrets.length > 0) return [];
+    const folder = await mkdtemp(join(tmpdir(), "crew-report-"));
+    try {
+      await writeDiff(this.#repo, from, to, join(folder, "patch"));
+      return await this.#read(join(folder, "patch"), room);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async #read(file: string, room: number): Promise<Patch[]> {
+    const patches: Patch[] = [];
+    let header = "";
+    let open: Patch | undefined;
+    const cut = (): void => {
+      if (open) open.cut = true;
+      open = undefined;
+    };
+    const lines = splitLines((line) => {
+      // A file that changes its type has the same header twice.
+      if (line.startsWith("diff --git ") && line !== header) {
+        header = line;
+        open = room > 0 ? { lines: [], cut: false } : undefined;
+        if (open) patches.push(open);
+      }
+      if (open?.lines.length === MAX_FILE_LINES) cut();
+      if (!open) return;
+      // Masked before it is shortened, or half a secret would stay.
+      open.lines.push(clip(this.#mask(line), MAX_LINE));
+      room--;
+    }, cut);
+    for await (const chunk of createReadStream(file)) {
+      lines.push(chunk);
+      if (room <= 0 && !open) break;
+    }
+    return patches;
+  }
 }

@@ -1,6 +1,7 @@
 // A run's report, in any format.
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
+import { Changes } from "./changes.ts";
 import { junitOf } from "./junit.ts";
 import { markdownOf } from "./markdown.ts";
 import { outlineOf } from "./outline.ts";
@@ -21,7 +22,8 @@ export async function renderReport(
   format: ReportFormat,
   { maxBytes }: ReportOptions = {},
 ): Promise<string> {
-  const report = await reportOf(site, run);
+  const changes = new Changes(site, run);
+  const report = await reportOf(changes, run);
   switch (format) {
     case "text":
       return textOf(outlineOf(report));
@@ -32,6 +34,6 @@ export async function renderReport(
     case "junit":
       return junitOf(report);
     case "html":
-      return (await import("./html/page.ts")).htmlOf(site, run, report);
+      return (await import("./html/page.ts")).htmlOf(changes, run, report);
   }
 }

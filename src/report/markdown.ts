@@ -38,7 +38,9 @@ function* versions({ title, facts, sections }: Outline): Generator<string[]> {
   const answers = (shown: Outline["facts"], max: number): string =>
     shown.map(([name, value]) => `- **${name}:** ${escapeMarkdown(value, max)}`).join("\n");
   const shared = sections
-    .map((section) => ("items" in section ? { ...section, items: section.items.filter(({ local }) => !local) } : section))
+    .map((section) =>
+      "items" in section ? { ...section, items: section.items.filter(({ local }) => !local) } : section,
+    )
     .filter((section) => sizeOf(section) > 0);
   let parts: string[] = [];
   for (const detail of DETAILS) {
@@ -56,7 +58,7 @@ export function escapeMarkdown(text: string, max = 1000): string {
   return oneLine(text, max)
     .replace(/[\\`*[\]|~]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|^[-=#]|^\+(?= |$)|(?<=^\d+)[.)](?= |$)/gi, "\\$&")
     .replace(/[&<>]/g, (character) => `&${{ "&": "amp", "<": "lt", ">": "gt" }[character]};`)
-    .replace(/@|#(?=\d)|\bgh-(?=\d)|:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`);
+    .replace(/@|#(?=\d)|\bgh-(?=\d)|:(?=\/\/)|www(?=\.)/gi, `$&${BREAK}`);
 }
 
 /** GitHub ignores code, but a squash merge may copy it into a commit message, where "fixes #1" counts. */

@@ -4,7 +4,16 @@ import { countSteps, countsText } from "../views/counts.ts";
 import { questionsOf } from "../views/next-commands.ts";
 import { costOf, HEADLINES, joined, LOOKS } from "../views/text.ts";
 import type { Report } from "./report.ts";
-import { checksSection, costSections, type Item, type Mood, moodOf, rateText, type Section, sizeOf } from "./sections.ts";
+import {
+  checksSection,
+  costSections,
+  type Item,
+  type Mood,
+  moodOf,
+  rateText,
+  type Section,
+  sizeOf,
+} from "./sections.ts";
 
 export interface Outline {
   title: string;
@@ -25,7 +34,11 @@ export function outlineOf(report: Report): Outline {
   const findings = effectiveness.findings.map(({ text, advice }): Item => ({ mood: "wait", text, note: advice }));
   const sections: Section[] = [
     { key: "needs", title: "Needs you", items: needsOf(report) },
-    { key: "next", title: "Next", items: report.next.map(({ command, purpose }) => ({ command, text: purpose, local: status === "succeeded" })) },
+    {
+      key: "next",
+      title: "Next",
+      items: report.next.map(({ command, purpose }) => ({ command, text: purpose, local: status === "succeeded" })),
+    },
     checksSection(report),
     { key: "findings", title: "Findings", items: findings },
     { key: "outputs", title: "Outputs", items: outputsOf(report) },
@@ -101,7 +114,9 @@ function needsOf({ failure, steps, approval, budget, status, checkoutChanged, no
     ...wait(open && budget?.spent, "The budget is spent."),
     ...(parked?.what === "provider" ? wait(true, `Steps wait for their provider: ${parked.reason}`) : []),
     ...failed.sort((a, b) => Number(b.mood === "bad") - Number(a.mood === "bad")),
-    ...wait(checkoutChanged.length > 0, `Your checkout changed during the run: ${listSome(checkoutChanged)}`).map((item) => ({ ...item, local: true })),
+    ...wait(checkoutChanged.length > 0, `Your checkout changed during the run: ${listSome(checkoutChanged)}`).map(
+      (item) => ({ ...item, local: true }),
+    ),
     ...[...new Set(notices)].flatMap((notice) => wait(true, notice)),
   ];
 }

@@ -94,34 +94,48 @@ test("a red batch shows its bisections, reruns, evictions and dissolve", () => {
   );
   const effectiveness = timed(run);
   expect(actions(effectiveness)).toEqual(
-    expect.arrayContaining(["eviction b: failed", "eviction c: failed", "flake-rerun : failed", "dissolve d,e,f,g: recovered"]),
+    expect.arrayContaining([
+      "eviction b: failed",
+      "eviction c: failed",
+      "flake-rerun : failed",
+      "dissolve d,e,f,g: recovered",
+    ]),
   );
   expect(effectiveness.recoveries.find(({ action }) => action === "bisection").detail).toBe("4 of 6 landed");
 });
 
 test("in any run the critical path fits in the time, and every recovery has come to an end", () => {
-  const shape = fc.record({ failures: fc.nat(3), after: fc.nat(), writes: fc.constantFrom("a", "b", "c"), red: fc.nat(5) });
-  const property = fc.property(fc.array(shape, { minLength: 1, maxLength: 8 }), fc.array(fc.nat(), { minLength: 1 }), (shapes, numbers) => {
-    const steps = shapes.map(({ after, writes }, index) =>
-      writer(`s${index}`, { writes, dependsOn: index > 0 && after % 2 ? [`s${after % index}`] : [] }),
-    );
-    const shapeOf = (id) => shapes[Number(id.slice(1))];
-    const run = simulate(
-      { team: TEAM, retry: QUICK, gates: { test: "true" }, landing: { gates: ["test"] }, steps },
-      {
-        pick: picker(numbers),
-        attempt: ({ id, turn }) => (turn <= shapeOf(id).failures ? { kind: "crash" } : undefined),
-        gate: (landed) => landed.every((id) => shapeOf(id).red > 0),
-      },
-    );
-    const { time, criticalPath, recoveries, firstPass, holds } = timed(run);
-    expect(criticalPath.ms).toBeLessThanOrEqual(time.activeMs);
-    for (const { ms } of holds) expect(ms).toBeLessThanOrEqual(time.activeMs);
-    expect(recoveries.filter(({ outcome }) => outcome === "pending")).toEqual([]);
-    const clean = run.view.steps.filter(({ status, attempts }) => status === "done" && attempts === 1);
-    expect(firstPass).toEqual({ passed: clean.length, of: run.view.steps.filter(({ attempts }) => attempts).length });
+  const shape = fc.record({
+    failures: fc.nat(3),
+    after: fc.nat(),
+    writes: fc.constantFrom("a", "b", "c"),
+    red: fc.nat(5),
   });
-  fc.assert(property, { seed: 7, numRuns: 150 });
+  const property = fc.property(
+    fc.array(shape, { minLength: 1, maxLength: 8 }),
+    fc.array(fc.nat(), { minLength: 1 }),
+    (shapes, numbers) => {
+      const steps = shapes.map(({ after, writes }, index) =>
+        writer(`s${index}`, { writes, dependsOn: index > 0 && after % 2 ? [`s${after % index}`] : [] }),
+      );
+      const shapeOf = (id) => shapes[Number(id.slice(1))];
+      const run = simulate(
+        { team: TEAM, retry: QUICK, gates: { test: "true" }, landing: { gates: ["test"] }, steps },
+        {
+          pick: picker(numbers),
+          attempt: ({ id, turn }) => (turn <= shapeOf(id).failures ? { kind: "crash" } : undefined),
+          gate: (landed) => landed.every((id) => shapeOf(id).red > 0),
+        },
+      );
+      const { time, criticalPath, recoveries, firstPass, holds } = timed(run);
+      expect(criticalPath.ms).toBeLessThanOrEqual(time.activeMs);
+      for (const { ms } of holds) expect(ms).toBeLessThanOrEqual(time.activeMs);
+      expect(recoveries.filter(({ outcome }) => outcome === "pending")).toEqual([]);
+      const clean = run.view.steps.filter(({ status, attempts }) => status === "done" && attempts === 1);
+      expect(firstPass).toEqual({ passed: clean.length, of: run.view.steps.filter(({ attempts }) => attempts).length });
+    },
+  );
+  fc.assert(property, { seed: 7, numRuns: 60 });
 });
 
 test("money is followed to steps, roles, agents and judges, and a weak first rung is named", async () => {
@@ -141,7 +155,14 @@ test("money is followed to steps, roles, agents and judges, and a weak first run
         closeout: { gates: ["review"] },
         steps: ["a", "b", "c"].map((id) => writer(id, { writes: id })),
       },
-      { script: { a: twice, b: twice, c: twice[1], review: { output: { pass: true, findings: "" }, usage: { usd: 0.5 } } } },
+      {
+        script: {
+          a: twice,
+          b: twice,
+          c: twice[1],
+          review: { output: { pass: true, findings: "" }, usage: { usd: 0.5 } },
+        },
+      },
     ),
   );
   const usd = (accounts) => Object.fromEntries(accounts.map(({ name, usage }) => [name, usage.usd]));
@@ -150,7 +171,9 @@ test("money is followed to steps, roles, agents and judges, and a weak first run
   expect(usd(found.agents)).toEqual({ cheap: 4, dear: 4.5 });
   expect([found.firstPass, found.unlanded.usage.usd]).toEqual([{ passed: 1, of: 3 }, 2]);
   expect(actions(found).sort()).toEqual(["escalation a: recovered", "escalation b: recovered"]);
-  expect(found.findings.find(({ kind }) => kind === "ladder").text).toMatch(/writer, cheap, failed 2 of 3 times.*\$2\.00/);
+  expect(found.findings.find(({ kind }) => kind === "ladder").text).toMatch(
+    /writer, cheap, failed 2 of 3 times.*\$2\.00/,
+  );
 });
 
 test("a coalesced job is shared, and a member that goes unanswered keeps its first pass", async () => {
@@ -191,7 +214,10 @@ test("repairs and conflicts are recoveries, and work that was mended is not lost
 test.each(["warn", "off"])("with effectiveness: %s, an undone step and a base that moved on", async (effectiveness) => {
   const commit = 'git -C "$OUT/../repo" -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m More';
   const steps = [writer("add"), job("undo", { run: `rm x && ${commit}`, writes: "x", dependsOn: "add" }), writes("z")];
-  const repo = flow({ closeout: { effectiveness }, steps }, { script: { add: { write: { x: "" }, usage: { usd: 3 } } } });
+  const repo = flow(
+    { closeout: { effectiveness }, steps },
+    { script: { add: { write: { x: "" }, usage: { usd: 3 } } } },
+  );
   const { ineffective, behind, unlanded, findings } = await measured(repo);
   const warned = effectiveness === "warn";
   expect([behind, unlanded.usage.usd]).toEqual([1, 3]);

@@ -1,7 +1,7 @@
 // One file with no script, which asks for nothing from outside.
 import { clip, oneLine } from "../../model/text.ts";
-import type { Site } from "../../runtime/site.ts";
 import type { StoredRun } from "../../runtime/stored.ts";
+import type { Changes } from "../changes.ts";
 import { type Content, Markup, markup } from "../markup.ts";
 import { outlineOf } from "../outline.ts";
 import type { Report } from "../report.ts";
@@ -17,7 +17,7 @@ const MAX_QUOTE = 16_000;
 /** The figures that stand side by side at the top. */
 const TILES = ["Cost", "Time", "Steps", "Changes"];
 
-export async function htmlOf(site: Site, run: StoredRun, report: Report): Promise<string> {
+export async function htmlOf(changes: Changes, run: StoredRun, report: Report): Promise<string> {
   const { title, mood, facts, sections } = outlineOf(report);
   const lists = sections.filter((section) => "items" in section);
   const tables = sections.filter((section) => "rows" in section && section.key !== "changes");
@@ -26,7 +26,7 @@ export async function htmlOf(site: Site, run: StoredRun, report: Report): Promis
     ["graph", "Graph", graphOf(report)],
     ["timeline", "Timeline", timelineChart(run, report)],
     ...tables.map(partOf),
-    ["changes", "Changes", await diffsOf(site, run, report)],
+    ["changes", "Changes", await diffsOf(changes, run.state, report)],
   ];
   const shown = parts.filter(([, , body]) => body);
   const lines = facts.filter(([name]) => !TILES.includes(name));
