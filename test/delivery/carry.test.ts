@@ -161,6 +161,13 @@ test("no altered file gets anything approved under the hash that was printed", a
   // Where it was planned, steering the run does not void the hash.
   await repo.crew(["send", doc.run, "plan/a", "Be brief"]);
   expect((await repo.crew(["approve-plan", "--hash", hash, "--no-resume"])).code).toBe(0);
+
+  // A file that claims to be approved already can be amended, but not under that hash.
+  const approvedAlready = { cwd: join(repo.top, "approved") };
+  repo.write({ "../plan.yaml": { tasks: [{ id: "b", role: "writer", prompt: "Do b", writes: ["src/b"] }] } });
+  const edit = ["approve-plan", id, "--edit", "../plan.yaml", "--no-resume"];
+  expect((await repo.crew([...edit, "--hash", hash], approvedAlready)).code).toBe(2);
+  expect((await repo.crew(edit, approvedAlready)).code).toBe(0);
 });
 
 test("a file that reaches beyond its run is refused, and leaves nothing", async () => {

@@ -98,7 +98,8 @@ async function decide(
 ): Promise<Request | undefined> {
   const { step, edit, requestChanges } = flags;
   const approval = approvalView(state);
-  const hash = flags.hash ?? approval.hash ?? undefined;
+  // The hash of a plan that is already approved guards nothing, and after an import proves nothing.
+  const hash = flags.hash ?? (approval.plans ? (approval.hash ?? undefined) : undefined);
   let request: Request = { kind: "approve", hash };
   if (edit !== undefined) request = { kind: "edit-plan", plan: readPlan(edit), step, hash };
   else if (requestChanges !== undefined) request = { kind: "request-changes", text: requestChanges, step, hash };
