@@ -23,7 +23,7 @@ export async function renderReport(
   { maxBytes }: ReportOptions = {},
 ): Promise<string> {
   const changes = new Changes(site, run);
-  const report = await reportOf(changes, run);
+  const report = await reportOf(site, run, changes);
   switch (format) {
     case "text":
       return textOf(outlineOf(report));

@@ -46,7 +46,7 @@ export function outlineOf(report: Report): Outline {
   ];
   return {
     title: `${LOOKS[status].mark} ${oneLine(workflow, 60)}: run ${run} ${rejected ? "was rejected" : HEADLINES[status]}`,
-    mood: moodOf(status),
+    mood: status === "succeeded" && report.goal.verdict === "unchecked" ? "wait" : moodOf(status),
     facts: factsOf(report),
     sections: sections.filter((section) => sizeOf(section) > 0),
   };

@@ -3,11 +3,12 @@ import type { State } from "../core/state.ts";
 import type { GatePurpose } from "../model/events.ts";
 import type { Verdict } from "../model/job.ts";
 import { goalText } from "../runtime/run-list.ts";
+import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
 import { type Effectiveness, effectivenessOf } from "../views/effectiveness.ts";
 import { nextCommands } from "../views/next-commands.ts";
 import type { RunView } from "../views/run.ts";
-import type { ChangedFile, Changes } from "./changes.ts";
+import { type ChangedFile, Changes } from "./changes.ts";
 
 export interface Report extends RunView {
   goal: RunView["goal"] & { text: string };
@@ -35,7 +36,7 @@ export interface Check {
   ms: number;
 }
 
-export async function reportOf(changes: Changes, run: StoredRun): Promise<Report> {
+export async function reportOf(site: Site, run: StoredRun, changes: Changes = new Changes(site, run)): Promise<Report> {
   const view = run.view();
   const { state } = run;
   // The dashboard may refresh the run while git is asked, so all else is read first.

@@ -65,7 +65,9 @@ function tileOf([name, value]: [string, string]): Markup {
 function partOf(section: Section): [string, string, Content] {
   const isList = "items" in section;
   const more = isList ? section.items.length - MAX_ITEMS : section.rows.length - MAX_ROWS;
-  const body = isList ? markup`<ul>${section.items.slice(0, MAX_ITEMS).map(itemOf)}</ul>` : tableOf(section);
+  const body = isList
+    ? markup`<ul tabindex="0">${section.items.slice(0, MAX_ITEMS).map(itemOf)}</ul>`
+    : tableOf(section);
   const rest = more > 0 && markup`<p class="foot">… and ${more} more: crew report --json</p>`;
   return [section.key, section.title, [body, rest]];
 }

@@ -26,7 +26,7 @@ nav{display:flex;flex-wrap:wrap;gap:4px 18px;padding:16px 4px}
 a{color:var(--accent);text-decoration:none}a:hover{text-decoration:underline}
 main{display:grid;gap:14px}section{overflow:hidden}
 .foot{padding:8px 16px;font-size:12.5px;border-top:1px solid var(--line)}
-.scroll{max-height:620px;overflow:auto}
+.scroll,ul{max-height:620px;overflow:auto}
 li{display:flex;padding:9px 16px}li+li{border-top:1px solid var(--line)}li>div{flex:1}
 .command{flex-wrap:wrap;gap:0 16px;align-items:baseline}.command code{min-width:min(44ch,100%);overflow-wrap:anywhere;user-select:all}
 .mark{display:inline-block;flex:none;width:22px;font-weight:700;color:var(--tone)}
@@ -61,5 +61,5 @@ text{font-size:13px;font-weight:600;fill:var(--text)}text.small{font-size:11px;f
 .add{background:color-mix(in srgb,var(--good) 13%,var(--card))}.del{background:color-mix(in srgb,var(--bad) 13%,var(--card))}
 .hunk{color:var(--dim);background:var(--sunk)}
 #changes>:last-child,#changes>:last-child .diff,#changes>:last-child:not([open])>.file{border-bottom:0}
-@media print{.scroll,pre{max-height:none}nav{display:none}*{print-color-adjust:exact}}
+@media print{.scroll,ul,pre{max-height:none}nav{display:none}*{print-color-adjust:exact}}
 `;

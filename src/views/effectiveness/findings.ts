@@ -40,7 +40,7 @@ export function findingsOf(facts: Facts, manifest: Manifest): Finding[] {
 const HOLDS: Record<Hold["cause"], (on: string) => [subject: string, advice: string]> = {
   overlap: (on) => [`Overlap on ${on}`, "Narrow their writes, or give these paths the overlap policy merge."],
   lock: (on) => [`The lock ${on}`, "Take the lock only in the steps that need it."],
-  slots: (on) => [`Having ${plural(Number(on), "slot")}`, "Raise maxConcurrency, or pass --concurrency."],
+  slots: (on) => [`The limit of ${plural(Number(on), "slot")}`, "Raise maxConcurrency, or pass --concurrency."],
   limit: (on) => [`The maxConcurrency of ${on}`, "Raise it, if more can run at once."],
 };
 
