@@ -9,11 +9,12 @@ import { fileURLToPath } from "node:url";
 import * as core from "@actions/core";
 
 const CREW = fileURLToPath(new URL("../dist/crew.cjs", import.meta.url));
-/** GitHub drops a summary over 1 MiB, and shows ten annotations of a kind. */
-const MAX_SUMMARY_BYTES = 1_000_000;
+/** GitHub shows ten annotations of a kind, and drops a summary over 1 MiB. A summary has at most two parts. */
+const MAX_PART_BYTES = 500_000;
 const MAX_ANNOTATIONS = 10;
 /** With these a step could set outputs, or the environment of later steps. */
 const WITHHELD = /^(?:GITHUB_(?:OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)|CREW_ACTION_INPUTS)$/;
+const ANNOTATE = { error: core.error, warning: core.warning };
 const RUN_FLAGS = ["issue", "agent", "script", "base", "concurrency"];
 const COMMANDS = {
   lint: { act: lint, takes: ["paths", "strict"] },
@@ -52,13 +53,12 @@ async function lint() {
   const { diagnostics } = JSON.parse(stdout);
   for (const { severity, file, line, column, rule, message, hint } of diagnostics) {
     const where = { file: relative(process.env.GITHUB_WORKSPACE, resolve(file)), startLine: line, startColumn: column };
-    core[severity](`${message}\nhint: ${hint}`, { ...where, title: rule });
+    ANNOTATE[severity](`${message}\nhint: ${hint}`, { ...where, title: rule });
   }
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   core.setOutput("errors", errors);
   core.setOutput("warnings", diagnostics.length - errors);
-  const shown = (await crew(["lint", ...rest])).stdout.slice(0, MAX_SUMMARY_BYTES / 6);
-  summarize(`## crew lint\n\n${shown.replace(/^/gm, "    ")}`);
+  summarize(quoted("crew lint", (await crew(["lint", ...rest])).stdout));
   process.exitCode = code;
 }
 
@@ -90,9 +90,11 @@ async function drive(args) {
 
   const failed = steps.filter((step) => step.status === "deadlettered" && step.error);
   for (const { id, error, optional } of failed.slice(0, MAX_ANNOTATIONS - 1))
-    core[optional ? "warning" : "error"](error, { title: `Step ${id}` });
+    ANNOTATE[optional ? "warning" : "error"](error, { title: `Step ${id}` });
   if (input("export")) await crewOrFail(["export", `--output=${input("export")}`, "--json", "--", run]);
-  summarize(await crewOrFail(["report", "--format=markdown", `--max-bytes=${MAX_SUMMARY_BYTES}`, "--", run]));
+  // Whoever approves the next job has only the summary to go by.
+  if (hash) summarize(quoted("What waits for approval", await crewOrFail(["status", "--", run])));
+  summarize(await crewOrFail(["report", "--format=markdown", `--max-bytes=${MAX_PART_BYTES}`, "--", run]));
 
   if (status === "waiting" && mayWait) core.notice(`Run ${run} waits for a person.`);
   else if (code !== 0) {
@@ -128,6 +130,14 @@ async function crewOrFail(args) {
   const { code, stdout, fault } = await crew(args);
   if (code !== 0) throw new Error(fault);
   return stdout;
+}
+
+/** A section whose text is an indented code block, which nothing in it can end. */
+function quoted(title, content) {
+  const block = Buffer.from(content.replace(/^/gm, "    "));
+  const cut =
+    block.length > MAX_PART_BYTES ? "\n\n**This is only the start: the rest does not fit a job summary.**" : "";
+  return `## ${title}\n\n${block.subarray(0, MAX_PART_BYTES)}${cut}\n`;
 }
 
 function summarize(markdown) {

@@ -60,7 +60,7 @@ async function evidenceOf(github: GitHub, { name, state, says, run }: CheckRepor
   return inert(parts.filter(Boolean).join("\n\n"));
 }
 
-async function annotationsOf({ api, at }: GitHub, check_run_id: number | bigint): Promise<string> {
+async function annotationsOf({ api, at }: GitHub, check_run_id: number): Promise<string> {
   const route = "GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations";
   const { data } = await api.request(route, { ...at, check_run_id, per_page: 100 });
   const failures = data.filter(({ annotation_level }) => annotation_level === "failure");
@@ -68,7 +68,7 @@ async function annotationsOf({ api, at }: GitHub, check_run_id: number | bigint)
 }
 
 /** A job of GitHub Actions has the id of its check run. */
-async function logOf({ api, at }: GitHub, job_id: number | bigint): Promise<string> {
+async function logOf({ api, at }: GitHub, job_id: number): Promise<string> {
   const { data } = await api.request("GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs", {
     ...at,
     job_id,

@@ -8,12 +8,12 @@ export const ACTIONS_APP = "github-actions";
 export interface CheckReport extends Check {
   /** What the check says of itself. */
   says: string;
-  run?: { id: number | bigint; app: string | undefined; annotations: number };
+  run?: { id: number; app: string | undefined; annotations: number };
 }
 
 export interface Snapshot extends Standing {
   checks: CheckReport[];
-  reviews: (Review & { id: number | bigint; body: string })[];
+  reviews: (Review & { id: number; body: string })[];
 }
 
 /** GitHub asks for requests one after another. `answered` tells by its URL whether a review has had its revision. */
@@ -44,7 +44,7 @@ async function readChecks({ api, at }: GitHub, ref: string): Promise<CheckReport
   const runs = await api.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query);
   const checks = runs.map(({ id, name, status, conclusion, html_url, output, app }): CheckReport => {
     const says = [output.title, output.summary, output.text].filter(Boolean).join("\n");
-    const run = { id, app: app?.slug, annotations: output.annotations_count };
+    const run = { id: Number(id), app: app?.slug, annotations: output.annotations_count };
     return { name, ...judged(status, conclusion), url: html_url, says, run };
   });
 
@@ -103,7 +103,7 @@ async function readReviews(
       .catch(absentOn(404));
     if (access?.data.permission !== "admin" && access?.data.permission !== "write") continue;
     reviews.push({
-      id,
+      id: Number(id),
       author,
       verdict: state === "APPROVED" ? "approved" : "changes-requested",
       url: html_url,

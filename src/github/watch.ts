@@ -1,42 +1,30 @@
 // `crew pr --watch`: publish, follow, revise, and again.
-import { setTimeout as sleep } from "node:timers/promises";
 import { budgetSpent } from "../core/capacity.ts";
 import type { Revision } from "../model/revision.ts";
 import { reviseRun } from "../runtime/revise.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { exitCodeOf, type RunView } from "../views/run.ts";
-import { GitHubError } from "./errors.ts";
-import { feedbackOn, reviewTag } from "./feedback.ts";
-import { Diverged, type Published, publish, refuseIfRewritten, type Session } from "./publish.ts";
-import { assess, type Readiness, readinessLine } from "./readiness.ts";
-import { readStanding, type Snapshot } from "./standing.ts";
+import { feedbackOn } from "./feedback.ts";
+import { type FollowOptions, follow, type Look } from "./follow.ts";
+import { Diverged, type Published, publish, type Session } from "./publish.ts";
+import type { Snapshot } from "./standing.ts";
 
-/** How many looks without news show that nothing more is about to happen. */
-const QUIET_LOOKS = 6;
 const EXIT_CODES = { ready: 0, merged: 0, closed: 1, waiting: 3, "not-ready": 4, unverified: 4 };
+const FIT = "Make the two fit together, keeping what each side meant to do.";
 
-export interface WatchOptions {
+export interface WatchOptions extends FollowOptions {
   rounds: number;
-  interval: number;
-  /** For each push. */
-  timeout: number;
-  until: "ready" | "merged";
   role?: string;
   onPublished(published: Published): void;
   /** Drives the run through a revision. */
   drive(): Promise<RunView>;
 }
 
-export interface Outcome extends Readiness {
+export interface Outcome extends Look {
   exitCode: number;
   rounds: number;
   published?: Published;
-  standing?: Snapshot;
   hint?: string;
-}
-
-interface Look extends Readiness {
-  standing?: Snapshot;
 }
 
 interface Wanted {
@@ -86,76 +74,6 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
   }
 }
 
-/** Looks at the pull request until there is something to act on or to report, or the time is up. */
-async function follow(session: Session, { pull, head, branch }: Published, options: WatchOptions): Promise<Look> {
-  const { site, id, github, remote } = session;
-  const prompts = [...new StoredRun(site, id).state.nodes.values()].map(({ step }) =>
-    step.kind === "agent" ? step.prompt : "",
-  );
-  const answered = (url: string): boolean => prompts.some((prompt) => prompt.includes(reviewTag(url)));
-  const deadline = Date.now() + options.timeout;
-  let trusted = head;
-  let shown = "";
-  for (let unchanged = 0; ; ) {
-    let look: Look;
-    let line: string;
-    let next = 0;
-    try {
-      const standing = await readStanding(github, pull.number, answered);
-      if (standing.state === "open" && standing.head !== trusted) {
-        const tip = await remote.tip(branch);
-        if (tip) await refuseIfRewritten(remote, branch, tip, head);
-        trusted = tip?.commit ?? head;
-      }
-      // Just after a push, GitHub still answers with the commit before it, and with that commit's checks.
-      const stale = standing.state === "open" && standing.head !== trusted;
-      look = stale
-        ? { status: "waiting", reasons: ["GitHub has not yet seen the push"] }
-        : { ...assess(standing), standing };
-      line = look.standing ? readinessLine(standing, look) : `${look.reasons[0]}.`;
-    } catch (error) {
-      if (!(error instanceof GitHubError) || error.retryAt === undefined) throw error;
-      look = { status: "waiting", reasons: [error.message] };
-      line = `${error.message} (still watching)`;
-      next = error.retryAt;
-    }
-    unchanged = line === shown ? unchanged + 1 : 0;
-    if (unchanged === 0) session.options.say(line);
-    shown = line;
-    if (isSettled(look, unchanged, options)) return look;
-    next = Math.max(next, Date.now() + options.interval);
-    // A success always gets its second look.
-    const confirming = look.status === "ready" && unchanged === 0 && Date.now() < deadline + options.interval;
-    if (next > deadline && !confirming) {
-      if (look.status !== "ready") return look;
-      return {
-        ...look,
-        status: "waiting",
-        reasons: [`it was not ${options.until === "merged" ? "merged" : "steady"} in time`],
-      };
-    }
-    await sleep(next - Date.now());
-  }
-}
-
-function isSettled({ status, standing }: Look, unchanged: number, { until }: WatchOptions): boolean {
-  switch (status) {
-    case "merged":
-    case "closed":
-      return true;
-    case "waiting":
-      return false;
-    // A quick check can pass before a slow one has been announced, so once is not enough.
-    case "ready":
-      return until === "ready" && unchanged >= 1;
-    case "unverified":
-      return until === "ready" && unchanged >= QUIET_LOOKS;
-    // One revision should deal with every failure, so checks that still run are given a while.
-    case "not-ready":
-      return unchanged >= QUIET_LOOKS || !standing?.checks.some(({ result }) => result === "pending");
-  }
-}
-
 /** A revision merges one commit. Others' commits go first, since nothing can be pushed without them. */
 async function wanted(
   { github, remote }: Session,
@@ -170,8 +88,6 @@ async function wanted(
     parts.unshift(`The pull request conflicts with ${standing.base}, which is now merged into these files. ${FIT}`);
   return { text: parts.join("\n\n"), merge: theirs ?? base };
 }
-
-const FIT = "Make the two fit together, keeping what each side meant to do.";
 
 function theirCommits(merge: Revision): Wanted {
   return {

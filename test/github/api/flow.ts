@@ -24,7 +24,7 @@ export async function prepared(context, { steps = {}, workflow = {}, files = {} 
   };
   const user = await onGitHub(context, { "flow.yaml": { ...WORKFLOW, ...workflow }, ...files });
   const saved = (step) => join(user.top, `${step}.prompt`);
-  for (const reply of Object.values(replies)) reply.run ??= `cat > ${saved("{{id}}")}`;
+  for (const reply of Object.values(replies)) reply.run ??= `cat > "${saved("$CREW_STEP")}"`;
   user.commit({ "script.yaml": { steps: replies } });
   user.git("push", "-q", "origin", "main");
   return { ...user, prompt: (step) => (existsSync(saved(step)) ? readFileSync(saved(step), "utf8") : undefined) };

@@ -64,7 +64,7 @@ export async function onGitHub(context, files) {
     return { ...pull, head: { ref: branch, sha, repo: { id: 1 } }, base: { ref: base, repo: { id: 1 } } };
   };
   const detailed = (pull) => {
-    const mergeable = inBare("merge-tree", "--write-tree", pull.base, pull.branch).status === 0;
+    const mergeable = hub.staleMergeable ?? inBare("merge-tree", "--write-tree", pull.base, pull.branch).status === 0;
     return {
       ...shown(pull),
       merged: Boolean(pull.merged_at),

@@ -7,9 +7,11 @@ import Ajv from "ajv";
 // The package's own entry would load every edition of the API.
 const home = dirname(createRequire(import.meta.url).resolve("@octokit/openapi"));
 const text = readFileSync(join(home, "generated/api.github.com.json"), "utf8");
-// ajv refuses `nullable` without a type.
+// ajv refuses `nullable` without a type, and does not let it add null to an enum, as GitHub means it to.
 const api = JSON.parse(text, (_, value) =>
-  value?.nullable === true && !value.type ? { anyOf: [{ ...value, nullable: undefined }, { type: "null" }] } : value,
+  value?.nullable === true && (!value.type || value.enum)
+    ? { anyOf: [{ ...value, nullable: undefined }, { type: "null" }] }
+    : value,
 );
 const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false, inlineRefs: false });
 const compiled = new Map();
@@ -67,7 +69,7 @@ export function operation(route) {
 /** Adds the required fields that `value` lacks. */
 function complete(reference, value) {
   const schema = resolve(reference);
-  if (value === null || (value === undefined && schema.nullable)) return null;
+  if (value === null || (value === undefined && (schema.nullable || schema.anyOf?.[1]?.type === "null"))) return null;
   const branch = (schema.oneOf ?? schema.anyOf ?? schema.allOf)?.[0];
   if (branch) return complete(branch, value);
   if (schema.type === "array") return (value ?? []).map((item) => complete(schema.items, item));

@@ -29,15 +29,18 @@ test("one pull request is opened and then updated, keeping what people wrote", a
 });
 
 test("a report over GitHub's limit is cut to fit, also beside people's text", async (context) => {
-  const items = Array.from({ length: 400 }, (_, n) => `${n}-${"long-name-".repeat(20)}`);
-  const each = { id: "each", forEach: items, run: "echo ${{ item }}" };
+  const items = Array.from({ length: 300 }, (_, n) => `${n}-${"long-name-".repeat(20)}`);
+  const each = { id: "each", forEach: items, when: "${{ item == 'none' }}", run: "true" };
   const build = { id: "build", role: "builder", prompt: "Do it.", gates: ["there"] };
   const { crew, hub } = await finished(context, { workflow: { steps: [build, each] } });
-  expect((await crew(["report", "--format", "markdown"])).stdout.length).toBeGreaterThan(65_536);
+  expect((await crew(["report", "--format", "markdown", "--max-bytes", "9999999"])).stdout.length).toBeGreaterThan(
+    65_536,
+  );
   expect((await crew(["pr"])).code).toBe(0);
-  const theirs = "é".repeat(25_000);
+  const theirs = "x".repeat(60_000);
   hub.pulls[0].body += theirs;
   expect((await crew(["pr"])).code).toBe(0);
+  expect(hub.pulls[0].body.length).toBeLessThanOrEqual(65_536);
   expect(hub.pulls[0].body.endsWith(`<!-- /crew:report -->${theirs}`)).toBe(true);
 });
 

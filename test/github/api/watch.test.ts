@@ -116,3 +116,9 @@ test("watching outlasts an outage, and can go on until the merge", async (contex
   const { code, json, stderr } = await crew([...WATCH, "--until", "merged"]);
   expect([code, json.status, stderr]).toEqual([0, "merged", expect.stringMatching(/still watching[\s\S]* ready /)]);
 });
+
+test("a conflict that git does not see costs no revision", async (context) => {
+  const { crew, hub } = await finished(context);
+  Object.assign(hub, { checks: green, staleMergeable: false });
+  expect((await crew([...WATCH, "--timeout", "100ms"])).json).toMatchObject({ status: "waiting", rounds: 0 });
+});
