@@ -1,4 +1,5 @@
 // One process's connections to Redis.
+import type { ConnectionOptions } from "bullmq";
 import { Redis, type RedisOptions } from "ioredis";
 import { messageOf, UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
@@ -12,7 +13,7 @@ export class Link {
   /** Its commands fail at once while Redis is away. */
   readonly redis: Redis;
   /** For BullMQ's own connections. */
-  readonly options: RedisOptions;
+  readonly options: RedisOptions & ConnectionOptions;
   readonly #listener: Redis;
   #ping: NodeJS.Timeout | undefined;
   #fault = "the connection was closed";
@@ -45,7 +46,7 @@ export class Link {
       protocol: 2,
       connectTimeout: PATIENCE_MS,
       disconnectTimeout: 100,
-      retryStrategy: (times) => Math.min(times * 100, 1000),
+      retryStrategy: (times: number) => Math.min(times * 100, 1000),
     };
     const own = { lazyConnect: true, enableOfflineQueue: false, maxRetriesPerRequest: 0, socketTimeout: PATIENCE_MS };
     this.redis = new Redis({ ...this.options, ...own });
