@@ -81,7 +81,7 @@ export class Assignment {
   }
 
   read(file: string, offset: number): AnswerBody {
-    const allowed = file === QUEUE_FILES.order(this.state.job) || runFilesIn(`/${file}`, "").has(file);
+    const allowed = file === QUEUE_FILES.order(this.state.job) || runFilesIn(`run/${file}`, "run").has(file);
     return { held: allowed, data: allowed ? readChunk(this.#path(file), offset, CHUNK_BYTES).toString("base64") : "" };
   }
 

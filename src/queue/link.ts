@@ -29,7 +29,7 @@ export class Link {
       throw new UserError(
         refused ? `Redis at ${address.shown} wants ${address.password ? "another" : "a"} password` : link.#trouble(),
         refused
-          ? "crew does not store it: put the whole URL in CREW_QUEUE_URL, or give it with --queue"
+          ? "crew does not store it: put the whole URL in CREW_QUEUE_URL, or give it to crew resume, run or worker with --queue"
           : "check the address and that Redis runs; for a private certificate authority, set NODE_EXTRA_CA_CERTS",
       );
     }
@@ -98,7 +98,9 @@ export class Link {
   }
 
   async #connect(): Promise<void> {
-    await Promise.all([this.redis.connect(), this.#listener.connect()]);
+    // In turn, because ioredis lets an error escape if it is closed in the middle of a TLS handshake.
+    await this.redis.connect();
+    await this.#listener.connect();
     // A connection that only listens would never find out that it is dead.
     this.#ping = setInterval(() => this.#listener.ping().catch(() => {}), PATIENCE_MS / 2);
   }

@@ -1,7 +1,6 @@
 // Takes tickets from BullMQ, claims their jobs and has them done.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Worker as TicketTaker } from "bullmq";
 import { messageOf } from "../model/errors.ts";
 import { randomId } from "./envelope.ts";
@@ -71,12 +70,9 @@ export async function startWorker(link: Link, options: WorkerOptions): Promise<W
   return {
     async drain() {
       draining = true;
-      const paused = taker.pause();
-      await leave();
+      // A gentle close would wait for ever for a Redis that is away. The jobs in hand have no more need of their tickets.
+      await Promise.all([taker.close(true), leave()]);
       while (inHand.size > 0) await Promise.allSettled(inHand);
-      // BullMQ would wait for ever for a Redis that is away.
-      await Promise.race([paused, sleep(link.outage ? 0 : 1000, undefined, { ref: false })]);
-      await taker.close(true);
       stopWatching();
     },
     giveUp() {

@@ -87,7 +87,9 @@ describe.concurrent("a worker's faults", () => {
 
 describe.concurrent("a run's faults", () => {
   test("a resumed run collects what finished meanwhile, takes up what still runs, and offers what waited", async (t) => {
-    const rig = await rigFor(t, { steps: ["a", "b", "c"].map((id) => writer(id, { run: `${writer(id).run}; echo end` })) });
+    const rig = await rigFor(t, {
+      steps: ["a", "b", "c"].map((id) => writer(id, { run: `${writer(id).run}; echo end` })),
+    });
     const workers = { one: await rig.worker("one"), two: await rig.worker("two") };
     const run = rig.run();
     const [early, late] = await rig.started(2);
@@ -101,7 +103,12 @@ describe.concurrent("a run's faults", () => {
     expect(isAlive(late.pid)).toBe(true);
     rig.release();
     const view = await succeeded(resumed);
-    expect(rig.starts().map(({ step }) => step).sort()).toEqual(["a", "b", "c"]);
+    expect(
+      rig
+        .starts()
+        .map(({ step }) => step)
+        .sort(),
+    ).toEqual(["a", "b", "c"]);
     for (const { step, worker } of rig.starts()) {
       expect(rig.git("show", `${view.branch}:${step}.txt`)).toBe(worker);
       expect(runFile(rig, view, `logs/${"abc".indexOf(step) + 1}.log`)).toBe(`working on ${worker}\nend\n`);
@@ -111,7 +118,9 @@ describe.concurrent("a run's faults", () => {
   });
 
   test("a Redis that restarts empty repeats nothing, done, running or waiting", async (t) => {
-    const rig = await rigFor(t, { steps: [writer("a"), writer("b", { dependsOn: ["a"] }), writer("c", { dependsOn: ["a"] })] });
+    const rig = await rigFor(t, {
+      steps: [writer("a"), writer("b", { dependsOn: ["a"] }), writer("c", { dependsOn: ["a"] })],
+    });
     const worker = await rig.worker("one");
     const run = rig.run();
     rig.release("a");
@@ -164,7 +173,7 @@ describe.concurrent("stopping a remote attempt", () => {
     expect(code).toBe(130);
     expect(isAlive(pid)).toBe(false);
     expect(rig.starts()).toHaveLength(1);
-    const ref = rig.git("for-each-ref", "--format=%(refname)", `refs/crew/${json.id}/*-${step}`);
+    const ref = rig.git("for-each-ref", "--format=%(refname)", `refs/crew/${json.run}/*-${step}`);
     expect(rig.git("show", `${ref}:${step}`)).toBe("half");
   });
 
@@ -202,6 +211,10 @@ echo '${JSON.stringify({ type: "result", subtype: "success", total_cost_usd: 3, 
     const { json } = await rig.run().done;
     expect(json.usage.usd).toBe(6);
     expect(stepOf(json, "c").attempts).toBe(0);
-    expect(readFileSync(join(rig.top, "board/limits"), "utf8").match(/[\d.]+/g).map(Number)).toEqual([5, 2]);
+    expect(
+      readFileSync(join(rig.top, "board/limits"), "utf8")
+        .match(/[\d.]+/g)
+        .map(Number),
+    ).toEqual([5, 2]);
   });
 });

@@ -16,15 +16,26 @@ describe.concurrent("a run on workers", () => {
     const demo = join(ROOT, "examples/demo");
     const names = readdirSync(join(demo, "project"), { recursive: true });
     const files = names.filter((name) => statSync(join(demo, "project", name)).isFile());
-    const rig = await cluster(Object.fromEntries(files.map((name) => [name, readFileSync(join(demo, "project", name), "utf8")])));
+    const rig = await cluster(
+      Object.fromEntries(files.map((name) => [name, readFileSync(join(demo, "project", name), "utf8")])),
+    );
     onTestFinished(rig.close);
     const workers = [await rig.worker("one"), await rig.worker("two")];
-    const args = ["run", "implement", "-i", "goal=Tips", "-i", "test=node --test", "--script", join(demo, "script.yaml")];
+    const args = [
+      "run",
+      "implement",
+      "-i",
+      "goal=Tips",
+      "-i",
+      "test=node --test",
+      "--script",
+      join(demo, "script.yaml"),
+    ];
     const local = await succeeded(rig.crew([...args, "--approve", "--json"]));
 
     expect((await rig.crew([...args, "--queue", rig.url])).code).toBe(3);
     expect(rig.remoteRefs()).toEqual(["refs/heads/main"]);
-    const remote = await succeeded(rig.crew(["approve-plan", "--approve", "--json"]));
+    const remote = await succeeded(rig.crew(["approve-plan", "--json"]));
 
     const treeOf = (ref) => rig.git("rev-parse", `${ref}^{tree}`);
     expect(treeOf(remote.branch)).toBe(treeOf(local.branch));
@@ -61,7 +72,13 @@ describe.concurrent("a run on workers", () => {
           { id: "make", run: "seq 1000000; mkdir out; seq 500000 > out/data", artifacts: ["out/**"] },
           { id: "pause", run: HOLD, dependsOn: ["make"] },
           { id: "use", run: "wc -l < ${{ steps.make.file }}; wc -l < out/data", dependsOn: ["make", "pause"] },
-          { id: "ask", role: "builder", prompt: `${"word ".repeat(100_000)}end`, writes: ["size"], dependsOn: ["pause"] },
+          {
+            id: "ask",
+            role: "builder",
+            prompt: `${"word ".repeat(100_000)}end`,
+            writes: ["size"],
+            dependsOn: ["pause"],
+          },
         ],
       },
       {
@@ -86,7 +103,7 @@ describe.concurrent("a run on workers", () => {
     const [program, size] = rig.git("show", `${view.branch}:size`).split("\n");
     expect(program).toBe(`from agent ${second.dir}/agent.sh`);
     expect(Number(size)).toBeGreaterThan(500_000);
-    expect((await rig.crew(["logs", view.id, "ask", "--prompt"])).stdout).toContain("word end");
+    expect((await rig.crew(["logs", view.run, "ask", "--prompt"])).stdout).toContain("word end");
   });
 
   test("a failed attempt's work is under a ref in the run's clone", async (t) => {
@@ -94,8 +111,8 @@ describe.concurrent("a run on workers", () => {
     await rig.worker("one");
     const { code, json } = await rig.run().done;
     expect(code).toBe(1);
-    expect(rig.git("show", `refs/crew/${json.id}/1-a:a`)).toBe("half");
-    expect((await rig.crew(["deadletter"])).stdout).toContain(`refs/crew/${json.id}/1-a`);
+    expect(rig.git("show", `refs/crew/${json.run}/1-a:a`)).toBe("half");
+    expect((await rig.crew(["deadletter"])).stdout).toContain(`refs/crew/${json.run}/1-a`);
   });
 
   test("scripts beside the workflow run from the worker's clone, but never a stale copy", async (t) => {
@@ -122,15 +139,18 @@ describe.concurrent("a run on workers", () => {
   });
 
   test("a long run keeps few refs on the remote, and each step still finds its commit", async (t) => {
-    const steps = Array.from({ length: 75 }, (_, index) => ({
+    const steps = Array.from({ length: 100 }, (_, index) => ({
       id: `s${index}`,
       run: `echo ${index} >> list; git ls-remote origin | wc -l`,
       writes: ["list"],
     }));
-    const rig = await rigFor(t, { steps: [...steps, { id: "z", run: "wc -l < list", dependsOn: steps.map(({ id }) => id) }] });
+    const rig = await rigFor(t, {
+      steps: [...steps, { id: "z", run: "wc -l < list", dependsOn: steps.map(({ id }) => id) }],
+    });
     await Promise.all([rig.worker("one"), rig.worker("two")]);
     const view = await succeeded(rig.run());
-    expect(stepOf(view, "z").output).toBe("75");
+    expect(stepOf(view, "z").output).toBe("100");
+    expect(Math.max(...view.steps.map(({ output }) => Number(output)))).toBeLessThan(150);
     expect(rig.remoteRefs()).toEqual(["refs/heads/main"]);
   });
 

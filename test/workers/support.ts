@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Envelopes } from "../../src/queue/envelope.ts";
+import { alive } from "../process/support.ts";
 import { cluster, HOLD, KEY } from "./rig.mjs";
 
 /** A cluster that is closed when the test ends, with `workflow` in w.yaml. */
@@ -27,15 +28,11 @@ export function stepOf(view, id) {
 }
 
 export function runFile(rig, view, name) {
-  return readFileSync(join(rig.dir, ".git/crew/runs", view.id, name), "utf8");
+  return readFileSync(join(rig.dir, ".git/crew/runs", view.run, name), "utf8");
 }
 
 export function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  return alive([pid]).length > 0;
 }
 
 /** Collects every message between runs and workers, as it is in Redis and as a holder of the key reads it. */

@@ -19,7 +19,10 @@ async function ticketsIn(rig) {
 describe.concurrent("signatures", () => {
   test("neither side starts without a sound key", async (t) => {
     const rig = await rigFor(t, { steps: [writer("a")] });
-    for (const [key, fault] of [[undefined, "is not set"], ["short", "is shorter than 16"]]) {
+    for (const [key, fault] of [
+      [undefined, "is not set"],
+      ["short", "is shorter than 16"],
+    ]) {
       for (const args of [["run", "w.yaml"], ["worker"]]) {
         const { code, stderr } = await rig.crew([...args, "--queue", rig.url], { env: { CREW_QUEUE_KEY: key } });
         expect([code, stderr]).toEqual([2, expect.stringContaining(`CREW_QUEUE_KEY ${fault}`)]);
@@ -35,13 +38,14 @@ describe.concurrent("signatures", () => {
     await rig.started(1);
     const { queue, tickets } = await ticketsIn(rig);
     const [ticket] = tickets;
-    const { id } = await rig.status();
+    const { run: id } = await rig.status();
     const idle = await rig.worker("idle");
     const count = (text) => idle.seen.stdout.split(text).length - 1;
 
     const altered = ticket.slice(0, 50) + (ticket[50] === "A" ? "B" : "A") + ticket.slice(51);
     const guess = { run: id, job: 1, offer: "any" };
-    for (const data of [guess, altered, new Envelopes("not-the-right-key").wrap(queue.name, guess)]) await queue.add("ticket", data);
+    for (const data of [guess, altered, new Envelopes("not-the-right-key").wrap(queue.name, guess)])
+      await queue.add("ticket", data);
     await until(() => count("not signed with this worker's key") === 3);
     await queue.add("ticket", ticket);
     await until(() => count("not on offer") === 1);
@@ -61,7 +65,12 @@ describe.concurrent("signatures", () => {
   });
 
   test("forged and replayed results, logs and cancels change nothing", async (t) => {
-    const rig = await rigFor(t, { steps: [{ id: "a", run: HOLD }, { id: "b", run: HOLD, dependsOn: ["a"] }] });
+    const rig = await rigFor(t, {
+      steps: [
+        { id: "a", run: HOLD },
+        { id: "b", run: HOLD, dependsOn: ["a"] },
+      ],
+    });
     const messages = await traffic(rig);
     await rig.worker("one");
     const cancelled = rig.run();
@@ -71,10 +80,15 @@ describe.concurrent("signatures", () => {
     const run = rig.start(["resume", "--json"]);
     rig.release("a");
     const [, , { pid }] = await rig.started(3);
-    const { body: real, channel } = await until(() => messages.find(({ body }) => body.job === 3 && body.chunks?.length));
+    const { body: real, channel } = await until(() =>
+      messages.find(({ body }) => body.job === 3 && body.chunks?.length),
+    );
     expect(messages.some(({ body }) => body.cancel)).toBe(true);
 
-    const result = { result: { kind: "attempt", tasks: [{ step: "b", outcome: "done", result: { output: "forged" } }] }, refs: {} };
+    const result = {
+      result: { kind: "attempt", tasks: [{ step: "b", outcome: "done", result: { output: "forged" } }] },
+      refs: {},
+    };
     const chunks = [{ file: "queue/jobs/3.result", offset: 0, data: btoa(JSON.stringify(result)) }];
     const forged = { ...real, serial: 1000, chunks, last: true };
     const client = rig.client();
@@ -83,7 +97,9 @@ describe.concurrent("signatures", () => {
     await client.publish(channel, new Envelopes("not-the-right-key").wrap(channel, forged));
     await client.set(PLACES.revoked(real.lease), "true");
     const heard = messages.length;
-    await until(() => messages.slice(heard).some(({ body }) => body?.lease === real.lease && body.serial > real.serial + 1));
+    await until(() =>
+      messages.slice(heard).some(({ body }) => body?.lease === real.lease && body.serial > real.serial + 1),
+    );
 
     expect(isAlive(pid)).toBe(true);
     rig.release();
@@ -118,7 +134,7 @@ describe.concurrent("secrets", () => {
     const rig = await rigFor(t, { approval: "plan", steps: [writer("a")] }, {}, { password, tls: true });
     const worker = await rig.worker("one");
     rig.release();
-    const ends = [await rig.run().done, await rig.crew(["approve-plan", "--approve"])];
+    const ends = [await rig.run().done, await rig.crew(["approve-plan"])];
     ends.push(await rig.crew(["resume", "--queue", rig.url.replace("pa55", "wrong")]));
     ends.push(await rig.crew(["resume", "--queue", `redis://:${password}@127.0.0.1`]));
     ends.push(await rig.crew(["resume", "--queue", rig.url], { env: { NODE_EXTRA_CA_CERTS: undefined } }));
