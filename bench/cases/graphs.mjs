@@ -58,7 +58,9 @@ async function race(graph, { concurrency, rounds, checkouts }) {
   const cwd = join(p.top, "peers");
   for (const [name, { files, argv, env }] of Object.entries(peersFor(steps, concurrency, cwd))) {
     for (const [path, content] of Object.entries(files)) p.write({ [join(cwd, path)]: content });
-    contenders[name] = checked(() => p.exec(argv, { cwd, env }));
+    const sample = checked(() => p.exec(argv, { cwd, env }));
+    // wireit now and then trips over its own lock files in a wide fan. A peer's failed round is not held against it.
+    contenders[name] = () => sample().catch(sample).catch(sample);
   }
   return inTurns(rounds, contenders);
 }
