@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../model/errors.ts";
 import type { Problem, Versioned } from "../views/dashboard/protocol.ts";
 
@@ -59,7 +59,7 @@ export interface Loaded<T> {
 /** A document that follows the server, and keeps trying when that is gone. */
 export function useLive<T extends Versioned>(path: string): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     const stop = new AbortController();
     let round = new AbortController();
     const interrupt = (): void => round.abort();
@@ -94,13 +94,17 @@ export function useLive<T extends Versioned>(path: string): Loaded<T> {
 export function useDocument<T>(path: string, version = ""): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T> & { path?: string; version?: string }>({});
   const [busy, setBusy] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (busy || (loaded.path === path && loaded.version === version)) return;
     setBusy(true);
     call<T>(path)
       .then(
         (data) => setLoaded({ path, version, data }),
-        (error: unknown) => setLoaded({ path, version, error }),
+        async (error: unknown) => {
+          // While the server is away the page keeps what it has, and its banner says why.
+          if (error instanceof Refusal && error.status !== 401) setLoaded({ path, version, error });
+          else await new Promise((again) => setTimeout(again, RETRY_MS));
+        },
       )
       .finally(() => setBusy(false));
   }, [path, version, busy]);

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { RunPage } from "../views/dashboard/run-page.ts";
 
 /** Single-key shortcuts, which yield to fields, dialogs and the browser's own. */
 export function useKeys(keys: Record<string, () => void>): void {
@@ -27,6 +28,14 @@ export function useNow(ticking: boolean, ms = 1000): number {
     return () => clearInterval(timer);
   }, [ticking, ms]);
   return Date.now();
+}
+
+/** How far a run's time has come: now while it goes on, else when it stopped. */
+export function useRunClock(run: Pick<RunPage, "live" | "goal" | "updatedAt">, ms?: number): number {
+  // A merge holds a finished run without adding to its time.
+  const ticking = run.live && run.goal.verdict === null;
+  const now = useNow(ticking, ms);
+  return ticking ? now : run.updatedAt;
 }
 
 export function useTitle(title: string, needsPerson: boolean): void {

@@ -1,6 +1,6 @@
 // Starts a workflow from a form of its inputs.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Json } from "../model/json.ts";
 import type { Input } from "../model/workflow.ts";
 import type { Launch, WorkflowChoice } from "../views/dashboard/protocol.ts";
@@ -12,6 +12,7 @@ import { go } from "./route.ts";
 
 export function LaunchDialog({ onClose }: { onClose(): void }): JSX.Element {
   const [notices, setNotices] = useState<string[]>();
+  const loaded = useDocument<WorkflowChoice[]>("workflows");
   if (notices) {
     return (
       <Dialog title="The run has started" onClose={onClose}>
@@ -22,9 +23,7 @@ export function LaunchDialog({ onClose }: { onClose(): void }): JSX.Element {
   const started = (said: string[]): void => (said.length > 0 ? setNotices(said) : onClose());
   return (
     <Dialog title="New run" onClose={onClose}>
-      <Await loaded={useDocument<WorkflowChoice[]>("workflows")}>
-        {(workflows) => <LaunchForm workflows={workflows} onStarted={started} />}
-      </Await>
+      <Await loaded={loaded}>{(workflows) => <LaunchForm workflows={workflows} onStarted={started} />}</Await>
     </Dialog>
   );
 }
@@ -38,6 +37,8 @@ function LaunchForm({
 }): JSX.Element {
   const usual = workflows.find(({ name, bundled }) => !bundled || name === "implement");
   const [name, setName] = useState(usual?.name ?? "");
+  const picker = useRef<HTMLSelectElement>(null);
+  useEffect(() => picker.current?.focus(), []);
   const workflow = workflows.find((each) => each.name === name);
   const inputs = Object.entries(workflow?.inputs ?? {});
   const start = async (values: Values): Promise<void> => {
@@ -59,7 +60,7 @@ function LaunchForm({
   return (
     <Form submit="Start" onSubmit={start}>
       <Field label="Workflow">
-        <select value={name} onChange={(event) => setName(event.currentTarget.value)}>
+        <select ref={picker} value={name} onChange={(event) => setName(event.currentTarget.value)}>
           {workflows.map((each) => (
             <option key={each.name} value={each.name}>
               {each.bundled ? `${each.name} (bundled)` : each.name}

@@ -42,7 +42,7 @@ export function RunsScreen({ onLaunch }: { onLaunch(): void }): JSX.Element {
         <main class="stack">
           <header class="bar">
             <h1 class="clip">{data.project}</h1>
-            <span class="dim grow nowrap">{plural(all.length, "run")}</span>
+            <span class="dim grow">{plural(all.length, "run")}</span>
             <Filter label="Filter runs" onChange={setFilter} />
           </header>
           {all.length === 0 && (
@@ -86,7 +86,7 @@ function Row({ line, now }: { line: RunLine; now: number }): JSX.Element {
       <Mark status={status} />
       <span>
         <div class="clip">
-          <b>{workflow}</b> {goal}
+          <b class="lead">{workflow}</b> {goal}
         </div>
         <div class="dim clip mono small">{run}</div>
       </span>

@@ -1,6 +1,6 @@
 // What a person asks of a run. The run is driven by a process of its own, so that it outlives the dashboard.
 import { join } from "node:path";
-import { continueDetached } from "../api/detach.ts";
+import { cancelRun, ensureDriven, sendRequest } from "../api/steer.ts";
 import { countFaults, formatText } from "../lint/format-text.ts";
 import { hasErrors } from "../lint/lint.ts";
 import { UserError } from "../model/errors.ts";
@@ -9,10 +9,8 @@ import { loadAddedSteps } from "../runtime/load.ts";
 import { reviseRun } from "../runtime/revise.ts";
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
-import { submit } from "../runtime/submit.ts";
 import { topSteps } from "../runtime/top-steps.ts";
 import type { Action } from "../views/dashboard/protocol.ts";
-import { isLive } from "./watch.ts";
 
 /** The actions after which a run goes on, and whether that may repeat an interrupted command. */
 const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
@@ -27,15 +25,16 @@ const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
 };
 
 export async function act(site: Site, run: StoredRun, action: Exclude<Action, { kind: "merge" }>): Promise<void> {
+  if (action.kind === "cancel" && action.step === undefined) return cancelRun(site, run.id);
   const { live } = await (action.kind === "revise"
     ? reviseRun(site, run.id, action.text)
-    : submit(site, run.id, action.kind === "add" ? { kind: "add", steps: stepsFrom(site, run, action.yaml) } : action));
+    : sendRequest(
+        site,
+        run.id,
+        action.kind === "add" ? { kind: "add", steps: stepsFrom(site, run, action.yaml) } : action,
+      ));
   const how = GOES_ON[action.kind];
-  if (live || !how) return;
-  await continueDetached(site, run.id, how).catch((error: unknown) => {
-    // Another request started a process first, and that one carries out both.
-    if (!isLive(run)) throw error;
-  });
+  if (how && !live) await ensureDriven(site, run.id, how);
 }
 
 function stepsFrom(site: Site, { state }: StoredRun, text: string): Step[] {

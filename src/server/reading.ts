@@ -1,13 +1,14 @@
 // The routes that only look.
 import { basename } from "node:path";
 import { Hono } from "hono";
+import { isDriven } from "../api/stopped.ts";
 import { digest } from "../core/digest.ts";
 import { findStep } from "../core/requests.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import { goalText, listRuns } from "../runtime/run-list.ts";
 import type { Site } from "../runtime/site.ts";
-import type { RunsPage, TimelinePage } from "../views/dashboard/protocol.ts";
+import type { RunsPage } from "../views/dashboard/protocol.ts";
 import { queuePage } from "../views/dashboard/queue-page.ts";
 import { type RunPage, runPage } from "../views/dashboard/run-page.ts";
 import { gateRecords, stepPage } from "../views/dashboard/step-page.ts";
@@ -18,7 +19,7 @@ import { changedFiles, patchOf } from "./changes.ts";
 import { readExcerpt } from "./excerpt.ts";
 import type { Merges } from "./merges.ts";
 import { CHANGES, parse, RANGE } from "./schemas.ts";
-import { isLive, type OpenRuns, untilChanged } from "./watch.ts";
+import { type OpenRuns, untilChanged } from "./watch.ts";
 
 const MAX_TITLE = 400;
 
@@ -36,7 +37,7 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
   routes.get("/:run", async (c) => {
     const run = runs.get(c.req.param("run"));
     const look = (): { version: string } => {
-      const live = isLive(run);
+      const live = isDriven(site, run.id);
       run.refresh();
       return { version: `${run.events.length}-${live}-${merges.version}` };
     };
@@ -54,15 +55,13 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
     const run = runs.get(c.req.param("run"));
     const { state, paths } = run;
     return c.json(
-      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, isLive(run)), paths.folder),
+      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, isDriven(site, run.id)), paths.folder),
     );
   });
 
-  routes.get("/:run/timeline", (c) => {
-    const run = runs.get(c.req.param("run"));
-    const critical = effectivenessOf(run).criticalPath.steps;
-    return c.json({ ...timelineOf(run.state), critical } satisfies TimelinePage);
-  });
+  routes.get("/:run/timeline", (c) => c.json(timelineOf(runs.get(c.req.param("run")).state)));
+
+  routes.get("/:run/effectiveness", (c) => c.json(effectivenessOf(runs.get(c.req.param("run")))));
 
   routes.get("/:run/queue", (c) => {
     const { state, events } = runs.get(c.req.param("run"));

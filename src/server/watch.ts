@@ -3,7 +3,6 @@ import { EventEmitter, once } from "node:events";
 import { existsSync, watch } from "node:fs";
 import { HTTPException } from "hono/http-exception";
 import { RUN_ID, runPaths } from "../journal/store.ts";
-import { lockOwner } from "../process/lock.ts";
 import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import type { Versioned } from "../views/dashboard/protocol.ts";
@@ -30,10 +29,6 @@ export class OpenRuns {
     for (const old of [...this.#runs.keys()].slice(0, -KEPT_RUNS)) this.#runs.delete(old);
     return run;
   }
-}
-
-export function isLive(run: StoredRun): boolean {
-  return lockOwner(run.paths.lock) !== undefined;
 }
 
 /** What `look` gives once its version is not `seen`, or after a while. A change to `file` is noticed at once. */

@@ -105,7 +105,7 @@ test("from launch through approval, a question and a retry to a revision and the
   await see("can be merged into main");
   expect(p.git("ls-files")).not.toContain("api.txt");
   await form("Merge");
-  await see(/^Merged into main as/);
+  await see(/Merged into main as/);
   expect(p.read("api.txt")).toBe("helo byd\n");
 });
 

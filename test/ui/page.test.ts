@@ -112,7 +112,7 @@ test("of many steps and a long log, the page holds only what is near", async () 
   await click("Log", panel);
   const log = panel.getByRole("log");
   const numbers = async () => (await log.textContent()).trim().split("\n").map(Number);
-  await until(async () => (await numbers()).at(-1) === 400_000);
+  await expect.poll(async () => (await numbers()).at(-1), { timeout: 30_000 }).toBe(400_000);
   const [first] = await numbers();
   await log.evaluate((view) => view.scrollTo(0, 0));
   await until(async () => (await numbers())[0] < first);
@@ -122,5 +122,5 @@ test("of many steps and a long log, the page holds only what is near", async () 
   await click("Start", panel);
   await until(async () => (await numbers())[0] === 1);
   await click("End", panel);
-  await until(async () => (await numbers()).at(-1) === 400_000);
+  await expect.poll(async () => (await numbers()).at(-1), { timeout: 30_000 }).toBe(400_000);
 });

@@ -26,7 +26,8 @@ export function FileView({ run, job, file, growing }: Props): JSX.Element {
   const [following, setFollowing] = useState(file === "log");
   const [error, setError] = useState<unknown>();
   const held = useRef<Excerpt[]>([]);
-  const moving = useRef(false);
+  const moving = useRef<AbortController>();
+  const slider = useRef<HTMLInputElement>(null);
   /** The piece to keep still on the screen while others come and go. */
   const anchor = useRef<{ from: number; offset: number }>();
 
@@ -41,14 +42,22 @@ export function FileView({ run, job, file, growing }: Props): JSX.Element {
     element.current?.querySelector(`[data-from="${from}"]`);
 
   const move = (range: Range, arrange: (piece: Excerpt) => Excerpt[]): void => {
-    if (moving.current) return;
-    moving.current = true;
-    read(range)
-      .then((piece) => show(arrange(piece)), setError)
+    moving.current?.abort();
+    moving.current = new AbortController();
+    const { signal } = moving.current;
+    read(range, signal)
+      .then((piece) => show(arrange(piece)))
+      .catch((fault: unknown) => signal.aborted || setError(fault))
       .finally(() => {
-        moving.current = false;
+        if (!signal.aborted) moving.current = undefined;
       });
   };
+  const jumpToEnd = (): void =>
+    move({}, (piece) => {
+      setFollowing(file === "log");
+      anchor.current = { from: piece.from, offset: -piece.size };
+      return [piece];
+    });
   const jump = (range: Range): void => {
     setFollowing(false);
     move(range, (piece) => {
@@ -94,12 +103,14 @@ export function FileView({ run, job, file, growing }: Props): JSX.Element {
     anchor.current = undefined;
     if (view && following) view.scrollTop = view.scrollHeight;
     else if (view && kept) view.scrollTop = (pieceAt(kept.from)?.offsetTop ?? 0) - kept.offset;
+    // Set here and not as a property, which every render would put back in the middle of a drag.
+    if (slider.current) slider.current.valueAsNumber = pieces?.[0]?.from ? (pieces.at(-1)?.to ?? 0) : 0;
   }, [pieces, following]);
 
   const [first, last] = [pieces?.[0], pieces?.at(-1)];
   const size = Math.max(0, ...(pieces ?? []).map((piece) => piece.size));
   const scrolled = ({ currentTarget: view }: JSX.TargetedEvent<HTMLPreElement>): void => {
-    if (!first || !last) return;
+    if (!first || !last || moving.current) return;
     const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < NEAR_EDGE;
     setFollowing(file === "log" && atEnd && last.to >= size);
     if (atEnd && last.to < size)
@@ -120,13 +131,14 @@ export function FileView({ run, job, file, growing }: Props): JSX.Element {
             type="range"
             aria-label="Position"
             max={size}
-            step={Math.ceil(size / 1000)}
-            value={first.from === 0 ? 0 : last.to}
+            step="any"
+            ref={slider}
+            onPointerDown={() => setFollowing(false)}
             onChange={({ currentTarget: { valueAsNumber } }) =>
-              jump(valueAsNumber ? { before: valueAsNumber } : { from: 0 })
+              jump(valueAsNumber ? { before: Math.round(valueAsNumber) } : { from: 0 })
             }
           />
-          <button type="button" class="quiet" onClick={() => setFollowing(true)}>
+          <button type="button" class="quiet" onClick={jumpToEnd}>
             End
           </button>
           <span class="dim">{formatBytes(size)}</span>

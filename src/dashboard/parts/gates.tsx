@@ -29,7 +29,7 @@ function Gate({ run, gate }: { run: string; gate: GateRecord }): JSX.Element {
         <span class="tag">{purpose}</span>
         <span class="dim clip grow">{joined([step, reason], " · ")}</span>
         <span class="mono dim wide-only">{commit.slice(0, 8)}</span>
-        <span class="dim figure">{end !== null && formatDuration(end - start)}</span>
+        <span class="dim figure took">{end !== null && formatDuration(end - start)}</span>
       </summary>
       {open && (
         <div class="stack tight pad">

@@ -8,7 +8,6 @@ import { type Loaded, problemOf, Refusal } from "../api.ts";
 import { stepHref } from "../route.ts";
 
 const MAX_BLOCK = 100_000;
-const MAX_LINKS = 24;
 
 export function ProblemNote({ problem }: { problem: Problem }): JSX.Element {
   return (
@@ -32,7 +31,7 @@ export function Connection({ error }: { error: unknown }): JSX.Element | null {
 export function Await<T>(props: { loaded: Loaded<T>; children(data: T): ComponentChildren }): ComponentChildren {
   const { data, error } = props.loaded;
   if (error) return <ProblemNote problem={problemOf(error)} />;
-  return data === undefined ? <div aria-busy="true" /> : props.children(data);
+  return data === undefined ? <div class="empty late">Loading…</div> : props.children(data);
 }
 
 export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
@@ -47,7 +46,7 @@ export function FailureNote({ failure }: { failure: Failure }): JSX.Element {
   return (
     <div class="stack tight">
       <div class="prose">
-        <span class="tag bad">{failure.kind}</span> {failure.message}
+        {failure.message} <span class="tag bad">{failure.kind}</span>
       </div>
       {failure.detail && <Block value={failure.detail} />}
     </div>
@@ -70,15 +69,15 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.El
   );
 }
 
-export function StepLinks({ steps }: { steps: string[] }): JSX.Element {
+export function StepLinks({ steps, max = 24 }: { steps: string[]; max?: number }): JSX.Element {
   return (
     <span class="chips">
-      {steps.slice(0, MAX_LINKS).map((step) => (
+      {steps.slice(0, max).map((step) => (
         <a key={step} class="chip clip" href={stepHref(step)}>
           {step}
         </a>
       ))}
-      {steps.length > MAX_LINKS && <span class="dim">and {steps.length - MAX_LINKS} more</span>}
+      {steps.length > max && <span class="dim">and {steps.length - max} more</span>}
     </span>
   );
 }

@@ -12,7 +12,7 @@ import type { TabProps } from "./screen.tsx";
 export function Deadletter({ run }: TabProps): JSX.Element {
   const stuck = run.steps.filter((step) => step.stuck);
   const behind = run.steps.filter((step) => step.status === "blocked" && !step.stuck).map(({ id }) => id);
-  if (stuck.length + behind.length === 0) return <Empty>No step has given up.</Empty>;
+  if (stuck.length + behind.length === 0) return <Empty>No step is deadlettered or blocked.</Empty>;
   return (
     <>
       <Paged items={stuck} size={10}>
@@ -29,7 +29,7 @@ function Letter({ run, line }: TabProps & { line: StepLine }): JSX.Element {
       {(step) => (
         <Callout
           status={step.status}
-          title={step.status === "blocked" ? "Blocked" : "Deadlettered"}
+          title={step.status.replace(/^./, (first) => first.toUpperCase())}
           subject={
             <>
               <StepLinks steps={[step.id]} />

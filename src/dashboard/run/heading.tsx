@@ -4,7 +4,7 @@ import { formatDuration, formatUsd } from "../../model/text.ts";
 import { countSteps } from "../../views/counts.ts";
 import type { RunPage } from "../../views/dashboard/run-page.ts";
 import { costOf, joined } from "../../views/text.ts";
-import { useNow } from "../hooks.ts";
+import { useRunClock } from "../hooks.ts";
 import { Field, numberFrom } from "../parts/form.tsx";
 import { Block, Facts } from "../parts/notes.tsx";
 import { Meter, Pill } from "../parts/status.tsx";
@@ -14,7 +14,7 @@ const STEP_EXAMPLE =
   "- id: changelog\n  role: builder\n  prompt: Add this change to the changelog.\n  writes: [CHANGELOG.md]";
 
 export function Heading({ run }: { run: RunPage }): JSX.Element {
-  const now = useNow(run.live);
+  const now = useRunClock(run);
   const counts = countSteps(run.steps);
   const { budget, inputs, outputs } = run;
   const limit = budget?.usd === undefined ? "" : `budget ${formatUsd(budget.usd)}`;
@@ -37,7 +37,7 @@ export function Heading({ run }: { run: RunPage }): JSX.Element {
           <Meter counts={counts} />
           {(counts.done ?? 0) + (counts.skipped ?? 0)} of {run.steps.length} steps
         </span>
-        <span>{formatDuration(Math.max(0, (run.live ? now : run.updatedAt) - run.startedAt))}</span>
+        <span>{formatDuration(Math.max(0, now - run.startedAt))}</span>
         <span>{joined([costOf(run.usage), limit], " · ")}</span>
         {run.branch && <span class="mono">{run.branch}</span>}
       </div>

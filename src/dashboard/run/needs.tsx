@@ -10,7 +10,7 @@ import { Approval } from "./approval.tsx";
 import { Callout } from "./callout.tsx";
 import { ActionButton, useControls } from "./controls.tsx";
 import { RaiseBudget } from "./heading.tsx";
-import { Outcome } from "./outcome.tsx";
+import { Outcome, RejectRun } from "./outcome.tsx";
 
 export function needsPerson({ status, approval, questions }: RunPage): boolean {
   return status === "waiting" || approval.status === "pending" || questions.length > 0;
@@ -51,11 +51,15 @@ export function Needs({ run }: { run: RunPage }): JSX.Element {
       {open && !run.failure && stuck.length > 0 && (
         <Callout
           status="failed"
-          title={`${plural(stuck.length, "step")} gave up`}
-          actions={<ActionButton primary label="Retry all" action={{ kind: "retry" }} />}
-        >
-          <StepLinks steps={stuck} />
-        </Callout>
+          title={`${plural(stuck.length, "step")} did not finish`}
+          subject={<StepLinks steps={stuck} max={6} />}
+          actions={
+            <>
+              {run.status === "failed" && <RejectRun />}
+              <ActionButton primary label="Retry all" action={{ kind: "retry" }} />
+            </>
+          }
+        />
       )}
       <Outcome run={run} />
       <Paged items={notices} size={3}>

@@ -21,11 +21,7 @@ export function Outcome({ run }: { run: RunPage }): JSX.Element {
     <>
       {verdict && (run.status === "succeeded" || run.status === "unmet") && (
         <Callout status={verdict} title={TITLES[verdict]} actions={!run.rejected && run.branch && <Review run={run} />}>
-          {[...reasons, ...run.deliveries.map(describe)].map((line) => (
-            <p key={line} class="prose">
-              {line}
-            </p>
-          ))}
+          <p class="prose">{[...reasons, ...run.deliveries.map(describe)].join("\n")}</p>
         </Callout>
       )}
       {run.operation && <Progress operation={run.operation} />}
@@ -39,18 +35,7 @@ function Review({ run }: { run: RunPage }): JSX.Element {
     run.status === "succeeded" && run.head !== run.base && !merged && run.operation?.status !== "running";
   return (
     <>
-      {!merged && (
-        <FormButton
-          label="Reject"
-          title="Reject the run"
-          look="danger"
-          action={(values) => ({ kind: "reject", reason: values("reason") })}
-        >
-          <Field label="Reason" help="The run cannot be merged until the rejection is lifted.">
-            <textarea name="reason" rows={2} />
-          </Field>
-        </FormButton>
-      )}
+      {!merged && <RejectRun />}
       <FormButton
         label="Revise"
         title="Revise the result"
@@ -93,6 +78,21 @@ function Review({ run }: { run: RunPage }): JSX.Element {
         </FormButton>
       )}
     </>
+  );
+}
+
+export function RejectRun(): JSX.Element {
+  return (
+    <FormButton
+      label="Reject"
+      title="Reject the run"
+      look="danger"
+      action={(values) => ({ kind: "reject", reason: values("reason") })}
+    >
+      <Field label="Reason" help="The run cannot go on or be merged until the rejection is lifted.">
+        <textarea name="reason" rows={2} />
+      </Field>
+    </FormButton>
   );
 }
 

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration, formatUsd, plural } from "../../model/text.ts";
 import type { StepLine } from "../../views/dashboard/run-page.ts";
-import { useKeys, useNow } from "../hooks.ts";
+import { useKeys, useRunClock } from "../hooks.ts";
 import { Filter, matches } from "../parts/filter.tsx";
 import { Empty } from "../parts/notes.tsx";
 import { Mark } from "../parts/status.tsx";
@@ -15,7 +15,7 @@ import type { TabProps } from "./screen.tsx";
 export function Steps({ run, selected }: TabProps): JSX.Element {
   const [filter, setFilter] = useState("");
   const [group, setGroup] = useState<Set<string>>();
-  const now = useNow(run.live);
+  const now = useRunClock(run);
   const steps = run.steps.filter(
     ({ id, status, role }) => (!group || group.has(id)) && matches(filter, [id, status, role]),
   );
@@ -39,9 +39,7 @@ export function Steps({ run, selected }: TabProps): JSX.Element {
         </header>
         {steps.length === 0 && <Empty>No step matches.</Empty>}
         <Windowed items={steps} rowHeight={32} current={current}>
-          {(step) => (
-            <Row key={step.id} step={step} now={run.live ? now : run.updatedAt} selected={step.id === selected} />
-          )}
+          {(step) => <Row key={step.id} step={step} now={now} selected={step.id === selected} />}
         </Windowed>
       </section>
     </>

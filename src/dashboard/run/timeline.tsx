@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { formatDuration } from "../../model/text.ts";
-import type { TimelinePage } from "../../views/dashboard/protocol.ts";
-import type { Span } from "../../views/timeline.ts";
+import type { Effectiveness } from "../../views/effectiveness.ts";
+import type { Span, TimelineRow } from "../../views/timeline.ts";
 import { useDocument } from "../api.ts";
-import { useNow } from "../hooks.ts";
+import { useRunClock } from "../hooks.ts";
 import { Await, Empty } from "../parts/notes.tsx";
 import { toneOf } from "../parts/status.tsx";
 import { Windowed } from "../parts/windowed.tsx";
@@ -12,13 +12,16 @@ import type { TabProps } from "./screen.tsx";
 import { useStepKeys } from "./steps.tsx";
 
 const TICKS = [0, 0.25, 0.5, 0.75];
+/** Effectiveness replays the whole journal, so it is not asked for at every event. */
+const REPLAY_MS = 5000;
 
 export function Timeline({ run, selected }: TabProps): JSX.Element {
-  const loaded = useDocument<TimelinePage>(`runs/${run.run}/timeline`, run.version);
-  const now = useNow(run.live, 250);
-  const end = run.live ? now : run.updatedAt;
+  const loaded = useDocument<{ rows: TimelineRow[] }>(`runs/${run.run}/timeline`, run.version);
+  const period = `${run.status} ${Math.floor(run.updatedAt / REPLAY_MS)}`;
+  const { data: measured } = useDocument<Effectiveness>(`runs/${run.run}/effectiveness`, period);
+  const end = useRunClock(run, 250);
   const total = Math.max(1, end - run.startedAt);
-  const critical = new Set(loaded.data?.critical);
+  const critical = new Set(measured?.criticalPath.steps);
   const current = useStepKeys(loaded.data?.rows.map(({ step }) => step) ?? [], selected);
   const bar = (span: Span): JSX.Element => {
     const length = Math.max(0, (span.end ?? end) - span.start);
@@ -68,6 +71,11 @@ export function Timeline({ run, selected }: TabProps): JSX.Element {
               </span>
               <span class="critical">critical path</span>
             </footer>
+            {measured?.findings.map(({ text, advice }) => (
+              <p key={text} class="finding prose">
+                {text} <span class="dim">{advice}</span>
+              </p>
+            ))}
           </section>
         )
       }

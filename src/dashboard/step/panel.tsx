@@ -5,7 +5,7 @@ import type { RunPage } from "../../views/dashboard/run-page.ts";
 import type { Attempt, StepPage } from "../../views/dashboard/step-page.ts";
 import { costOf, joined } from "../../views/text.ts";
 import { useDocument, withQuery } from "../api.ts";
-import { useKeys, useNow } from "../hooks.ts";
+import { useKeys, useRunClock } from "../hooks.ts";
 import { CloseButton } from "../parts/dialog.tsx";
 import { Diff } from "../parts/diff.tsx";
 import { FileView } from "../parts/file-view.tsx";
@@ -21,7 +21,7 @@ const TABS = ["Overview", "Log", "Prompt", "Diff", "Gates"];
 
 export function StepPanel({ run, id, onClose }: { run: RunPage; id: string; onClose(): void }): JSX.Element {
   const loaded = useDocument<StepPage>(withQuery(`runs/${run.run}/step`, { id }), run.version);
-  const now = useNow(run.live);
+  const now = useRunClock(run);
   const [tab, setTab] = useState("Overview");
   const turn = (by: number): void => setTab(TABS.at((TABS.indexOf(tab) + by) % TABS.length) ?? tab);
   useKeys({ "[": () => turn(-1), "]": () => turn(1) });
@@ -38,7 +38,7 @@ export function StepPanel({ run, id, onClose }: { run: RunPage; id: string; onCl
           <>
             <div class="bar wrap meta dim">
               <span>{joined([step.role ?? step.kind, step.agent], " · ")}</span>
-              <span>{timeOf(step, run.live ? now : run.updatedAt)}</span>
+              <span>{timeOf(step, now)}</span>
               <span>{step.usage && costOf(step.usage)}</span>
             </div>
             <div class="bar wrap">

@@ -3,7 +3,6 @@ import type { Request } from "../../model/request.ts";
 import type { Input } from "../../model/workflow.ts";
 import type { StepCounts } from "../counts.ts";
 import type { RunView } from "../run.ts";
-import type { TimelineRow } from "../timeline.ts";
 
 /** A document that a page waits on: asked for with the version it has, it is answered when there is another. */
 export interface Versioned {
@@ -24,11 +23,6 @@ export interface RunLine
   counts: StepCounts;
   needs: string[];
   delivered: boolean;
-}
-
-export interface TimelinePage {
-  rows: TimelineRow[];
-  critical: string[];
 }
 
 export type Action =

@@ -28,16 +28,15 @@ export interface StepLine
   usd?: number;
   /** What it is doing, waiting for or came to. */
   note: string;
-  /** It gave up for a reason of its own, and not because a child or a dependency did. */
+  /** It ended badly for a reason of its own, and not because a child or a dependency did. */
   stuck?: boolean;
 }
 
 export function runPage(state: State, view: RunView): Omit<RunPage, "version" | "title"> {
   const { inputs, workflow, git } = state.manifest;
-  const parents = new Set(view.steps.map(({ parent }) => parent));
   return {
     ...view,
-    steps: view.steps.map((step) => stepLine(step, parents.has(step.id))),
+    steps: view.steps.map(stepLine),
     inputs,
     roles: Object.keys(workflow.team?.roles ?? {}),
     baseBranch: git?.baseBranch ?? null,
@@ -46,10 +45,10 @@ export function runPage(state: State, view: RunView): Omit<RunPage, "version" | 
   };
 }
 
-function stepLine(step: StepView, isParent: boolean): StepLine {
+function stepLine(step: StepView): StepLine {
   const { id, status, kind, parent, dependsOn, role, attempts, startedAt, endedAt, usage, failure } = step;
-  const gaveUp = status === "deadlettered" || status === "blocked";
-  const stuck = (gaveUp && failure?.kind !== "dependency" && !isParent) || undefined;
+  const gaveUp = status === "deadlettered" || status === "blocked" || status === "cancelled";
+  const stuck = (gaveUp && endedAt !== undefined && failure?.kind !== "dependency") || undefined;
   const note = oneLine(noteOf(step), 160);
   return { id, status, kind, parent, dependsOn, role, attempts, startedAt, endedAt, usd: usage?.usd, note, stuck };
 }
