@@ -1,5 +1,5 @@
 // `crew pr`: pushes a run's branch, and opens or updates its one pull request.
-import { ownCommits } from "../git/combine.ts";
+import { mergeBase, ownCommits } from "../git/combine.ts";
 import { setting } from "../git/config.ts";
 import { readRef } from "../git/refs.ts";
 import { countCommits, isAncestor } from "../git/repository.ts";
@@ -166,7 +166,9 @@ async function chooseBase({ github, remote, options }: Session, work: Deliverabl
       `${remote.name} has no branch ${oneLine(base)} to merge into`,
       "push it first, or name another with --base",
     );
-  const extra = await countCommits(work.repo, tip.commit, work.base.commit);
+  // A shallow clone may not know how the two are related.
+  const fork = await mergeBase(work.repo, tip.commit, work.base.commit);
+  const extra = fork ? await countCommits(work.repo, fork, work.base.commit) : 0;
   if (extra > 0)
     options.say(
       `The run started from ${plural(extra, "commit")} that ${base} on ${remote.name} lacks, and the pull request includes that work.`,

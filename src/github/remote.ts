@@ -1,4 +1,5 @@
 // The repository's remote. No push is ever forced, so nobody's commits can be overwritten.
+import { mergeBase } from "../git/combine.ts";
 import { git } from "../git/command.ts";
 import { NARROW_FETCH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
 import { type Repository, resolveRevision } from "../git/repository.ts";
@@ -20,6 +21,15 @@ export class Remote {
     await this.#ask(NARROW_FETCH, ref);
     const tip = await resolveRevision(this.repo, commit);
     if (!tip) throw new UserError(`${branch} on ${this.name} was rewritten while crew read it`, "try again", 1);
+    return tip;
+  }
+
+  /** The tip, with history enough to merge it into `commit`, which a CI job's shallow clone may lack. */
+  async tipToMerge(branch: string, commit: string): Promise<Revision | undefined> {
+    const tip = await this.tip(branch);
+    if (!tip || (await mergeBase(this.repo, tip.commit, commit))) return tip;
+    if ((await git(this.repo, ["rev-parse", "--is-shallow-repository"])) === "true")
+      await this.#ask([...NARROW_FETCH, "--unshallow"], `refs/heads/${branch}`);
     return tip;
   }
 

@@ -81,7 +81,7 @@ async function wanted(
   standing: Snapshot,
 ): Promise<Wanted> {
   const theirs = standing.head === head ? undefined : await remote.tip(branch);
-  const base = !theirs && standing.mergeable === false ? await remote.tip(standing.base) : undefined;
+  const base = !theirs && standing.mergeable === false ? await remote.tipToMerge(standing.base, head) : undefined;
   const parts = await feedbackOn(github, pull.number, standing);
   if (theirs) parts.unshift(theirCommits(theirs).text);
   if (base)

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prepared, RUN, WATCH } from "./flow.ts";
 import { check, review, TOKEN } from "./mock.ts";
@@ -63,4 +64,21 @@ test("from an issue to a pull request, a red check, a repair and a green check",
   ]);
   expect(hub.storageSaw).toEqual([undefined]);
   expect(spawnSync("grep", ["-rlF", TOKEN, top]).status).toBe(1);
+});
+
+test("an imported run in a shallow clone keeps its comment and can mend a conflict", async (context) => {
+  const { crew, hub, git, top, bare, remote, theyPush } = await prepared(context, { workflow: { approval: "plan" } });
+  const { json: planned } = await crew([...RUN, "--issue", "7"]);
+  const [file, cwd] = [join(top, "run.crew"), join(top, "second")];
+  await crew(["export", "--output", file]);
+  theyPush("main", { "greeting.txt": "hi\n" });
+  git("clone", "-q", "--depth=1", `file://${bare}`, cwd);
+  await crew(["import", file], { cwd });
+  expect((await crew(["approve-plan", "--hash", planned.approval.hash], { cwd })).code).toBe(0);
+  hub.checks = () => [check("test", "success")];
+  const { json, stderr } = await crew(WATCH, { cwd });
+  expect(json).toMatchObject({ status: "ready", rounds: 1 });
+  expect(stderr).not.toContain("lacks");
+  expect(remote("show", `${json.branch}:greeting.txt`)).toBe("hello revise-1");
+  expect(hub.comments).toHaveLength(1);
 });
