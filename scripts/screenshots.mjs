@@ -14,7 +14,8 @@ const COLUMNS = 100;
 
 const scratch = mkdtempSync(join(tmpdir(), "s"));
 const env = { PATH: process.env.PATH, HOME: scratch, TMPDIR: scratch, LANG: "C.UTF-8" };
-const browser = await launchChromium();
+// Grey edges on letters make for smaller files than coloured ones.
+const browser = await launchChromium(["--disable-lcd-text"]);
 try {
   mkdirSync(IMAGES, { recursive: true });
   await drawTerminal(await recordDemo());
@@ -47,11 +48,11 @@ async function recordDemo() {
 }
 
 async function drawTerminal(screen) {
-  const page = await browser.newPage({ deviceScaleFactor: 1.5 });
+  const page = await browser.newPage();
   const text = Anser.ansiToHtml(Anser.escapeForHtml(`$ crew demo\n${screen}`), { use_classes: true });
   await page.setContent(`<style>
     pre { width: ${COLUMNS}ch; margin: 0; padding: 20px 24px; border-radius: 10px; background: #14171c; color: #e3e6ec;
-      font: 13px/1.5 "JetBrains Mono", "DejaVu Sans Mono", monospace; font-variant-ligatures: none }
+      font: 14px/1.5 "JetBrains Mono", "DejaVu Sans Mono", monospace; font-variant-ligatures: none }
     .ansi-bold { font-weight: 700 } .ansi-dim { opacity: 0.6 }
     .ansi-red-fg { color: #f47f83 } .ansi-green-fg { color: #55c285 }
     .ansi-yellow-fg { color: #e2b04f } .ansi-cyan-fg { color: #6cc5e0 }

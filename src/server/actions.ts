@@ -1,6 +1,7 @@
 // What a person asks of a run. The run is driven by a process of its own, so that it outlives the dashboard.
 import { join } from "node:path";
 import { cancelRun, ensureDriven, sendRequest } from "../api/steer.ts";
+import { isDriven } from "../api/stopped.ts";
 import { countFaults, formatText } from "../lint/format-text.ts";
 import { hasErrors } from "../lint/lint.ts";
 import { UserError } from "../model/errors.ts";
@@ -25,7 +26,8 @@ const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
 };
 
 export async function act(site: Site, run: StoredRun, action: Exclude<Action, { kind: "merge" }>): Promise<void> {
-  if (action.kind === "cancel" && action.step === undefined) return cancelRun(site, run.id);
+  // A live run stops its own steps, which may take a while, and its page shows that.
+  if (action.kind === "cancel" && action.step === undefined && !isDriven(site, run.id)) return cancelRun(site, run.id);
   const { live } = await (action.kind === "revise"
     ? reviseRun(site, run.id, action.text)
     : sendRequest(

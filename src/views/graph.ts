@@ -80,12 +80,17 @@ function arrange(siblings: GraphInput[], children: Map<string, GraphInput[]>, ro
   }
   for (const [from, to] of linksOf(units)) graph.setEdge(`${from}`, `${to}`, {});
   layout(graph);
+  const links = graph.edges().map(({ v, w }) => ({ from: v, to: w, bends: graph.edge(v, w).points.slice(1, -1) }));
+  // Dagre's bounds leave out edges that pass above or below every box.
+  const bends = links.flatMap((link) => link.bends);
+  const above = Math.max(0, ...bends.map(({ y }) => 1 - y));
+  for (const bend of bends) bend.y += above;
   for (const [name, box] of boxes) {
     const { x, y } = graph.node(name);
-    Object.assign(box, { x: x - box.width / 2, y: y - box.height / 2 });
+    Object.assign(box, { x: x - box.width / 2, y: above + y - box.height / 2 });
   }
-  const links = graph.edges().map(({ v, w }) => ({ from: v, to: w, bends: graph.edge(v, w).points.slice(1, -1) }));
-  return { width: graph.graph().width, height: graph.graph().height, boxes, links };
+  const height = Math.max(above + graph.graph().height, ...bends.map(({ y }) => y + 1));
+  return { width: graph.graph().width, height, boxes, links };
 }
 
 function place(level: Level, left: number, top: number, into: GraphLayout): void {

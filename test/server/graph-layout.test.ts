@@ -24,3 +24,10 @@ test("children lie inside their parent, and a step to the right of what it depen
   expect(sides).toEqual(sides.toSorted((left, right) => left - right));
   expect(edges.map(({ from, to }) => `${from}>${to}`)).toEqual(["p/a>p/b", "p>z"]);
 });
+
+test("an edge that passes by a box stays inside the picture", () => {
+  const { height, boxes, edges } = layoutGraph([step("a"), step("b", ["a"]), step("c", ["a", "b"])]);
+  const levels = edges.flatMap(({ path }) => [...path.matchAll(/ ([-\d.]+)H/g)].map(([, y]) => Number(y)));
+  expect(height).toBeGreaterThan(boxes[1].height);
+  expect(levels.filter((y) => y < 0 || y > height)).toEqual([]);
+});

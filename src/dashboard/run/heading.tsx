@@ -23,6 +23,7 @@ export function Heading({ run }: { run: RunPage }): JSX.Element {
       <div class="bar wrap">
         <h1 class="clip">{run.workflow}</h1>
         <Pill status={run.rejected ? "rejected" : run.status} />
+        {run.stopping && <span class="tag wait">stopping…</span>}
         {run.scripted && <span class="tag">scripted</span>}
         <span class="grow" />
         {run.rejected ? (

@@ -17,6 +17,8 @@ export interface RunPage extends Omit<RunView, "steps">, Versioned {
   questions: { id: string; question: string }[];
   /** Steps in the merge queue. */
   queued: number;
+  /** It was cancelled, and its steps have not all stopped yet. */
+  stopping: boolean;
   operation?: Operation;
 }
 
@@ -42,6 +44,7 @@ export function runPage(state: State, view: RunView): Omit<RunPage, "version" | 
     baseBranch: git?.baseBranch ?? null,
     questions: questionsOf(view.steps),
     queued: state.queue.size,
+    stopping: state.cancelling && view.status !== "cancelled",
   };
 }
 
