@@ -1,6 +1,6 @@
 // Bundles the CLI. Only what every command needs is in the main bundle: other libraries go into one chunk per
 // source folder, read on first use, so that a new integration costs `crew lint` nothing.
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename } from "node:path";
 import { build } from "esbuild";
@@ -23,6 +23,17 @@ const deferLibraries = {
     bundle.onLoad({ filter: /./, namespace: "deferred" }, ({ pluginData: { folder, path } }) => ({
       contents: `module.exports = require("./vendor-${folder}.cjs")[${JSON.stringify(path)}]();`,
     }));
+  },
+};
+
+// commander wants child_process only for subcommands that are programs of their own, and crew has none.
+const withoutSubprograms = {
+  name: "without-subprograms",
+  setup(bundle) {
+    bundle.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("/node_modules/commander/") ? { path, namespace: "unused" } : undefined,
+    );
+    bundle.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
   },
 };
 
@@ -56,14 +67,16 @@ const common = {
   banner: { js: '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;' },
 };
 
+const cli = (name, ...plugins) =>
+  build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: `dist/lib/${name}.cjs`,
+    plugins: [...plugins, withoutSubprograms, deferLibraries],
+  });
+
 const results = [
-  await build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: "dist/lib/main.cjs", plugins: [deferLibraries] }),
-  ...(await Promise.all(
-    Object.entries(smallBundles).map(([name, commands]) => {
-      const plugins = [only(commands), deferLibraries];
-      return build({ ...common, entryPoints: ["src/cli/main.ts"], outfile: `dist/lib/${name}.cjs`, plugins });
-    }),
-  )),
+  await cli("main"),
   await build({
     ...common,
     keepNames: true,
@@ -71,6 +84,7 @@ const results = [
     outfile: "dist/lib/api.cjs",
     plugins: [deferLibraries],
   }),
+  ...(await Promise.all(Object.entries(smallBundles).map(([name, commands]) => cli(name, only(commands))))),
   await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
 ];
 results.push(
@@ -83,5 +97,11 @@ results.push(
   )),
 );
 chmodSync("dist/crew.cjs", 0o755);
+
+// esbuild escapes other characters everywhere but in regular expressions and comments. One of them is enough to make
+// V8 hold the whole source at two bytes a character.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+for (const file of readdirSync("dist/lib").map((name) => `dist/lib/${name}`))
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 
 writeNotices("cli", results);

@@ -1,14 +1,41 @@
-// Records V8's compiled code for the CLI's bundles. V8 ignores the cache under another Node version.
-import { readFileSync, writeFileSync } from "node:fs";
-import { Module } from "node:module";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
+// Records V8's compiled code for the CLI's bundles by running them. Loading a cache costs time by its size, so it holds
+// only what everyday commands call; V8 compiles the rest on demand, and everything under another Node version.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 
-for (const name of ["main", ...Object.keys(JSON.parse(readFileSync("src/cli/bundles.json", "utf8")))]) {
-  const source = Module.wrap(readFileSync(`dist/lib/${name}.cjs`, "utf8"));
-  // Compile every function now, then restore the flag: the cache is only valid under the default flags.
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source);
-  setFlagsFromString("--lazy");
-  writeFileSync(`dist/lib/${name}.cache`, script.createCachedData());
+const WORKFLOW = `name: sample
+team: default
+gates: { check: "true" }
+steps:
+  - { id: first, run: echo one > first.txt, writes: [first.txt], gates: [check] }
+  - { id: second, role: builder, prompt: Write., writes: [second.txt] }
+`;
+const SCRIPT = "steps: { second: { write: { second.txt: two } } }";
+const COMMANDS = [
+  "--version",
+  "lint implement",
+  "plan implement",
+  "run flow.yaml --script script.yaml",
+  "status",
+  "report",
+];
+
+for (const file of readdirSync("dist/lib"))
+  if (file.endsWith(".cjs")) writeFileSync(`dist/lib/${file.replace(/cjs$/, "cache")}`, "");
+
+const scratch = mkdtempSync(join(tmpdir(), "crew-build-"));
+try {
+  const cwd = mkdtempSync(join(scratch, "repo-"));
+  writeFileSync(join(cwd, "flow.yaml"), WORKFLOW);
+  writeFileSync(join(cwd, "script.yaml"), SCRIPT);
+  // A command that fails here, for want of git say, costs only some start-up time later.
+  const options = { cwd, env: { PATH: process.env.PATH, HOME: scratch }, stdio: "ignore" };
+  const commit = "git init && git add . && git -c user.name=crew -c user.email=crew@localhost commit -m Sample";
+  spawnSync("sh", ["-c", commit], options);
+  const crew = ["--require", resolve("scripts/record-code-cache.cjs"), resolve("dist/crew.cjs")];
+  for (const command of COMMANDS) spawnSync(process.execPath, [...crew, ...command.split(" ")], options);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
 }

@@ -2,11 +2,13 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { UserError } from "../model/errors.ts";
 import { CATALOG, defineCommand } from "./catalog.ts";
+import { guardStreams, print } from "./print.ts";
 
 async function main(args: string[]): Promise<void> {
   const program = new Command("crew")
     .description("Run teams of coding agents on a git repository from YAML, and get back one verified branch.")
     .version(version)
+    .configureOutput({ writeOut: print })
     .enablePositionalOptions()
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
@@ -30,8 +32,9 @@ function exitCodeFor(error: unknown): number {
   return 1;
 }
 
-// A reader that went away must not stop a run.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+guardStreams();
+// Once nothing is left to do or to write, leave the heap to the system instead of having Node take it apart.
+process.on("beforeExit", () => process.exit());
 
 main(process.argv.slice(2)).catch((error: unknown) => {
   process.exitCode = exitCodeFor(error);

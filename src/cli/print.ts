@@ -1,13 +1,41 @@
+import { writeSync } from "node:fs";
+
+const opened = new Set<string>();
+
 /** The one JSON document of a `--json` command. */
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
 export function print(text: string): void {
-  if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+  if (text) write(text.endsWith("\n") ? text : `${text}\n`);
 }
 
 /** Progress and asides, which stay out of what a script reads. */
 export function note(text: string): void {
   process.stderr.write(`${text}\n`);
+}
+
+/** A reader that went away must not stop a run. Node makes each stream on first use, and it stays that way. */
+export function guardStreams(): void {
+  for (const name of ["stdout", "stderr"] as const) {
+    const open = Object.getOwnPropertyDescriptor(process, name)?.get as () => NodeJS.WriteStream;
+    const get = (): NodeJS.WriteStream => {
+      if (!opened.has(name)) open().on("error", () => {});
+      opened.add(name);
+      return open();
+    };
+    Object.defineProperty(process, name, { get });
+  }
+}
+
+/** Loading Node's streams takes a fifth of its start-up time, which a command that only prints need not pay. */
+function write(text: string): void {
+  let rest = Buffer.from(text);
+  try {
+    if (!opened.has("stdout")) rest = rest.subarray(writeSync(1, rest));
+  } catch {
+    // The stream knows how to wait for a full pipe.
+  }
+  if (rest.length > 0) process.stdout.write(rest);
 }

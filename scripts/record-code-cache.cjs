@@ -1,0 +1,10 @@
+// Preloaded into the CLI by the build. When the command ends, each bundle's cache gains the functions that it ran.
+const { writeFileSync } = require("node:fs");
+const vm = require("node:vm");
+
+vm.Script = class extends vm.Script {
+  constructor(source, options) {
+    super(source, options);
+    process.on("exit", () => writeFileSync(options.filename.replace(/cjs$/, "cache"), this.createCachedData()));
+  }
+};
