@@ -34,6 +34,6 @@ test("commands, flags, choices, workflows, inputs, runs and steps are offered wh
 test.each(["", "'", '"'])("what bash is given to insert after %j reads back as the id", (quote) => {
   const completion = { candidates: [{ value: ODD, about: "" }], files: false };
   const [, inserted] = answerFor("bash", completion, `crew logs ${quote}a`, "a").split("\n");
-  expect(execFileSync("sh", ["-c", `printf '<%s>' ${quote}${inserted}`], { encoding: "utf8" })).toBe(`<${ODD}>`);
-  expect(typedWords(quote + inserted).words).toEqual([ODD, ""]);
+  expect(execFileSync("sh", ["-c", `printf '<%s>' ${inserted}`], { encoding: "utf8" })).toBe(`<${ODD}>`);
+  expect(typedWords(inserted).words).toEqual([ODD]);
 });

@@ -13,9 +13,10 @@ export const SCRIPTS = {
     while IFS= read -r candidate; do COMPREPLY+=("$candidate"); done
   } < <(command crew completion bash --line="\${COMP_LINE:0:COMP_POINT}" --word="$2" 2>/dev/null)
   [[ $mode == files ]] || compopt +o default 2>/dev/null
+  [[ \${COMPREPLY[0]-} == *= ]] && compopt -o nospace 2>/dev/null
   return 0
 }
-complete -o default -o nospace -F _crew crew`,
+complete -o default -F _crew crew`,
 
   zsh: `#compdef crew
 _crew() {
@@ -36,7 +37,9 @@ if [[ $funcstack[1] == _crew ]]; then _crew "$@"; else compdef _crew crew; fi`,
     if set -q answer[2]
         printf '%s\\n' $answer[2..-1]
     else if test "$answer[1]" = files
-        __fish_complete_path (commandline -ct)
+        set -l token (commandline -ct)
+        set -l flag (string match -r -- '.*=' "$token")
+        printf '%s\\n' "$flag"(__fish_complete_path (string replace -r -- '.*=' '' "$token"))
     end
 end
 complete -c crew -f -k -a '(__crew_complete)'`,
@@ -52,14 +55,16 @@ export function answerFor(shell: Shell, { candidates, files }: Completion, line:
     const note = oneLine(about, 80);
     if (shell === "fish") return `${value}\t${note}`;
     if (shell === "zsh") return value.replace(/[\\:]/g, "\\$&") + (note && `:${note}`);
-    return forBash(value.slice(kept), openQuote) + (value.endsWith("=") ? "" : `${openQuote} `);
+    return forBash(value.slice(kept), openQuote);
   });
   return [files ? "files" : "words", ...lines].join("\n");
 }
 
 /** bash inserts a candidate as it is, so it is quoted here. */
 function forBash(text: string, openQuote: string): string {
-  if (openQuote === "'") return text.replaceAll("'", "'\\''");
-  if (openQuote === '"') return text.replace(/["\\$`]/g, "\\$&").replaceAll("!", '"\\!"');
-  return text.replace(/[^\w./:@%+=,\-\u0080-\uffff]/g, "\\$&");
+  if (!openQuote) return text.replace(/[^\w./:@%+=,\-\u0080-\uffff]/g, "\\$&");
+  const inner =
+    openQuote === "'" ? text.replaceAll("'", "'\\''") : text.replace(/["\\$`]/g, "\\$&").replaceAll("!", '"\\!"');
+  // A candidate that starts with the open quote replaces it.
+  return openQuote + inner + openQuote;
 }

@@ -7,6 +7,7 @@ import type { Json } from "../../model/json.ts";
 import type { RunStatus } from "../../model/run.ts";
 import { clip, formatUsd, oneLine } from "../../model/text.ts";
 import type { NotifyEvent } from "../../model/workflow.ts";
+import type { Watched } from "../../runtime/drive.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands } from "../../views/next-commands.ts";
 import { type RunView, statusOf } from "../../views/run.ts";
@@ -39,21 +40,24 @@ interface Happening {
 
 const MAX_TEXT = 2000;
 
-/** `event` and `look` are masked. `look` costs as much as the run is large, so only events that matter call it. */
-export function notificationsOf(event: Event, look: () => RunView): Notification[] {
-  return happeningsOf(event, look).map((happening) => {
-    const { run, workflow, status, branch, usage, scripted } = look();
+/** `event` is masked. */
+export function notificationsOf(event: Event, run: Watched): Notification[] {
+  const { state } = run;
+  const { id, workflow, git, options } = state.manifest;
+  const live = !state.ended;
+  return happeningsOf(event, id, () => run.view(live)).map((happening) => {
+    const name = run.masked(workflow.name);
     return {
-      id: digest([run, event.type, event.at, happening.step ?? ""], 24),
+      id: digest([id, event.type, event.at, happening.step ?? ""], 24),
       ...happening,
-      title: oneLine(`${workflow}: ${happening.title}`),
+      title: oneLine(`${name}: ${happening.title}`),
       text: clip(happening.text, MAX_TEXT),
-      run,
-      workflow,
-      status,
-      branch,
-      usage,
-      scripted,
+      run: id,
+      workflow: name,
+      status: statusOf(state, live),
+      branch: git?.branch ?? null,
+      usage: state.usage,
+      scripted: options.script !== undefined,
       at: new Date(event.at).toISOString(),
     };
   });
@@ -65,20 +69,22 @@ export function endOf(state: State): string | undefined {
   return ["waiting", "paused", "interrupted"].includes(status) ? undefined : `${status} ${state.jobs.length}`;
 }
 
-function happeningsOf(event: Event, look: () => RunView): Happening[] {
+/** `look` costs as much as the run is large, so what can happen to every step does without it. */
+function happeningsOf(event: Event, run: string, look: () => RunView): Happening[] {
   switch (event.type) {
-    case "approval-requested":
-      return look().approval.status === "pending" ? [approval(look(), event.hash)] : [];
+    case "approval-requested": {
+      const view = look();
+      return view.approval.status === "pending" ? [approval(view, event.hash)] : [];
+    }
     case "step-opened":
-      return event.question === undefined ? [] : [question(look(), event.step, event.question)];
+      return event.question === undefined ? [] : [question(run, event.step, event.question)];
     case "attempt-finished":
       return event.tasks.flatMap((task) =>
-        task.outcome === "question" ? question(look(), task.step, task.question) : [],
+        task.outcome === "question" ? question(run, task.step, task.question) : [],
       );
     case "step-ended": {
       if (event.status !== "deadlettered") return [];
       const { step, failure } = event;
-      const { run } = look();
       const next = [`crew deadletter ${run}`, `crew retry ${run} ${shellWord(step)}`];
       const details = { kind: failure?.kind ?? null };
       return [{ event: "deadletter", title: `${step} gave up`, text: failure?.message ?? "", next, step, details }];
@@ -109,7 +115,7 @@ function approval({ run, approval: { plans = [], steps = [] } }: RunView, hash: 
   };
 }
 
-function question({ run }: RunView, step: string, text: string): Happening {
+function question(run: string, step: string, text: string): Happening {
   const next = [`crew answer ${run} ${shellWord(step)} "…"`];
   return { event: "question", title: `${step} has a question`, text, next, step };
 }

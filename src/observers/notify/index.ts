@@ -8,7 +8,6 @@ import { messageOf } from "../../model/errors.ts";
 import type { Notify } from "../../model/workflow.ts";
 import { unseal } from "../../process/seal.ts";
 import type { Observer, Watched } from "../../runtime/drive.ts";
-import type { RunView } from "../../views/run.ts";
 import { warn, within } from "../parting.ts";
 import { endOf, type Notification, notificationsOf } from "./happenings.ts";
 import { post } from "./post.ts";
@@ -28,11 +27,9 @@ export function notifier(before: State): Observer {
   const hooks = before.manifest.workflow.notify.map((notify, index) => new Webhook(notify, index, stop.signal));
   return {
     events(events, run) {
-      let view: RunView | undefined;
-      const look = (): RunView => (view ??= run.view(!run.state.ended));
       for (const event of events) {
         if (event.type === "run-ended" && toldEnd !== undefined && endOf(run.state) === toldEnd) continue;
-        for (const notification of notificationsOf(event, look)) for (const hook of hooks) hook.tell(notification, run);
+        for (const notification of notificationsOf(event, run)) for (const hook of hooks) hook.tell(notification, run);
       }
     },
     async close() {
