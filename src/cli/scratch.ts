@@ -40,6 +40,7 @@ export async function commitAll(root: string, env: Record<string, string>, messa
 
 /** With no home, git finds none of the user's settings. */
 function gitIn(root: string, { PATH = "" }: Record<string, string>): SimpleGit {
-  const config = Object.entries({ ...SETTINGS, "commit.gpgSign": "false" }).map(([key, value]) => `${key}=${value}`);
-  return simpleGit({ baseDir: root, config }).env({ PATH });
+  const settings = { ...SETTINGS, "commit.gpgSign": "false" };
+  const config = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
+  return simpleGit({ baseDir: root, config, allowConfig: Object.keys(settings) }).env({ PATH });
 }
