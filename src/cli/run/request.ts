@@ -6,8 +6,6 @@ import { submit } from "../../runtime/submit.ts";
 import { note, print, printJson } from "../print.ts";
 import type { RequestFlags } from "./options.ts";
 
-export { untilStopped } from "../../api/stopped.ts";
-
 /** After a request that lets a run go on: drives the run, unless it is `live` in another process. */
 export async function goOn(
   site: Site,
