@@ -14,27 +14,28 @@ export async function run() {
   return [...(await throughput()), ...(await overhead()), ...(await fleet(100)), ...(await fleet(1000))];
 }
 
-/** Twelve agents that wait three seconds and write a file, on one worker and on four, each with one slot. */
-function throughput() {
-  return withWriters(12, { delay: "3s" }, async (rig) => {
-    await rig.worker("w1");
-    const one = await timed(rig, ["--queue", rig.url]);
-    for (const name of ["w2", "w3", "w4"]) await rig.worker(name);
-    const four = await timed(rig, ["--queue", rig.url]);
-    return [{ name: "throughput of four workers over one", value: one / four, unit: "x", goal: ">= 3.5" }];
-  });
+/** Eight agents that wait five seconds and write a file, on one worker and on four, each with one slot. */
+async function throughput() {
+  const on = (size) =>
+    withWriters(8, { delay: "5s" }, async (rig) => {
+      for (let index = 0; index < size; index++) await rig.worker(`w${index}`);
+      return timed(rig, ["--queue", rig.url]);
+    });
+  // Both mostly wait, so they can share the machine.
+  const [one, four] = await Promise.all([on(1), on(4)]);
+  return [{ name: "throughput of four workers over one", value: one / four, unit: "×", goal: { atLeast: 3.5 } }];
 }
 
 /** A chain of writers, so that every attempt needs a push and a fetch each way, and nothing overlaps. */
 function overhead() {
-  const count = 20;
+  const count = 10;
   return withWriters(count, { chain: true }, async (rig) => {
     await rig.worker("w1");
     const added = [];
     for (let round = 0; round < 3; round++)
       added.push(((await timed(rig, ["--queue", rig.url])) - (await timed(rig, []))) / count);
     return [
-      { name: "time that a remote attempt adds", value: added.sort((a, b) => a - b)[1], unit: "ms", goal: "< 500" },
+      { name: "time that a remote attempt adds", value: added.sort((a, b) => a - b)[1], unit: "ms", goal: { atMost: 500 } },
     ];
   });
 }

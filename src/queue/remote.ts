@@ -3,8 +3,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { git, runGit } from "../git/command.ts";
+import { git } from "../git/command.ts";
 import { setting } from "../git/config.ts";
+import { NARROW_FETCH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { findSecrets } from "../process/secrets.ts";
@@ -12,7 +13,6 @@ import { findSecrets } from "../process/secrets.ts";
 const TRANSFER_MS = 10 * 60_000;
 const RETRY_AFTER_MS = [200, 1000, 3000];
 const PUSH = ["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 export class Remote {
   readonly #stop = new AbortController();
@@ -49,7 +49,7 @@ export class Remote {
   /** `keepAs` names a local ref for a commit. */
   async fetch(run: string, commits: string[], keepAs?: () => string): Promise<void> {
     const specs = commits.map((commit) => `+${refOf(run, commit)}:${keepAs?.() ?? ""}`);
-    await this.#transfer("fetch from", [...FETCH, "--refmap=", "--", this.name, ...specs]);
+    await this.#transfer("fetch from", [...NARROW_FETCH, "--", this.name, ...specs]);
     await this.#moveLargeFiles("fetch", commits);
   }
 
@@ -67,21 +67,19 @@ export class Remote {
     this.#stop.abort();
   }
 
-  /** Git LFS would do this in hooks, which crew never runs. */
   async #moveLargeFiles(way: "push" | "fetch", commits: string[]): Promise<void> {
-    if (!(await setting(this.repo, "filter.lfs.process"))) return;
-    const search = ["grep", "--quiet", "filter=lfs", ...commits, "--", ":(glob)**/.gitattributes"];
-    if ((await runGit(this.repo, search, { allow: [1] })).code === 0)
+    if (await usesLfs(this.repo, commits))
       await this.#transfer(`${way} LFS files with`, ["lfs", way, "--", this.name, ...commits]);
   }
 
   async #transfer(what: string, args: string[], waits = RETRY_AFTER_MS): Promise<void> {
     const { signal } = this.#stop;
+    const timeout = AbortSignal.timeout(TRANSFER_MS);
     try {
-      await git(this.repo, args, { signal: AbortSignal.any([signal, AbortSignal.timeout(TRANSFER_MS)]) });
+      await git(this.repo, args, { env: NO_PROMPTS, signal: AbortSignal.any([signal, timeout]) });
     } catch (error) {
       const [wait, ...later] = waits;
-      if (wait !== undefined && !signal.aborted) return sleep(wait).then(() => this.#transfer(what, args, later));
+      if (wait !== undefined && !signal.aborted && !timeout.aborted) return sleep(wait).then(() => this.#transfer(what, args, later));
       const reason = findSecrets({ ...this.repo.env, REMOTE: this.url }, []).mask(messageOf(error));
       throw new UserError(
         `could not ${what} the remote "${this.name}": ${reason}`,
