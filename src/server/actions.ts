@@ -1,10 +1,10 @@
 // What a person asks of a run. The run is driven by a process of its own, so that it outlives the dashboard.
 import { join } from "node:path";
 import { cancelRun, ensureDriven, sendRequest } from "../api/steer.ts";
-import { isDriven } from "../api/stopped.ts";
 import { countFaults, formatText } from "../lint/format-text.ts";
 import { hasErrors } from "../lint/lint.ts";
 import { UserError } from "../model/errors.ts";
+import type { Request } from "../model/request.ts";
 import type { Step } from "../model/workflow.ts";
 import { loadAddedSteps } from "../runtime/load.ts";
 import { reviseRun } from "../runtime/revise.ts";
@@ -12,6 +12,7 @@ import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
 import { topSteps } from "../runtime/top-steps.ts";
 import type { Action } from "../views/dashboard/protocol.ts";
+import type { OpenRuns } from "./watch.ts";
 
 /** The actions after which a run goes on, and whether that may repeat an interrupted command. */
 const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
@@ -25,18 +26,24 @@ const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
   resume: { explicit: true },
 };
 
-export async function act(site: Site, run: StoredRun, action: Exclude<Action, { kind: "merge" }>): Promise<void> {
-  // A live run stops its own steps, which may take a while, and its page shows that.
-  if (action.kind === "cancel" && action.step === undefined && !isDriven(site, run.id)) return cancelRun(site, run.id);
-  const { live } = await (action.kind === "revise"
-    ? reviseRun(site, run.id, action.text)
-    : sendRequest(
-        site,
-        run.id,
-        action.kind === "add" ? { kind: "add", steps: stepsFrom(site, run, action.yaml) } : action,
-      ));
+type Steering = Exclude<Action, { kind: "merge" }>;
+
+export async function act(site: Site, runs: OpenRuns, run: StoredRun, action: Steering): Promise<void> {
   const how = GOES_ON[action.kind];
-  if (how && !live) await ensureDriven(site, run.id, how);
+  if (how) {
+    await runs.starting(run.id, async () => {
+      if (!(await send(site, run, action)).live) await ensureDriven(site, run.id, how);
+    });
+  } else if (action.kind === "cancel" && action.step === undefined && !runs.isLive(run.id)) {
+    // Only without a process: one that lives stops its own steps, which may take a while and shows on the page.
+    await cancelRun(site, run.id);
+  } else await send(site, run, action);
+}
+
+function send(site: Site, run: StoredRun, action: Steering): Promise<{ live: boolean }> {
+  if (action.kind === "revise") return reviseRun(site, run.id, action.text);
+  const request: Request = action.kind === "add" ? { kind: "add", steps: stepsFrom(site, run, action.yaml) } : action;
+  return sendRequest(site, run.id, request);
 }
 
 function stepsFrom(site: Site, { state }: StoredRun, text: string): Step[] {

@@ -52,7 +52,7 @@ export function createApp(site: Site, token: string, closing: AbortSignal): Hono
     const action = await parseBody(ACTION, c.req);
     const run = runs.get(c.req.param("run"));
     if (action.kind === "merge") merges.start(run.id, run.state.head.commit, action);
-    else await act(site, run, action);
+    else await act(site, runs, run, action);
     return c.json({ run: run.id }, 202);
   });
 

@@ -1,7 +1,6 @@
 // The routes that only look.
 import { basename } from "node:path";
 import { Hono } from "hono";
-import { isDriven } from "../api/stopped.ts";
 import { digest } from "../core/digest.ts";
 import { findStep } from "../core/requests.ts";
 import { RUN_FILES } from "../model/run.ts";
@@ -13,7 +12,7 @@ import { queuePage } from "../views/dashboard/queue-page.ts";
 import { type RunPage, runPage } from "../views/dashboard/run-page.ts";
 import { gateRecords, stepPage } from "../views/dashboard/step-page.ts";
 import { effectivenessOf } from "../views/effectiveness.ts";
-import { statusOf } from "../views/run.ts";
+import { statusOf, viewOf } from "../views/run.ts";
 import { timelineOf } from "../views/timeline.ts";
 import { changedFiles, patchOf } from "./changes.ts";
 import { readExcerpt } from "./excerpt.ts";
@@ -36,16 +35,16 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
 
   routes.get("/:run", async (c) => {
     const run = runs.get(c.req.param("run"));
-    const look = (): { version: string } => {
-      const live = isDriven(site, run.id);
+    const look = (): { version: string; live: boolean } => {
+      const live = runs.isLive(run.id);
       run.refresh();
-      return { version: `${run.events.length}-${live}-${merges.version}` };
+      return { version: `${run.events.length}-${live}-${merges.version}`, live };
     };
-    const { version } = await untilChanged(look, c.req.query("seen"), {
+    const { version, live } = await untilChanged(look, c.req.query("seen"), {
       file: run.paths.journal,
       signal: c.req.raw.signal,
     });
-    const view = run.view();
+    const view = viewOf(run.state, { live, folder: run.paths.folder });
     const title = oneLine(goalText(run.state, run.paths.folder), MAX_TITLE);
     const operation = merges.latest(run.id, view.head);
     return c.json({ ...runPage(run.state, view), title, operation, version } satisfies RunPage);
@@ -55,7 +54,7 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
     const run = runs.get(c.req.param("run"));
     const { state, paths } = run;
     return c.json(
-      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, isDriven(site, run.id)), paths.folder),
+      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, runs.isLive(run.id)), paths.folder),
     );
   });
 

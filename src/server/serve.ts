@@ -34,10 +34,10 @@ export async function serveDashboard(site: Site, wanted: number | undefined): Pr
       "leave out --port, and crew finds a free one",
     );
   }
-  const { port } = server.address() as AddressInfo;
+  const { address, port } = server.address() as AddressInfo;
   const close = (): void => {
     closing.abort();
     server.close().closeAllConnections();
   };
-  return { url: `http://${HOST}:${port}/?token=${token}`, port, token, close };
+  return { url: `http://${address}:${port}/?token=${token}`, port, token, close };
 }

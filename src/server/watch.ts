@@ -2,6 +2,7 @@
 import { EventEmitter, once } from "node:events";
 import { existsSync, watch } from "node:fs";
 import { HTTPException } from "hono/http-exception";
+import { isDriven } from "../api/stopped.ts";
 import { RUN_ID, runPaths } from "../journal/store.ts";
 import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
@@ -14,6 +15,7 @@ const HOLD_MS = 25_000;
 
 export class OpenRuns {
   readonly #runs = new Map<string, StoredRun>();
+  readonly #starting = new Set<string>();
 
   constructor(private readonly site: Site) {}
 
@@ -28,6 +30,16 @@ export class OpenRuns {
     this.#runs.set(id, run);
     for (const old of [...this.#runs.keys()].slice(0, -KEPT_RUNS)) this.#runs.delete(old);
     return run;
+  }
+
+  /** A run for which a process is being started counts too, or its page would call it interrupted for a moment. */
+  isLive(id: string): boolean {
+    return this.#starting.has(id) || isDriven(this.site, id);
+  }
+
+  async starting(id: string, start: () => Promise<void>): Promise<void> {
+    this.#starting.add(id);
+    await start().finally(() => this.#starting.delete(id));
   }
 }
 

@@ -51,6 +51,7 @@ export function useStepKeys(ids: (string | null)[], selected: string | undefined
   const current = selected === undefined ? -1 : ids.indexOf(selected);
   const select = (id: string | null | undefined): void => {
     if (id) location.replace(stepHref(id));
+    document.querySelector(".windowed")?.scrollIntoView({ block: "nearest" });
   };
   useKeys({
     j: () => select(ids.slice(current + 1).find(Boolean)),
