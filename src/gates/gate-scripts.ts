@@ -21,6 +21,8 @@ export class GateScripts {
   readonly files = new Set<string>();
   /** For each package.json, the scripts that are run from it, or would be. */
   readonly scripts = new Map<string, Set<string>>();
+  /** The names of the installed programs that are run. */
+  readonly programs = new Set<string>();
   /** Folders whose package manager settings apply. */
   readonly settings = new Set<string>();
   /** Folders whose list of workspaces decides what is run. */
@@ -42,6 +44,7 @@ export class GateScripts {
     for (const call of commandsIn(source, file && posix.dirname(file)).flatMap(invocationsOf)) {
       if (call.kind === "(") outer.push(cwd);
       else if (call.kind === ")") cwd = outer.pop() ?? cwd;
+      else if (call.kind === "program") this.programs.add(call.name);
       else if (call.kind === "cd") cwd = /^\$|^$/.test(call.folder) ? start : locate(call.folder);
       else if (call.kind === "source") await this.follow(call.source, cwd, file);
       else if (call.kind === "make") await this.followMake(call.files, call.targets, locate(call.folder));

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import type { Change } from "../model/revision.ts";
 import { GateScripts } from "./gate-scripts.ts";
+import { riggedInstall, STEERS_INSTALL } from "./installs.ts";
 import { parseManifest, sourceOf, workspacePatterns } from "./manifest.ts";
-import { isTestFile } from "./test-files.ts";
+import { configuresRunner, narrowedTests } from "./runner-config.ts";
+import { isTestFile, weakenedTest } from "./test-files.ts";
 
 /** All paths are relative to the top of the repository. */
 export interface GuardInput {
@@ -16,6 +18,8 @@ export interface GuardInput {
   namedByStep(path: string): boolean;
   before(path: string): Promise<string | undefined>;
   after(path: string): Promise<string | undefined>;
+  /** Every path before the change. */
+  files(): Promise<string[]>;
 }
 
 export interface Weakening {
@@ -35,23 +39,26 @@ const SCRIPT_SETTING =
 export async function weakenedChecks(input: GuardInput): Promise<Weakening[]> {
   const open = input.changes.filter(({ path }) => !input.namedByWorkflow(path));
   const before = remembered(input.before);
-  const callable = open.filter(({ path }) => COULD_BE_CALLED.test(path)).map(({ path }) => `/${path}`);
+  const callable = open
+    .filter(({ path }) => COULD_BE_CALLED.test(path) || STEERS_INSTALL.test(path))
+    .map(({ path }) => `/${path}`);
   const run = new GateScripts(async (path) => (callable.length > 0 ? before(path.slice(1)) : undefined), callable);
   for (const gate of open.length > 0 ? input.gates : []) await run.follow(gate.command, posix.resolve("/", gate.cwd));
-  const versions = { before, after: remembered(input.after) };
+  const versions = { before, after: remembered(input.after), files: input.files };
   const faults: Weakening[] = [];
   for (const change of open) {
     const { path } = change;
     const reason = input.definitionFiles.includes(path)
       ? "is one of this run's definition files"
       : ((await weakenedScript(change, run, versions)) ??
-        (input.namedByStep(path) ? undefined : await removedTest(change, versions)));
+        (await weakenedSetting(change, run, versions)) ??
+        (input.namedByStep(path) ? undefined : await lostTest(change, versions)));
     if (reason) faults.push({ path, reason });
   }
   return faults;
 }
 
-type Versions = Pick<GuardInput, "before" | "after">;
+type Versions = Pick<GuardInput, "before" | "after" | "files">;
 
 async function weakenedScript({ path, status }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
   if (run.files.has(`/${path}`)) {
@@ -65,7 +72,8 @@ async function weakenedScript({ path, status }: Change, run: GateScripts, read: 
   const [before, after] = await Promise.all([read.before(path), read.after(path)]);
   const [was, is] = [parseManifest(before), parseManifest(after)];
   const edited = [...(scripts ?? [])].find((script) => sourceOf(was, script) !== sourceOf(is, script));
-  if (edited !== undefined) return `changes the script "${edited}", which a gate runs`;
+  if (edited !== undefined)
+    return `${sourceOf(was, edited) ? "changes" : "adds"} the script "${edited}", which a gate runs`;
   if (scripts && status === "added" && dir !== "/") return "is new, and would hide the package.json that a gate uses";
   if (isSettings && String(before?.match(SCRIPT_SETTING) ?? "") !== String(after?.match(SCRIPT_SETTING) ?? "")) {
     return "changes how a gate's package scripts are run";
@@ -77,16 +85,22 @@ async function weakenedScript({ path, status }: Change, run: GateScripts, read: 
   return dropped || excluded ? "takes workspaces out of a gate's reach" : undefined;
 }
 
-async function removedTest({ path, status }: Change, read: Versions): Promise<string | undefined> {
-  if (status === "added" || !isTestFile(path)) return undefined;
-  if (status === "deleted") return "is a test file, and was deleted";
-  const emptied = isBlank(await read.after(path)) && !isBlank(await read.before(path));
-  return emptied ? "is a test file, and was emptied" : undefined;
+async function weakenedSetting({ path }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
+  const [install, runner] = [
+    STEERS_INSTALL.test(path),
+    run.programs.size + run.files.size > 0 && configuresRunner(path),
+  ];
+  const after = install || runner ? await read.after(path) : undefined;
+  if (after === undefined) return undefined;
+  const before = await read.before(path);
+  const rigged = install ? riggedInstall(path, before, after, run.programs) : undefined;
+  return rigged ?? (runner ? narrowedTests(path, before, after, read.files) : undefined);
 }
 
-/** Nothing but comments. */
-function isBlank(source: string | undefined): boolean {
-  return source?.replace(/^[ \t]*(?:\/\/|#(?!\[|include)|--).*|\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/gm, "").trim() === "";
+async function lostTest({ path, status }: Change, read: Versions): Promise<string | undefined> {
+  if (!isTestFile(path)) return undefined;
+  if (status === "deleted") return "is a test file, and was deleted";
+  return weakenedTest((await read.after(path)) ?? "", () => read.before(path));
 }
 
 function remembered(read: Versions["before"]): Versions["before"] {

@@ -4,6 +4,8 @@ import { splitArguments, valuesOf } from "./shell-words.ts";
 
 export type Invocation =
   | { kind: "(" | ")" }
+  /** One that is installed, and no file of the repository. */
+  | { kind: "program"; name: string }
   | { kind: "cd"; folder: string }
   | { kind: "source"; source: string }
   /** `paths` are the files that could be meant; `shell` says that they may hold sh source. */
@@ -43,8 +45,10 @@ export function invocationsOf(command: readonly string[]): Invocation[] {
   const start = command.findIndex((word) => !PREFIX.test(word));
   const [program, ...args] = start < 0 ? [] : command.slice(start);
   if (program === undefined) return [];
-  const itself: Invocation[] = program.includes("/") ? [{ kind: "file", paths: [program], shell: true }] : [];
-  return [...itself, ...byName(posix.basename(program), args)];
+  const name = posix.basename(program);
+  const itself = program.includes("/") ? files([program], true) : [];
+  const installed: Invocation[] = /^[^/]+$|node_modules\//.test(program) ? [{ kind: "program", name }] : [];
+  return [...itself, ...installed, ...byName(name, args)];
 }
 
 function byName(name: string, args: string[]): Invocation[] {

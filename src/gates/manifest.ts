@@ -6,6 +6,17 @@ export interface Manifest {
   /** wireit keeps the commands of scripts here. */
   wireit?: Record<string, { command?: unknown; dependencies?: unknown } | undefined>;
   workspaces?: string[] | { packages?: string[] };
+  bin?: unknown;
+  dependencies?: unknown;
+  devDependencies?: unknown;
+  optionalDependencies?: unknown;
+  overrides?: unknown;
+  resolutions?: unknown;
+  pnpm?: { overrides?: unknown };
+  /** In npm's lockfile, what is installed where. */
+  packages?: unknown;
+  jest?: unknown;
+  mocha?: unknown;
 }
 
 /** A package.json that is absent or broken defines nothing. */

@@ -21,6 +21,7 @@ async function judge(command, files, edits, { cwd = "", ...more } = {}) {
     namedByStep: () => false,
     before: from(files),
     after: from({ ...files, ...edits }),
+    files: async () => Object.keys(files),
     ...more,
   });
   return { faults, paths: faults.map((fault) => fault.path), read };
@@ -95,7 +96,8 @@ describe("package scripts", () => {
     async (command) => {
       for (const name of ["test", "pretest", "postunit", "unit", "lint:js"]) {
         const { faults } = await judge(command, files, { "package.json": pkg({ ...scripts, [name]: "true" }) });
-        expect(faults).toEqual([{ path: "package.json", reason: `changes the script "${name}", which a gate runs` }]);
+        const verb = name in scripts ? "changes" : "adds";
+        expect(faults).toEqual([{ path: "package.json", reason: `${verb} the script "${name}", which a gate runs` }]);
       }
       expect((await judge(command, files, { "run.js": "" })).paths).toEqual(["run.js"]);
       const harmless = `\ufeff${pkg({ ...scripts, dev: "x", added: "y" }, { dependencies: { a: "1" } })}`;
