@@ -1,12 +1,13 @@
 // Turns a snapshot into one commit per step, each under its ref, and holds each against its scope.
 import { changesBetween, commitTree, pathsWithMarkers, treeWith } from "../git/commits.ts";
+import { type Leak, withoutLeaks } from "../git/leaks.ts";
 import { setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Failure } from "../model/failure.ts";
 import type { AttemptJob, Task, TaskResult } from "../model/job.ts";
 import type { Change, Work } from "../model/revision.ts";
 import { clip, inert, listSome, oneLine } from "../model/text.ts";
-import { matcher } from "../plan/glob.ts";
+import { matcher, namesLiterally } from "../plan/glob.ts";
 import type { Answer } from "./answer.ts";
 import type { Bench } from "./bench.ts";
 import { scopeFault } from "./scope.ts";
@@ -17,17 +18,24 @@ export interface Snapshot {
   changes: Change[];
   /** Changed paths that are in scope whatever `writes` says. */
   lockfiles: string[];
+  /** Secrets that the step wrote, which `tree` no longer holds. */
+  leaks?: Leak[];
 }
 
 export async function settle(
   job: AttemptJob,
   start: Start,
   answers: Answer[],
-  snapshot: Snapshot,
+  taken: Snapshot,
   bench: Bench,
 ): Promise<TaskResult[]> {
   const repo = bench.repo as Repository;
   const { tasks } = job;
+  // An author who writes a command and names its file means what goes into it. Adopted work has been through here.
+  const meant = (path: string): boolean =>
+    job.action.kind === "adopt" ||
+    (job.action.kind === "command" && tasks.some(({ authored }) => namesLiterally(authored, path)));
+  const snapshot = { ...taken, ...(await withoutLeaks(repo, bench.secrets, start.before, taken.tree, meant)) };
   if (tasks.length === 1)
     return [await settleTask(job, tasks[0] as Task, start, answers[0] as Answer, snapshot, bench)];
 
@@ -59,7 +67,7 @@ export async function settle(
       const changes = snapshot.changes.filter(({ path }) => scopes[index]?.(path));
       const paths = changes.map(({ path }) => path);
       const tree = paths.length > 0 ? await treeWith(repo, start.before, snapshot.tree, paths) : start.before;
-      return settleTask(job, task, start, answers[index] as Answer, { tree, changes, lockfiles: [] }, bench);
+      return settleTask(job, task, start, answers[index] as Answer, { ...snapshot, tree, changes }, bench);
     }),
   );
 }

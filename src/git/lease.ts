@@ -2,7 +2,6 @@ import type { Change } from "../model/revision.ts";
 import { commitArtifacts } from "./artifacts.ts";
 import { readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
-import { inside, remove, statOf } from "./files.ts";
 import { lockfilesOf, refreshLockfiles } from "./setup.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
@@ -33,14 +32,6 @@ interface Tenant {
 export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lease {
   let released = false;
   let unsaved = false;
-  // They often hold secrets, which should not lie about in a cache.
-  const removeCopies = (): void => {
-    const brought = new Set(tenancy.brought);
-    for (const path of copies) {
-      const file = brought.has(path) && statOf(slot.dir)?.isDirectory() && inside(slot.dir, path);
-      if (file) remove(file);
-    }
-  };
   return {
     dir: slot.dir,
     env: (env) => slot.env(env),
@@ -78,7 +69,8 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       else slot.state.tenancy = undefined;
       try {
         slot.save();
-        removeCopies();
+        const brought = new Set(tenancy.brought);
+        slot.takeBack(copies.filter((path) => brought.has(path)));
       } finally {
         unlock();
       }

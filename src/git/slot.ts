@@ -7,7 +7,7 @@ import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { commitTree } from "./commits.ts";
 import { copyIn } from "./copy.ts";
-import { ensureFolder, parentsOf, remove, statOf } from "./files.ts";
+import { ensureFolder, inside, parentsOf, remove, statOf } from "./files.ts";
 import { setRef } from "./refs.ts";
 import { type Repository, resolveRevision } from "./repository.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
@@ -124,8 +124,17 @@ export class Slot {
         await setRef(this.repo, rescueRef, commit);
       }
     }
+    this.takeBack(tenancy?.brought ?? []);
     this.state.tenancy = undefined;
     this.save();
+  }
+
+  /** Removes files that crew brought in. They often hold secrets, which should not lie about in a cache. */
+  takeBack(paths: string[]): void {
+    for (const path of statOf(this.dir)?.isDirectory() ? paths : []) {
+      const file = inside(this.dir, path);
+      if (file) remove(file);
+    }
   }
 
   /** A `../node_modules` that one step left would be found by the next one's imports. */
@@ -161,7 +170,12 @@ export class Slot {
     // On disk first that there is no set-up, in case this one never finishes.
     this.save();
     await this.writeClones(revision, copied);
-    for (const each of commands) await runSetup("Set-up", each, context);
+    try {
+      for (const each of commands) await runSetup("Set-up", each, context);
+    } catch (error) {
+      this.takeBack(copied);
+      throw error;
+    }
     const output = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
     this.state.setup = { command, tree: revision.tree, output };
     return copied;

@@ -53,7 +53,13 @@ function encodingsOf(text: string): Record<string, string> {
     url: encodeURIComponent(bytes.toString()),
     form: new URLSearchParams({ v: text }).toString().slice(2),
     base64: bytes.toString("base64"),
+    hex: bytes.toString("hex"),
   };
+  // The base64 program breaks its lines after 76 characters.
+  for (let start = 0; bytes.length > 57 && start < bytes.length; start += 57) {
+    const line = bytes.subarray(start, start + 57).toString("base64");
+    encodings[`base64-line${start / 57 + 1}`] = line.slice(0, Math.floor(((bytes.length - start) * 4) / 3));
+  }
   // Within longer base64, such as "user:token", the value starts at one of three offsets, and the characters at
   // its edges depend on its neighbours.
   for (const offset of [0, 1, 2]) {

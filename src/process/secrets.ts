@@ -1,4 +1,4 @@
-import { type Environment, namesSecretValue } from "./credentials.ts";
+import { type Environment, isGuessable, namesSecretValue } from "./credentials.ts";
 import { Needles } from "./needles.ts";
 import { type Source, sealer, unseal } from "./seal.ts";
 import { formsOf } from "./secret-forms.ts";
@@ -20,20 +20,25 @@ export interface Secrets {
   unseal(json: string): string;
   /** The name of a variable whose value the text holds. */
   foundIn(text: string): string | undefined;
+  /** The spellings, each of one line, that no honest file holds by chance, with their variables. */
+  telling: ReadonlyMap<string, string>;
 }
 
-const MASK = "***";
+export const MASK = "***";
 /** Masking these because of a variable's name would garble output and hide nothing. */
 const PLAIN = /^(?:.{0,5}|(?:dis|en)abled|required|optional|default|undefined|password|secret|bearer)$/is;
 
 /** The secrets of an environment: the `declared` variables, those named like credentials, and passwords in URLs. */
 export function findSecrets(env: Environment, declared: readonly string[]): Secrets {
   const sources = new Map<string, Source>();
+  const telling = new Map<string, string>();
   for (const [name, value] of Object.entries(env)) {
     if (!value) continue;
     const whole = declared.includes(name) || (namesSecretValue(name) && !PLAIN.test(value.trim()));
     for (const [form, text] of formsOf(value, whole)) {
       if (!sources.has(text) || (form === "" && sources.get(text)?.form !== "")) sources.set(text, { name, form });
+      const chance = isGuessable(value) || isGuessable(text) || form.endsWith("/in-url");
+      if (!chance && !/[\r\n]/.test(text)) telling.set(text, name);
     }
   }
   const inText = new Needles(sources.keys());
@@ -46,6 +51,7 @@ export function findSecrets(env: Environment, declared: readonly string[]): Secr
     seal: sealer(sources),
     unseal: (json) => unseal(json, env),
     foundIn: (text) => sources.get(inText.find(text)?.needle ?? "")?.name,
+    telling,
   };
 }
 
