@@ -1,13 +1,13 @@
 // What an observer does when a run has stopped and the process is about to leave.
 import { oneLine } from "../model/text.ts";
 
-/** Waits for `work`, but no longer than this. */
-export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+/** Waits for `work`, but no longer than this, and says whether it ended. */
+export async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise((resolve) => {
-    timer = setTimeout(resolve, ms);
+  const late = new Promise<boolean>((resolve) => {
+    timer = setTimeout(resolve, ms, false);
   });
-  await Promise.race([work, late]).finally(() => clearTimeout(timer));
+  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
 }
 
 /** Kept for the end, when the live view has left the terminal. */

@@ -95,6 +95,19 @@ test("a budget is told of when it runs low and when it stops the run", async () 
   ]);
 });
 
+test("a usage limit that stops the run is told of, and Slack hears of only the first deadletters", async () => {
+  const { url, bodies } = await receiver();
+  const steps = [
+    { id: "each", forEach: [...Array(12).keys()], run: "false" },
+    { id: "a", role: "reader", prompt: "Go." },
+  ];
+  const notify = [{ url: `${url}/json` }, { url: `${url}/slack`, format: "slack", on: "deadletter" }];
+  await flow({ ...NO_GIT, notify, steps }, { script: { a: { fail: { kind: "quota", message: "Out." } } } }).run();
+  expect(bodies("/json")).toHaveLength(13);
+  expect(bodies("/json").at(-1)).toMatchObject({ event: "budget", text: "Out.", details: { level: "quota" } });
+  expect(bodies("/slack")).toHaveLength(10);
+});
+
 test("a busy endpoint is tried again; one that refuses, hangs or is not set costs a warning and nothing else", async () => {
   const busy = await receiver((response, count) => response.writeHead([0, 429, 503, 200][count]).end());
   const gone = await receiver((response) => response.writeHead(404).end("no_service"));

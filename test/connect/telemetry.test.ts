@@ -116,19 +116,20 @@ test("a resume closes the spans that a killed process left open", async () => {
   expect(collector.bodies("/v1/metrics")).toEqual([]);
 });
 
-test("the standard variables choose what is sent, and a collector that hangs costs only a warning", async () => {
-  const silent = await receiver(() => {});
+test("the standard variables choose what is sent, and a collector that never finishes its answer costs only a warning", async () => {
+  const slow = await receiver((response) => {
+    const drip = setInterval(() => response.write("."), 20);
+    response.on("close", () => clearInterval(drip));
+  });
   const f = flow({ workspace: { isolation: "none" }, steps: [{ id: "a", run: "true" }] }, { git: false });
-  const run = (env) => f.run([], { env: { OTEL_EXPORTER_OTLP_ENDPOINT: silent.url, ...env } });
+  const run = (env) => f.run([], { env: { OTEL_EXPORTER_OTLP_ENDPOINT: slow.url, ...env } });
   await run({ OTEL_SDK_DISABLED: "true" });
   await run({ OTEL_TRACES_SAMPLER: "always_off", OTEL_METRICS_EXPORTER: "none" });
   expect((await run({ OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" })).stderr).toContain('not the OTLP protocol "grpc"');
-  expect(silent.requests).toEqual([]);
+  expect(slow.requests).toEqual([]);
 
   const { code, stderr } = await run({ OTEL_METRICS_EXPORTER: "none" });
   expect(code).toBe(0);
-  expect(stderr).toContain("traces were not exported");
-  expect(silent.requests).toMatchObject([
-    { path: "/v1/traces", headers: { "content-type": "application/x-protobuf" } },
-  ]);
+  expect(stderr).toContain("did not answer in time");
+  expect(slow.requests).toMatchObject([{ path: "/v1/traces", headers: { "content-type": "application/x-protobuf" } }]);
 });

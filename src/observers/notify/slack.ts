@@ -13,7 +13,7 @@ export function slackMessage({ title, text, next, run, scripted }: Notification)
   const blocks: KnownBlock[] = [
     { type: "header", text: plain(title, MAX_HEADER) },
     ...sections.map((each): KnownBlock => ({ type: "section", text: plain(each, MAX_TEXT) })),
-    { type: "context", elements: [plain(joined([`crew run ${run}`, scripted && "scripted"]), MAX_TEXT)] },
+    { type: "context", elements: [plain(joined([`Run ${run}`, scripted && "scripted"]), MAX_TEXT)] },
   ];
   // `text` is what a phone's banner shows.
   return { text: escaped(`${title} (${run})`), mrkdwn: false, unfurl_links: false, unfurl_media: false, blocks };

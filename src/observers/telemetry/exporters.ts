@@ -1,4 +1,7 @@
-// The standard OTEL_ variables. The exporters read those for headers, compression and certificates themselves.
+// The standard OTEL_ variables. The exporters read those for headers and compression themselves.
+import { readFileSync } from "node:fs";
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
 import type { ExportResult } from "@opentelemetry/core";
 import { OTLPMetricExporter as JsonMetrics } from "@opentelemetry/exporter-metrics-otlp-http";
 import { OTLPMetricExporter as ProtobufMetrics } from "@opentelemetry/exporter-metrics-otlp-proto";
@@ -14,6 +17,12 @@ type Signal = "traces" | "metrics";
 /** The standard's ten seconds would be spent at every exit while a collector is down. */
 const DEFAULT_TIMEOUT_MS = 2000;
 
+interface Connection {
+  url: string;
+  timeoutMillis: number;
+  httpAgentOptions(protocol: string): HttpAgent;
+}
+
 export interface Exporters {
   traces?: SpanExporter;
   metrics?: PushMetricExporter;
@@ -21,11 +30,12 @@ export interface Exporters {
   timeout: number;
 }
 
-export function exportersFor(env: Env, complain: (problem: string) => void): Exporters {
+/** `stop` cuts their connections. */
+export function exportersFor(env: Env, stop: AbortSignal, complain: (problem: string) => void): Exporters {
   const timeoutOf = (signal: Signal): number => positive(setting(env, signal, "TIMEOUT")) ?? DEFAULT_TIMEOUT_MS;
   const make = <Exporter extends { export(items: never, done: (result: ExportResult) => void): void }>(
     signal: Signal,
-    byProtocol: Record<string, new (options: { url: string; timeoutMillis: number }) => Exporter>,
+    byProtocol: Record<string, new (options: Connection) => Exporter>,
   ): Exporter | undefined => {
     const url = endpointOf(env, signal);
     if (url === undefined) return undefined;
@@ -35,7 +45,18 @@ export function exportersFor(env: Env, complain: (problem: string) => void): Exp
     // The exporter would fall back to localhost.
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       return void complain(`the OTLP endpoint for ${signal} is not an http or https URL`);
-    const exporter = new Chosen({ url, timeoutMillis: timeoutOf(signal) });
+    const timeoutMillis = timeoutOf(signal);
+    const exporter = new Chosen({
+      url,
+      timeoutMillis,
+      // The exporter's own timeout starts only once it is connected, and an answer that trickles never meets it.
+      httpAgentOptions(scheme) {
+        const options = { keepAlive: true, timeout: timeoutMillis, signal: stop };
+        return scheme === "http:"
+          ? new HttpAgent(options)
+          : new HttpsAgent({ ...options, ...certificates(env, signal) });
+      },
+    });
     // The SDK reports failures only to a global handler, which belongs to whatever program embeds crew.
     const send = exporter.export.bind(exporter);
     exporter.export = (items, done) =>
@@ -60,6 +81,14 @@ export function samplerFor({ OTEL_TRACES_SAMPLER: name = "", OTEL_TRACES_SAMPLER
 
 export function positive(text: string | undefined): number | undefined {
   return Number(text) > 0 ? Math.min(Number(text), 2 ** 29) : undefined;
+}
+
+function certificates(env: Env, signal: Signal): Record<"ca" | "cert" | "key", Buffer | undefined> {
+  const read = (name: string): Buffer | undefined => {
+    const file = setting(env, signal, name);
+    return file === undefined ? undefined : readFileSync(file);
+  };
+  return { ca: read("CERTIFICATE"), cert: read("CLIENT_CERTIFICATE"), key: read("CLIENT_KEY") };
 }
 
 function endpointOf(env: Env, signal: Signal): string | undefined {

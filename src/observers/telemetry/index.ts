@@ -1,5 +1,6 @@
 // OpenTelemetry over OTLP/HTTP. Nothing is registered globally, so a program that embeds crew keeps its own set-up.
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from "@opentelemetry/api";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
@@ -20,7 +21,9 @@ const MAX_QUEUED_SPANS = 15_000;
 /** `before` is the run as it was found. What it ended has been exported by earlier processes. */
 export function telemetry(before: StoredRun, env: Record<string, string>): Observer {
   const problems = new Set<string>();
-  const { traces, metrics, timeout } = exportersFor(env, (problem) => problems.add(problem));
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const { traces, metrics, timeout } = exportersFor(env, stop.signal, (problem) => problems.add(problem));
   const own = { "service.name": "crew", "service.version": version, "service.instance.id": randomUUID() };
   const resource = defaultResource()
     .merge(resourceFromAttributes(own))
@@ -77,7 +80,9 @@ export function telemetry(before: StoredRun, env: Record<string, string>): Obser
       }
     },
     async close() {
-      await within(2 * timeout, Promise.allSettled([tracers.shutdown(), meters.shutdown()]));
+      const flushed = await within(timeout * 1.5, Promise.allSettled([tracers.shutdown(), meters.shutdown()]));
+      if (!flushed) problems.add("the OTLP endpoint did not answer in time");
+      stop.abort();
       for (const problem of problems) warn(problem);
     },
   };
