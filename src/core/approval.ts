@@ -5,16 +5,20 @@ import { digest } from "./digest.ts";
 import { memoize } from "./memoize.ts";
 import { declaredChildren, lineage, nodeOf, upstreamOf } from "./nodes.ts";
 import { tasksOf } from "./reduce/steps.ts";
-import { approvalScope, roleOf } from "./settings.ts";
-import type { Node, NodeStep, State } from "./state.ts";
+import { roleOf, scopesOf } from "./settings.ts";
+import type { Node, NodeStep, Scope, State } from "./state.ts";
 
 /** The approvals that a step still lacks. */
 export function approvalsNeeded(state: State, node: Node): Subject[] {
   const subjects: Subject[] = [];
   if (node.parent && state.unapprovedPlans.has(node.parent)) subjects.push({ kind: "plan", step: node.parent.id });
   if (node.step.approval === true && !node.approved) subjects.push({ kind: "step", step: node.id });
-  const scope = approvalScope(node);
-  if (scope && !scope.approved && !mayRunUnapproved(node)) subjects.push({ kind: "workflow", step: scope.node.id });
+  // Each workflow decides for itself what may start early, and an approval covers the workflows that it includes.
+  const scopes = scopesOf(node).filter(({ workflow }) => workflow.approval);
+  const holding = scopes.findLastIndex((scope) => !mayRunUnapproved(node, scope));
+  const scope = scopes[holding];
+  if (scope && !scopes.slice(holding).some(({ approved }) => approved))
+    subjects.push({ kind: "workflow", step: scope.node.id });
   return subjects;
 }
 
@@ -57,17 +61,21 @@ function nameOf({ kind, step }: Subject): string {
   return `${kind} ${step}`;
 }
 
-function mayRunUnapproved(node: Node): boolean {
+function mayRunUnapproved(node: Node, scope: Scope): boolean {
   const { step } = node;
   if (step.kind === "each" || step.kind === "steps" || step.kind === "uses") return true;
   if (step.kind === "agent" && roleOf(node)?.access === "read") return true;
-  return lineage(node).some(
-    (at) =>
-      at.step.approval === false || (at.origin === "declared" && at.parent && feedsPlanner(at.parent.step).has(at.key)),
-  );
+  const chain = lineage(node);
+  return chain
+    .slice(0, chain.indexOf(scope.node))
+    .some(
+      (at) =>
+        at.step.approval === false ||
+        (at.origin === "declared" && at.parent && feedsPlanner(at.parent.step).has(at.key)),
+    );
 }
 
-const hasPlanner: (step: NodeStep) => boolean = memoize((step) =>
+export const hasPlanner: (step: NodeStep) => boolean = memoize((step) =>
   step.kind === "agent" ? step.plan !== undefined : declaredChildren(step).some(hasPlanner),
 );
 

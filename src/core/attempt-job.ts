@@ -1,14 +1,15 @@
 // Turns ready steps into a job.
 import { analyse, type Context, renderList, renderShell, renderText } from "../definition/expression/index.ts";
 import type { AttemptJob, Task } from "../model/job.ts";
+import type { Json } from "../model/json.ts";
 import { runRefs } from "../model/run.ts";
 import type { Agent, Role, Team } from "../model/team.ts";
-import type { Template } from "../model/workflow.ts";
 import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
 import { briefingOf } from "./briefing.ts";
 import { envOf, scopeContext, stepContext } from "./context.ts";
 import { unlessFaulty } from "./faults.ts";
 import { readyGates } from "./gates.ts";
+import { memoize } from "./memoize.ts";
 import { lineage } from "./nodes.ts";
 import { renderGlobs } from "./open.ts";
 import { planSchema } from "./plan-schema.ts";
@@ -116,20 +117,31 @@ function boundsOf(turn: Turn, node: Node): string[][] {
 function authoredWrites(turn: Turn, node: Node, context: Context): string[] {
   const owner = setter(node, "writes");
   if (!owner || owner.origin === "planned") return [];
-  const itemSource = lineage(owner).find(({ step }) => step.kind === "each")?.step;
-  const fromSteps = (template: Template): boolean =>
-    analyse(template).references.some(({ path: [name] }) => {
-      if (name === "item" && itemSource?.kind === "each")
-        return /\b(steps|previous)\b/.test(JSON.stringify(itemSource.items));
-      if (name === "inputs")
-        return scopesOf(owner).some(
-          ({ node: { step } }) => step.kind === "uses" && /\b(steps|previous|item)\b/.test(JSON.stringify(step.with)),
-        );
-      return name === "steps" || name === "previous";
-    });
-  const templates = (owner.step.writes ?? []).filter((template) => !fromSteps(template));
+  const templates = (owner.step.writes ?? []).filter((template) => !comesFromSteps(owner, contextsIn(template)));
   return renderList(templates, owner === node ? context : stepContext(turn, owner));
 }
+
+/** Follows `item`, `env` and `inputs` back to where they were set. In doubt it says yes. */
+function comesFromSteps(node: Node, contexts: string[]): boolean {
+  const read = new Set(contexts);
+  const add = (names: Iterable<string>): void => {
+    for (const name of names) read.add(name);
+  };
+  for (const { step, inner } of lineage(node)) {
+    if (read.has("env") && inner) add(contextsIn(inner.workflow.env));
+    if (read.has("inputs") && step.kind === "uses") add(contextsIn(step.with));
+    if (read.has("item") && step.kind === "each") add(itemContexts(step));
+    if (read.has("env")) add(contextsIn(step.env ?? {}));
+  }
+  return read.has("steps") || read.has("previous");
+}
+
+function contextsIn(value: Json): string[] {
+  if (typeof value === "string") return analyse(value).references.flatMap(({ path: [name] }) => name ?? []);
+  return value && typeof value === "object" ? Object.values<Json>(value).flatMap(contextsIn) : [];
+}
+
+const itemContexts: (step: { items: Json }) => Set<string> = memoize(({ items }) => new Set(contextsIn(items)));
 
 /** Every command gate in reach, since any of them may judge this step's work later. */
 function checksOf(turn: Turn, node: Node): Task["checks"] {

@@ -78,9 +78,10 @@ function summariesOf({ world }: Turn, node: Node): string {
 function setbacksOf(turn: Turn, { progress }: Node): string {
   const { setbacks, carry } = progress;
   const last = setbacks.at(-1);
-  const files = carry
-    ? "Your earlier changes are in the files: go on from them."
-    : "Nothing of that attempt is in the files.";
+  const files =
+    carry || !turn.state.manifest.git
+      ? "Your earlier changes are in the files: go on from them."
+      : "Nothing of that attempt is in the files.";
   if (!last) return carry ? files : "";
   const tried = setbacks.map(({ failure, summary }, index) => {
     const said = summary ? ` It reported: ${oneLine(summary, 500)}` : "";

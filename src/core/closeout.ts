@@ -4,17 +4,21 @@ import type { Failure } from "../model/failure.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Goal } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
+import { matcher } from "../plan/glob.ts";
 import { failureReport } from "./briefing.ts";
 import { scopeContext } from "./context.ts";
 import { unlessFaulty } from "./faults.ts";
 import { followUpStep } from "./follow-up.ts";
 import { describe, distinct, type Finding, failureOf, judge, type ReadyGate, readyGates } from "./gates.ts";
 import { ineffectiveSteps } from "./ineffective.ts";
-import { childrenOf, hasFailed, subtree } from "./nodes.ts";
+import { childrenOf, hasFailed, landedBy, subtree } from "./nodes.ts";
 import { renderGlobs } from "./open.ts";
 import { artifactsAfter, inherited, roleOf } from "./settings.ts";
 import type { Node, Scope } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
+
+/** Each step may add a gate of its own, so they are rendered once for a closeout and not once for each gate run. */
+const rendered = new WeakMap<Revision, ReadyGate[]>();
 
 /** Undefined while a gate runs. */
 export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; failure?: Failure } | undefined {
@@ -25,20 +29,27 @@ export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; fai
 
   const changed = renderGlobs(workflow.closeout.changed, scopeContext(turn, scope));
   const inspection = scope.inspection?.head === revision.commit ? scope.inspection : undefined;
-  const worthALook = changed.length > 0 || (!node.parent && revision.commit !== start.commit);
+  const seeksUndone = !node.parent || workflow.closeout.effectiveness === "fail";
+  const worthALook = changed.length > 0 || (seeksUndone && revision.commit !== start.commit);
   if (state.manifest.git && worthALook && !inspection) {
     if (state.errands.has("inspection")) return undefined;
     return { event: { type: "inspection-started", step: node.id, from: start.commit, changed } };
   }
 
-  const acceptance = readyGates(turn, scope, workflow.closeout.acceptance, revision);
-  const gates = distinct([...closeoutGates(turn, scope, revision), ...acceptance]);
+  const sitting = node.progress.revision as Revision;
+  const gates =
+    rendered.get(sitting) ??
+    distinct([
+      ...closeoutGates(turn, scope, revision),
+      ...readyGates(turn, scope, workflow.closeout.acceptance, revision),
+    ]);
+  rendered.set(sitting, gates);
   const check = { node, diffBase: start.commit, thorough: true };
   const final = judge(turn, { ...check, purpose: "closeout", gates, revision, artifacts: artifactsAfter(node) });
   if (final.verdict === "pending") return final.decision;
 
   const red = final.findings.filter(({ evidence }) => evidence.verdict === "fail");
-  const faults = [...red.map(describe), ...shortfalls(turn, scope, revision, inspection)];
+  const faults = [...red.map(describe), ...shortfalls(turn, scope, revision, inspection, changed)];
   const failure = final.verdict === "pass" ? undefined : failureOf(final);
   if (faults.length > 0)
     return repair(turn, scope, red, faults) ?? { goal: { verdict: "not-achieved", reasons: faults }, failure };
@@ -76,12 +87,12 @@ export function closeoutGates(turn: Turn, scope: Scope, revision: Revision): Rea
   if (closeout.gates) return readyGates(turn, scope, [...closeout.gates, ...scope.waived], revision);
   const commands = (names: string[] = []): string[] => names.filter((name) => gates[name]?.kind === "command");
   const namedBy = (node: Node): ReadyGate[] => {
-    // An optional step that failed has left nothing to check.
-    if (hasFailed(node) && !node.children) return [];
+    // An optional step that failed is excused only if nothing of it has landed.
+    if (hasFailed(node) && (!node.children || landedBy(turn.state, node).length === 0)) return [];
     const render = (): ReadyGate[] => readyGates(turn, node, commands(node.step.gates), revision);
     const own = node.progress.claim ? render() : (unlessFaulty(render) ?? []);
     if (!node.inner) return [...own, ...childrenOf(node).flatMap(namedBy)];
-    const included = hasFailed(node) ? [] : closeoutGates(turn, node.inner, revision);
+    const included = closeoutGates(turn, node.inner, revision);
     return [...own, ...included.filter(({ does }) => does.kind === "command")];
   };
   const own = readyGates(turn, scope, [...commands(landing.gates), ...scope.waived], revision);
@@ -89,9 +100,17 @@ export function closeoutGates(turn: Turn, scope: Scope, revision: Revision): Rea
 }
 
 /** What is wrong with the result whatever the gates say. */
-function shortfalls({ state }: Turn, scope: Scope, revision: Revision, inspection: Inspection | undefined): string[] {
-  const faults = (inspection?.unchanged ?? []).map((glob) => `nothing that matches ${glob} was changed`);
-  if (scope.node.parent) return faults;
+function shortfalls(
+  { state }: Turn,
+  scope: Scope,
+  revision: Revision,
+  inspection: Inspection | undefined,
+  changed: string[],
+): string[] {
+  // What a followed branch or a step of another workflow changed is not this workflow's doing.
+  const own = changed.length > 0 ? landedBy(state, scope.node).flatMap(({ result }) => result?.paths ?? []) : [];
+  const unchanged = changed.filter((glob) => inspection?.unchanged.includes(glob) || !own.some(matcher([glob])));
+  const faults = unchanged.map((glob) => `nothing that matches ${glob} was changed`);
   const followed = new Set(childrenOf(scope.node).flatMap(({ id, origin }) => (origin === "follow" ? [id] : [])));
   const nothingLeft =
     revision.tree === scope.start.tree ||
@@ -105,7 +124,9 @@ function shortfalls({ state }: Turn, scope: Scope, revision: Revision, inspectio
       : [];
   if (writers.length > 0) faults.push(`the files are as they began, although ${listSome(writers)} had to change them`);
   if (scope.workflow.closeout.effectiveness === "fail") {
-    faults.push(...ineffectiveSteps(state).map(({ step, reason }) => `step "${step}" was ineffective: ${reason}`));
+    faults.push(
+      ...ineffectiveSteps(state, scope).map(({ step, reason }) => `step "${step}" was ineffective: ${reason}`),
+    );
   }
   return faults;
 }

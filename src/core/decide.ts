@@ -1,7 +1,7 @@
 // The scheduler: given a run's state, the one thing to do next.
 import type { EventBody } from "../model/events.ts";
 import type { Failure } from "../model/failure.ts";
-import { requestApproval } from "./approval.ts";
+import { hasPlanner, requestApproval } from "./approval.ts";
 import { judgeBaseline } from "./baseline.ts";
 import { budgetSpent } from "./capacity.ts";
 import { afterLanding, checkAttempt } from "./complete.ts";
@@ -72,7 +72,7 @@ function whenStuck(turn: Turn): Decision | undefined {
   if (held) {
     // Its plan is not coming. If that is because the planner failed, there is nothing to approve.
     const failed = [...state.nodes.values()].find(
-      (node) => lineage(node).every((at) => !at.step.optional) && blocksOthers(node),
+      (node) => hasPlanner(node.step) && blocksOthers(node) && lineage(node).every((at) => !at.step.optional),
     );
     if (!failed) return just(requestApproval(state, true));
     return just(

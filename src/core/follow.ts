@@ -9,7 +9,7 @@ import type { Decision, Turn } from "./turn.ts";
 export function follow(turn: Turn): Decision | undefined {
   const { state } = turn;
   const { root } = state;
-  if (!mustFollow(state) || (state.queue.size === 0 && root.unfinished > 0)) return undefined;
+  if ((state.queue.size === 0 && root.unfinished > 0) || !mustFollow(state)) return undefined;
   const branch = renderText(root.scope.workflow.workspace.follow ?? "", scopeContext(turn, root.scope));
   const { pending } = state.follow;
   if (!pending) return { event: { type: "follow-started", branch } };

@@ -11,6 +11,7 @@ import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
 import { budgetSpent, freeInRole, freeSlots, takesSlot } from "./capacity.ts";
 import { renderEnv, scopeContext, scopeEnv, stepContext } from "./context.ts";
 import { digest } from "./digest.ts";
+import { memoize } from "./memoize.ts";
 import { ACCOUNT_FAILURES, chooseAgent, roleLadder } from "./providers.ts";
 import type { Evidence, Node, Scope } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
@@ -51,19 +52,21 @@ const AGENT_GATE_TRIES = 3;
 
 export function judge(turn: Turn, check: Check): Judgement {
   const findings: Finding[] = [];
-  const failed = (): boolean => findings.some(({ evidence }) => evidence.verdict === "fail");
+  let failed = false;
   // Commands go first: an agent's opinion costs money, and cannot overrule them.
   const gates = check.gates.toSorted((a, b) => Number(a.does.kind === "agent") - Number(b.does.kind === "agent"));
+  const place = digest([check.revision.tree, check.artifacts], 16);
   for (const gate of gates) {
-    if (failed() && (!check.thorough || gate.does.kind === "agent")) break;
-    const key = evidenceKey(gate, check);
+    if (failed && (!check.thorough || gate.does.kind === "agent")) break;
+    const key = `${place}-${identity(gate)}${gate.does.kind === "agent" ? `-${digest(check.diffBase, 8)}` : ""}`;
     const evidence = turn.state.evidence.get(key);
     if (!evidence || (check.confirm && evidence.verdict === "fail" && evidence.runs < 2)) {
       return { verdict: "pending", decision: startGate(turn, check, gate, key) };
     }
     findings.push({ gate, evidence });
+    failed ||= evidence.verdict === "fail";
   }
-  if (failed()) return { verdict: "fail", findings };
+  if (failed) return { verdict: "fail", findings };
   return { verdict: findings.every(({ evidence }) => evidence.verdict === "pass") ? "pass" : "inconclusive", findings };
 }
 
@@ -89,7 +92,7 @@ export function withoutWaived(scope: Scope, names: string[] = []): string[] {
 }
 
 export function distinct(gates: ReadyGate[]): ReadyGate[] {
-  return [...new Map(gates.map((gate) => [JSON.stringify(identity(gate)), gate])).values()];
+  return [...new Map(gates.map((gate) => [identity(gate), gate])).values()];
 }
 
 export function describe({ gate, evidence }: Finding): string {
@@ -105,13 +108,9 @@ export function failureOf({ verdict, findings }: Exclude<Judgement, { verdict: "
   return { kind: verdict === "fail" ? "gate" : "inconclusive", message: describe(finding), detail, log };
 }
 
-function identity({ name, definition, does, env, cwd }: ReadyGate): unknown[] {
-  return [does, env, cwd, definition.timeout, definition.kind === "command" ? definition.inconclusive : name];
-}
-
-function evidenceKey(gate: ReadyGate, { revision, artifacts, diffBase }: Check): string {
-  return digest([revision.tree, artifacts, identity(gate), gate.does.kind === "agent" ? diffBase : null]);
-}
+const identity: (gate: ReadyGate) => string = memoize(({ name, definition, does, env, cwd }) =>
+  digest([does, env, cwd, definition.timeout, definition.kind === "command" ? definition.inconclusive : name], 16),
+);
 
 function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Decision | undefined {
   const { state } = turn;
@@ -131,9 +130,7 @@ function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Deci
   }
 
   // Trouble with an account that is being waited out spends no try.
-  const misses = (state.unanswered.get(key) ?? []).filter(
-    ({ kind }) => !["quota", "auth", "unavailable"].includes(kind),
-  );
+  const misses = (state.unanswered.get(key) ?? []).filter(({ kind }) => !ACCOUNT_FAILURES.includes(kind));
   const abandon = (reason: string): Decision => ({ event: { type: "gate-abandoned", ...run, reason } });
   const last = misses.at(-1);
   if (last && misses.length >= AGENT_GATE_TRIES)
@@ -144,8 +141,7 @@ function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Deci
   const chosen = chooseAgent(turn, roleLadder(state, scope, role.agent), misses.length);
   if (!chosen) return undefined;
   if ("failure" in chosen) return abandon(chosen.failure.message);
-  const again =
-    last && !ACCOUNT_FAILURES.includes(last.kind) ? `\n\nYour last answer was of no use: ${last.message}` : "";
+  const again = last ? `\n\nYour last answer was of no use: ${last.message}` : "";
   const action = {
     ...agentAction(turn, scope, { ...role, access: "read" }, chosen.agent),
     prompt: does.prompt + again,

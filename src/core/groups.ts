@@ -1,6 +1,7 @@
 // `landWith`: steps that land or are evicted together.
 import { renderText } from "../definition/expression/index.ts";
 import type { EventBody } from "../model/events.ts";
+import type { Template } from "../model/workflow.ts";
 import { stepContext } from "./context.ts";
 import { unlessFaulty } from "./faults.ts";
 import { groupNames, hasFailed, subtree } from "./nodes.ts";
@@ -11,6 +12,12 @@ export function groupOf(node: Node): string | undefined {
   return node.progress.claim?.landWith;
 }
 
+/** A name means nothing outside its use of a workflow, or one that is included twice would wait for itself. */
+export function renderGroup(turn: Turn, node: Node, name: Template): string | undefined {
+  const text = renderText(name, stepContext(turn, node));
+  return text ? [node.scope.node.id, text].filter(Boolean).join("/") : undefined;
+}
+
 /** Each group's members, and the steps not yet opened that will give it more. */
 export function groupMembers(turn: Turn): Map<string, Set<Node>> {
   const groups = new Map<string, Set<Node>>();
@@ -19,11 +26,10 @@ export function groupMembers(turn: Turn): Map<string, Set<Node>> {
   };
   for (const node of turn.state.grouped) {
     if (!node.progress.claim) {
-      for (const name of groupNames(node.step))
-        join(
-          unlessFaulty(() => renderText(name, stepContext(turn, node))),
-          node,
-        );
+      for (const name of groupNames(node.step)) {
+        const rendered = unlessFaulty(() => renderGroup(turn, node, name));
+        join(rendered, node);
+      }
     } else if (node.step.landWith) {
       for (const member of subtree(node)) if (!member.children) join(groupOf(member) ?? groupOf(node), member);
     }
@@ -39,10 +45,10 @@ export function isComplete(members: Set<Node> | undefined): boolean {
 export function blockBrokenGroup(turn: Turn): EventBody | undefined {
   const { state } = turn;
   if (state.grouped.size === 0 || state.queue.size === 0) return undefined;
-  const groups = groupMembers(turn);
-  for (const node of state.queue) {
-    const failed = [...(groups.get(groupOf(node) ?? "") ?? [])].find(hasFailed);
-    if (!failed) continue;
+  for (const [name, members] of groupMembers(turn)) {
+    const failed = [...members].find(hasFailed);
+    const node = failed && [...members].find((member) => state.queue.has(member) && groupOf(member) === name);
+    if (!failed || !node) continue;
     const message = `it lands only together with "${failed.id}", which did not finish`;
     return { type: "step-ended", step: node.id, status: "blocked", failure: { kind: "dependency", message } };
   }
@@ -54,7 +60,9 @@ export function unitsOf(nodes: Iterable<Node>): Node[][] {
   const units = new Map<string | Node, Node[]>();
   for (const node of nodes) {
     const key = groupOf(node) ?? node;
-    units.set(key, [...(units.get(key) ?? []), node]);
+    const unit = units.get(key) ?? [];
+    units.set(key, unit);
+    unit.push(node);
   }
   return [...units.values()];
 }

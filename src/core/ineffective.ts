@@ -1,10 +1,11 @@
-import type { State } from "./state.ts";
+import { subtree } from "./nodes.ts";
+import type { Scope, State } from "./state.ts";
 
 /** Steps that are done and left nothing to show for it. */
-export function ineffectiveSteps(state: State): { step: string; reason: string }[] {
-  const undone = new Set(state.root.scope.inspection?.undone);
+export function ineffectiveSteps(state: State, scope: Scope = state.root.scope): { step: string; reason: string }[] {
+  const undone = new Set(scope.inspection?.undone);
   const found: { step: string; reason: string }[] = [];
-  for (const { id, step, phase, progress, origin } of state.nodes.values()) {
+  for (const { id, step, phase, progress, origin } of subtree(scope.node)) {
     if (phase.name !== "ended" || phase.status !== "done" || origin === "follow") continue;
     const commits = (state.history.get(id) ?? []).flatMap(({ landed }) => landed ?? []);
     const { output = null, summary = "" } = progress.result ?? {};

@@ -7,7 +7,7 @@ import { listSome } from "../model/text.ts";
 import { follow } from "./follow.ts";
 import { type Check, distinct, failureOf, judge, readyGates, withoutWaived } from "./gates.ts";
 import { blockBrokenGroup, groupMembers, groupOf, isComplete, unitsOf } from "./groups.ts";
-import { artifactsAfter, scopesOf } from "./settings.ts";
+import { artifactsAfter, landingOf, scopesOf } from "./settings.ts";
 import type { Batch, Node, State } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
 
@@ -24,7 +24,7 @@ export function land(turn: Turn): Decision | undefined {
 }
 
 function nextBatch(turn: Turn): Node[] {
-  const { queue, manifest } = turn.state;
+  const { queue } = turn.state;
   const isNew = ({ phase }: Node): boolean => phase.name === "queued" && !phase.aside;
   const followed = [...queue].find((node) => node.origin === "follow" && isNew(node));
   if (followed) return [followed];
@@ -35,7 +35,7 @@ function nextBatch(turn: Turn): Node[] {
   const batch: Node[] = [];
   // Steps that were set aside come along, since they may mend a red tip together with something new.
   for (const unit of new Set([...fresh, ...units])) {
-    if (batch.length > 0 && batch.length + unit.length > manifest.workflow.landing.maxBatch) break;
+    if (batch[0] && batch.length + unit.length > landingOf(batch[0]).maxBatch) break;
     batch.push(...unit);
   }
   return batch;
@@ -43,7 +43,7 @@ function nextBatch(turn: Turn): Node[] {
 
 function advance(turn: Turn, batch: Batch): Decision | undefined {
   const { state } = turn;
-  const dissolved = dissolve(state, batch);
+  const dissolved = dissolve(batch);
   if (dissolved) return { event: dissolved };
   const part = batch.parts[0] as Node[];
   const steps = idsOf(part);
@@ -106,8 +106,8 @@ function afterConflict(units: Node[][], culprit: Node, paths: string[]): EventBo
   return { type: "evicted", steps: [culprit.id], failure, requeued };
 }
 
-function dissolve({ manifest }: State, { size, evictions, dissolved, parts }: Batch): EventBody | undefined {
-  const { fraction, minEvictions, strategy } = manifest.workflow.landing.dissolve;
+function dissolve({ size, evictions, dissolved, parts }: Batch): EventBody | undefined {
+  const { fraction, minEvictions, strategy } = landingOf(parts[0]?.[0] as Node).dissolve;
   const threshold = Math.max(Math.ceil(size * fraction), minEvictions);
   if (dissolved || evictions <= threshold) return undefined;
   const survivors = unitsOf(parts.flat());

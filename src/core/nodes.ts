@@ -5,7 +5,7 @@ import type { Step } from "../model/workflow.ts";
 import { remainingPaths } from "../plan/graph.ts";
 import { memoize } from "./memoize.ts";
 import { refresh, setPhase } from "./phase.ts";
-import type { Node, NodeStep, Progress, Scope, State } from "./state.ts";
+import type { AttemptRecord, Node, NodeStep, Progress, Scope, State } from "./state.ts";
 
 export interface Child {
   key: string;
@@ -16,7 +16,7 @@ export interface Child {
 export function addChildren(state: State, parent: Node, children: Child[], origin: Node["origin"]): Node[] {
   parent.children ??= new Map();
   const added = children.map(({ key, step, item }) => {
-    const id = parent.id === "" ? key : `${parent.id}/${key}`;
+    const id = freeId(state, parent.id === "" ? key : `${parent.id}/${key}`);
     const node = makeNode(id, key, splitForEach(step), parent.inner ?? parent.scope, state.created++);
     node.parent = parent;
     node.origin = origin;
@@ -30,6 +30,13 @@ export function addChildren(state: State, parent: Node, children: Child[], origi
   });
   link(state, parent);
   return added;
+}
+
+/** An item may hold a slash, so the item "a/b" and the child "b" of the item "a" would have one id. */
+function freeId(state: State, wanted: string): string {
+  let id = wanted;
+  for (let number = 2; state.nodes.has(id); number++) id = `${wanted}~${number}`;
+  return id;
 }
 
 export function asChildren(steps: Step[]): Child[] {
@@ -88,15 +95,16 @@ export function removeNode(state: State, node: Node): void {
   setPhase(state, node, { name: "ended", status: "cancelled" });
   state.nodes.delete(node.id);
   state.grouped.delete(node);
-  state.unapprovedPlans.delete(node);
+  if (node.inner) state.baselines.delete(node.inner);
   node.parent?.children?.delete(node.key);
 }
 
 export function removeChildren(state: State, parent: Node): void {
   for (const child of childrenOf(parent)) removeNode(state, child);
+  if (parent.inner) state.baselines.delete(parent.inner);
   parent.children = undefined;
   parent.inner = undefined;
-  state.unapprovedPlans.delete(parent);
+  parent.progress.unapproved = false;
 }
 
 export function nodeOf(state: State, id: string): Node {
@@ -147,10 +155,17 @@ export function declaredChildren(step: NodeStep): Step[] {
   return step.kind === "uses" ? step.workflow.steps : [];
 }
 
-/** The `landWith` names, as written, in a step and below it. */
-export const groupNames: (step: NodeStep) => string[] = memoize((step) => [
-  ...new Set([...(step.landWith ? [step.landWith] : []), ...declaredChildren(step).flatMap(groupNames)]),
-]);
+/** The `landWith` names, as written, in a step and below it. An included workflow's are its own. */
+export const groupNames: (step: NodeStep) => string[] = memoize((step) => {
+  const below = step.kind === "uses" ? [] : declaredChildren(step).flatMap(groupNames);
+  return [...new Set([...(step.landWith ? [step.landWith] : []), ...below])];
+});
+
+/** The attempts that landed of a node and of everything that is or was below it. */
+export function landedBy({ history }: State, { id, parent }: Node): AttemptRecord[] {
+  const own = [...history].filter(([step]) => !parent || step === id || step.startsWith(`${id}/`));
+  return own.flatMap(([, attempts]) => attempts.filter(({ landed }) => landed));
+}
 
 const splitForEach: (step: Step) => NodeStep = memoize((step) => {
   if (step.forEach === undefined) return step;

@@ -18,6 +18,7 @@ import { childKeys } from "../plan/children.ts";
 import { globFault } from "../plan/glob.ts";
 import { approvalsNeeded } from "./approval.ts";
 import { stepContext } from "./context.ts";
+import { renderGroup } from "./groups.ts";
 import { blocksOthers, declaredChildren } from "./nodes.ts";
 import { fingerprintOf, reusableResult } from "./reuse.ts";
 import { roleOf, setter } from "./settings.ts";
@@ -39,7 +40,7 @@ export function open(turn: Turn, node: Node): EventBody {
   const subjects = approvalsNeeded(state, node);
   if (subjects.length > 0) return { type: "step-held", step: id, subjects };
 
-  const opened = { type: "step-opened", step: id, claim: claimOf(node, context) } as const;
+  const opened = { type: "step-opened", step: id, claim: claimOf(turn, node, context) } as const;
   switch (step.kind) {
     case "each":
       return { ...opened, items: itemsOf(state, step.items, context) };
@@ -74,11 +75,12 @@ export function renderGlobs(templates: Template[], context: Context): string[] {
   return globs;
 }
 
-function claimOf(node: Node, context: Context): Claim | undefined {
+function claimOf(turn: Turn, node: Node, context: Context): Claim | undefined {
   const { step, parent } = node;
   const writes = step.writes ? renderGlobs(step.writes, context) : defaultWrites(node);
   const locks = step.locks && renderList(step.locks, context);
-  const landWith = step.landWith === undefined ? parent?.progress.claim?.landWith : renderText(step.landWith, context);
+  const landWith =
+    step.landWith === undefined ? parent?.progress.claim?.landWith : renderGroup(turn, node, step.landWith);
   return writes || locks || landWith ? { writes, locks, landWith } : undefined;
 }
 

@@ -26,6 +26,11 @@ export function setPhase(state: State, node: Node, phase: Phase): void {
   refresh(state, node);
 }
 
+/** Without git, crew cannot see what changed in the folder, so earlier evidence no longer counts. */
+export function doubtFiles(state: State, cause: string): void {
+  if (!state.manifest.git) state.head = { commit: "", tree: `after-${cause}` };
+}
+
 export function makeReady(state: State, node: Node, notBefore = 0): void {
   let limit = node.parent;
   while (limit && limitOf(limit) === undefined) limit = limit.parent;
@@ -45,7 +50,9 @@ export function refresh(state: State, node: Node): void {
   const cancellable = node.cancelling && name !== "ended" && name !== "running" && name !== "expanded";
   const due = cancellable || (name === "pending" && node.unmet === 0) || name === "failed" || name === "finishing";
   // A parent is judged on the tip as its last child left it, however far other steps move it meanwhile.
-  if (childrenEnded && !state.checking.has(node)) node.progress.revision = state.head;
+  // The copy tells one such judgement from the next.
+  if (childrenEnded && !state.checking.has(node)) node.progress.revision = { ...state.head };
+  toggle(state.unapprovedPlans, node, name === "expanded" && node.progress.unapproved === true);
   toggle(state.due, node, due);
   toggle(state.checking, node, !due && (name === "checking" || childrenEnded));
 }

@@ -7,7 +7,7 @@ import { listSome } from "../model/text.ts";
 import { checkApprovalRequest } from "./approval-requests.ts";
 import { followUpStep, repairRole } from "./follow-up.ts";
 import { groupMembers } from "./groups.ts";
-import { hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts";
+import { blocksOthers, hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts";
 import { checkRoom } from "./open.ts";
 import type { Node, State } from "./state.ts";
 import type { Turn, World } from "./turn.ts";
@@ -121,9 +121,15 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
     );
   }
   const targets = new Set(subtree(top).filter(hasFailed));
+  const named = targets.size > 0;
   for (const members of groupMembers(turn).values()) {
     const failed = [...members].filter(hasFailed);
     if (failed.some((member) => targets.has(member))) for (const member of failed) targets.add(member);
+  }
+  // These waited in vain for a plan or for their group, which this retry may bring. If not, they are blocked again.
+  for (const node of named ? state.nodes.values() : []) {
+    const stranded = node.phase.name === "ended" && node.phase.failure?.kind === "dependency" && !node.children;
+    if (stranded && (node.progress.claim || !node.dependencies.some(blocksOthers))) targets.add(node);
   }
   // A closeout or a baseline that did not pass can be judged again with no step to retry.
   const judgedBadly = id === undefined && (state.aborted || state.ended?.status === "unmet");

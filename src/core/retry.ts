@@ -3,7 +3,7 @@ import type { EventBody, EventOf } from "../model/events.ts";
 import type { Failure, FailureKind } from "../model/failure.ts";
 import { budgetSpent } from "./capacity.ts";
 import { ACCOUNT_FAILURES, backoffAfter, chooseAgent, isDown, isOutage, stepLadder } from "./providers.ts";
-import { retryOf, roleOf } from "./settings.ts";
+import { landingOf, retryOf, roleOf } from "./settings.ts";
 import type { Node } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
@@ -63,7 +63,7 @@ function decideRetry(
     return progress.conflicts < MAX_CONFLICTS ? { cost: "extra", release: true } : "deadlettered";
   }
   if (atLanding) {
-    const { fixAttempts } = state.manifest.workflow.landing;
+    const { fixAttempts } = landingOf(node);
     return policy.repeatable && progress.fixes < fixAttempts ? { cost: "extra", escalate: true } : "deadlettered";
   }
 

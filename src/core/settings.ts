@@ -1,7 +1,7 @@
 // What a step inherits from the steps and workflows around it.
 import type { FailureKind } from "../model/failure.ts";
 import type { Role } from "../model/team.ts";
-import type { StepOptions } from "../model/workflow.ts";
+import type { Landing, StepOptions } from "../model/workflow.ts";
 import { lineage, subtree } from "./nodes.ts";
 import type { Node, Scope } from "./state.ts";
 
@@ -27,6 +27,12 @@ export function scopesOf(node: Node): Scope[] {
 /** The outermost workflow around a node that has `approval: plan`. */
 export function approvalScope(node: Node): Scope | undefined {
   return scopesOf(node).findLast(({ workflow }) => workflow.approval);
+}
+
+/** The queue's settings for a step: those of the nearest workflow around it that has landing gates. */
+export function landingOf(node: Node): Landing {
+  const landings = scopesOf(node).map(({ workflow }) => workflow.landing);
+  return (landings.find(({ gates }) => gates.length > 0) ?? landings.at(-1)) as Landing;
 }
 
 export function roleOf({ step, scope }: Node): Role | undefined {

@@ -1,6 +1,6 @@
 // Picks the ready step that starts next, and the steps that share its agent.
 import { renderText } from "../definition/expression/index.ts";
-import { groupSize, takeGroup } from "../plan/coalesce.ts";
+import { groupSize, MAX_PASSED_OVER, takeGroup } from "../plan/coalesce.ts";
 import { overlapPolicy } from "../plan/overlap.ts";
 import { goalOf } from "./actions.ts";
 import { attemptJob, cwdOf } from "./attempt-job.ts";
@@ -14,6 +14,12 @@ import { inherited, scopesOf } from "./settings.ts";
 import type { Node, State } from "./state.ts";
 import { type Decision, type Turn, wakeAt } from "./turn.ts";
 
+/** What one look at the ready steps has found to be held, so that a crowd behind one holder is passed quickly. */
+interface Taken {
+  paths: Set<string>;
+  locks: Set<string>;
+}
+
 /**
  * `stuck` says that nothing else can move. Then a parent's locks and the paths of steps that wait for their
  * `landWith` group give way, since holding on would be a deadlock.
@@ -21,27 +27,30 @@ import { type Decision, type Turn, wakeAt } from "./turn.ts";
 export function startAttempt(turn: Turn, stuck = false): Decision | undefined {
   const { state } = turn;
   if (state.paused || freeSlots(state, state.root) <= 0) return undefined;
+  const taken: Taken = { paths: new Set(), locks: new Set() };
   let best: { node: Node; lane: Node[] } | undefined;
   for (const lane of state.lanes.values()) {
     const head = lane[0] as Node;
     if ((best && compareRank(head, best.node) > 0) || slotsFor(turn, head) <= 0) continue;
-    const node = lane.find((each) => mayStart(turn, each, stuck));
+    const node = lane.find((each) => mayStart(turn, each, stuck ? undefined : taken));
     if (node && (!best || compareRank(node, best.node) < 0)) best = { node, lane };
   }
   if (!best) return undefined;
   const { node, lane } = best;
-  return onBehalfOf(node, () => begin(turn, node, lane));
+  return onBehalfOf(node, () => begin(turn, node, lane, taken));
 }
 
-function begin(turn: Turn, node: Node, lane: Node[]): Decision | undefined {
+function begin(turn: Turn, node: Node, lane: Node[], taken: Taken): Decision | undefined {
   const { adopt, rung } = node.progress;
   const chosen = callsAgent(node) ? chooseAgent(turn, stepLadder(turn.state, node), rung) : undefined;
   if (chosen && "failure" in chosen) {
     return { event: { type: "step-ended", step: node.id, status: "deadlettered", failure: chosen.failure } };
   }
-  const nodes = chosen ? groupAround(turn, node, lane) : [node];
-  const job = attemptJob(turn, nodes, chosen?.agent);
-  const steps = nodes.map(({ id }) => id);
+  const group = chosen ? groupAround(turn, node, lane, taken) : [];
+  // A faulty expression in one member must not be laid at the door of another.
+  const shared = group.length > 1 ? unlessFaulty(() => attemptJob(turn, group, chosen?.agent)) : undefined;
+  const job = shared ?? attemptJob(turn, [node], chosen?.agent);
+  const steps = job.tasks.map(({ id }) => id);
   return {
     job,
     event: { type: "attempt-started", job: job.id, steps, agent: chosen?.choice, adopt: adopt || undefined },
@@ -63,7 +72,8 @@ function slotsFor(turn: Turn, node: Node): number {
   return 0;
 }
 
-function mayStart(turn: Turn, node: Node, stuck: boolean): boolean {
+/** Without `taken`, what other steps hold does not count. */
+function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
   const { state, world } = turn;
   const { phase, progress } = node;
   if (phase.name === "ready" && phase.notBefore > world.now) {
@@ -71,42 +81,48 @@ function mayStart(turn: Turn, node: Node, stuck: boolean): boolean {
     return false;
   }
   if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
-  if (isExcluded(state, node, stuck)) return false;
+  if (taken && isExcluded(state, node, taken)) return false;
   return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;
 }
 
-function isExcluded(state: State, node: Node, stuck: boolean): boolean {
-  if (state.holders.size === 0) return false;
+function isExcluded(state: State, node: Node, taken: Taken): boolean {
+  const { holders, manifest } = state;
+  if (holders.size === 0) return false;
+  const { claim: own, conflicts } = node.progress;
+  const known = own?.writes?.some((glob) => taken.paths.has(glob)) || own?.locks?.some((lock) => taken.locks.has(lock));
+  if (known && !holders.has(node)) return true;
+
   const chain = lineage(node);
   const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
-  const writes = node.progress.claim?.writes ?? [];
-  if (locks.length === 0 && writes.length === 0) return false;
-  for (const holder of state.holders) {
-    if (stuck || chain.includes(holder)) continue;
-    const { claim, conflicts } = holder.progress;
-    if (claim?.locks?.some((lock) => locks.includes(lock))) return true;
-    if (holder.children || !claim?.writes?.length || writes.length === 0) continue;
-    const policy = overlapPolicy(writes, claim.writes, state.manifest.workflow.overlap);
-    // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
-    if (policy && (policy !== "merge" || conflicts > 0 || node.progress.conflicts > 0)) return true;
+  if (locks.length === 0 && !own?.writes?.length) return false;
+  for (const holder of holders) {
+    if (chain.includes(holder)) continue;
+    const { claim, conflicts: theirs } = holder.progress;
+    const lock = claim?.locks?.find((each) => locks.includes(each));
+    if (lock !== undefined && !holder.children) taken.locks.add(lock);
+    if (lock !== undefined) return true;
+    if (holder.children || !claim?.writes?.length) continue;
+    for (const glob of own?.writes ?? []) {
+      const policy = overlapPolicy([glob], claim.writes, manifest.workflow.overlap);
+      // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
+      if (!policy || (policy === "merge" && theirs === 0 && conflicts === 0)) continue;
+      if (conflicts === 0) taken.paths.add(glob);
+      return true;
+    }
   }
   return false;
 }
 
-function groupAround(turn: Turn, first: Node, lane: Node[]): Node[] {
+function groupAround(turn: Turn, first: Node, lane: Node[], taken: Taken): Node[] {
   const limits = scopesOf(first).find(({ workflow }) => workflow.coalesce)?.workflow.coalesce;
   const key = limits && groupKey(turn, first);
   if (!limits || !key) return [first];
   const slots = slotsFor(turn, first);
   const candidates = [first];
-  for (const node of lane) {
+  const from = lane.indexOf(first);
+  for (const node of lane.slice(from + 1, from + slots * limits.maxTasks + MAX_PASSED_OVER)) {
     if (candidates.length >= slots * limits.maxTasks) break;
-    if (
-      node !== first &&
-      node.scope.team === first.scope.team &&
-      groupKey(turn, node) === key &&
-      mayStart(turn, node, false)
-    ) {
+    if (node.scope.team === first.scope.team && groupKey(turn, node) === key && mayStart(turn, node, taken)) {
       candidates.push(node);
     }
   }

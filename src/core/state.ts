@@ -171,6 +171,8 @@ export interface Progress {
   fixes: number;
   conflicts: number;
   rung: number;
+  /** A planner whose tasks nobody has approved. */
+  unapproved?: boolean;
   /** It may not be coalesced. */
   alone?: boolean;
   /** Its result stands, and only its work has to be moved onto the tip and gated. */

@@ -1,7 +1,7 @@
 import { globsOverlap } from "./glob.ts";
 
 /** Past this many that do not fit, a group goes as it is, so that forming one never scans every ready step. */
-const MAX_PASSED_OVER = 100;
+export const MAX_PASSED_OVER = 100;
 
 /** How many steps the next agent process takes: as few as still give every ready step a free slot. */
 export function groupSize(ready: number, freeSlots: number, maxTasks: number): number {

@@ -15,7 +15,7 @@ export async function inspect(
   const head = (node.parent ? (node.progress.revision ?? state.head) : state.head).commit;
   const [changes, undone, behind] = await Promise.all([
     changed.length > 0 ? changesBetween(repo, from, head) : [],
-    state.landed.length > 1 && !node.parent ? undoneCommits(repo, from, head) : [],
+    state.landed.length > 1 ? undoneCommits(repo, from, head) : [],
     node.parent ? 0 : commitsBehind(repo, state),
   ]);
   const unchanged = changed.filter((glob) => !changes.some(({ path }) => matcher([glob])(path)));

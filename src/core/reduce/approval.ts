@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ApprovalEvent, Subject } from "../../model/events.ts";
 import { addChildren, asChildren, childrenOf, link, nodeOf, removeChildren, removeNode } from "../nodes.ts";
-import { makeReady, setPhase } from "../phase.ts";
+import { makeReady, refresh, setPhase } from "../phase.ts";
 import { approvalScope } from "../settings.ts";
 import type { State } from "../state.ts";
 import type { Reducers } from "./index.ts";
@@ -56,6 +56,7 @@ export const approvalReducers: Reducers<ApprovalEvent> = {
     planner.notes.push(`You proposed this plan:\n${plan}\n\nA person read it and asks for these changes:\n${text}`);
     planner.progress.granted = planner.progress.attempts;
     planner.progress.adopt = false;
+    planner.progress.result = undefined;
     planner.progress.alone = true;
     removeChildren(state, planner);
     makeReady(state, planner);
@@ -74,7 +75,8 @@ function approve(state: State, subjects: Subject[], hash: string): void {
   for (const { kind, step } of subjects) {
     const node = nodeOf(state, step);
     if (kind === "step") node.approved = true;
-    if (kind === "plan") state.unapprovedPlans.delete(node);
+    if (kind === "plan") node.progress.unapproved = false;
+    refresh(state, node);
     // A plan is shown with the steps declared around it, so approving it approves those.
     const scope = kind === "workflow" ? node.inner : kind === "plan" ? approvalScope(node) : undefined;
     if (scope) scope.approved = true;

@@ -3,6 +3,7 @@ import type { Event, EventOf, RunEvent } from "../../model/events.ts";
 import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
 import { makeNode, nodeOf } from "../nodes.ts";
+import { doubtFiles } from "../phase.ts";
 import type { Scope, State } from "../state.ts";
 import { approvalReducers } from "./approval.ts";
 import { jobReducers } from "./jobs.ts";
@@ -81,7 +82,8 @@ const runReducers: Reducers<RunEvent> = {
   "run-started"(state, { at }) {
     state.startedAt = at;
   },
-  "run-resumed"(state, { explicit }) {
+  "run-resumed"(state, { explicit, at }) {
+    doubtFiles(state, `resume-${at}`);
     state.ended = undefined;
     state.aborted = undefined;
     state.cancelling = false;

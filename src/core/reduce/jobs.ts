@@ -3,7 +3,7 @@ import { addUsage, type Failure, type Usage } from "../../model/failure.ts";
 import type { TaskResult } from "../../model/job.ts";
 import { limitsAround, takesSlot } from "../capacity.ts";
 import { lineage, nodeOf } from "../nodes.ts";
-import { setPhase } from "../phase.ts";
+import { doubtFiles, setPhase } from "../phase.ts";
 import { ACCOUNT_FAILURES } from "../providers.ts";
 import type { JobRecord, Node, State } from "../state.ts";
 import type { Reducers } from "./index.ts";
@@ -54,7 +54,7 @@ export const jobReducers: Reducers<JobEvent> = {
   "attempt-finished"(state, { job: id, tasks, usage, worker, at }) {
     const job = finish(state, id, at, usage, worker);
     if (job.kind !== "attempt") throw new Error(`job ${id} is no attempt`);
-    if (!state.manifest.git) state.head = { commit: "", tree: `after-${id}` };
+    doubtFiles(state, `${id}`);
     const failure = tasks.find((task) => task.outcome === "failed")?.failure;
     noteAccount(state, job, job.nodes[0]?.id ?? "", failure);
     for (const task of tasks) finishTask(state, nodeOf(state, task.step), job, task);
@@ -75,7 +75,8 @@ export const jobReducers: Reducers<JobEvent> = {
     const { key, gate, purpose, step, revision } = job;
     job.result = result;
     const failure = result.verdict ? undefined : result.failure;
-    noteAccount(state, job, gate, failure);
+    // A gate has no attempts to spend and no backoff of its own, so its second mishap counts as an outage.
+    noteAccount(state, job, `gate ${id}`, failure);
     if (failure?.kind === "interrupted") return;
     if (job.agent) state.gateTurns.set(gate, (state.gateTurns.get(gate) ?? 0) + 1);
     if (!result.verdict) {
@@ -99,7 +100,8 @@ function finishTask(state: State, node: Node, job: JobRecord & { kind: "attempt"
   const { progress } = node;
   const attempt = state.history.get(node.id)?.at(-1);
   if (attempt) attempt.result = task;
-  progress.work = task.work;
+  // Work that could not be moved onto the tip is still the step's.
+  progress.work = task.work ?? (job.adopt && task.outcome === "failed" ? progress.carry : undefined);
   progress.unsafe = task.outcome === "failed" && task.unsafe;
   switch (task.outcome) {
     case "done":

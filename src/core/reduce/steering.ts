@@ -1,7 +1,7 @@
 import type { SteeringEvent } from "../../model/events.ts";
 import type { FailureKind } from "../../model/failure.ts";
 import { lineage, nodeOf, subtree, wasBlockedUpstream } from "../nodes.ts";
-import { makeReady, refresh, setPhase } from "../phase.ts";
+import { doubtFiles, makeReady, refresh, setPhase } from "../phase.ts";
 import type { Node, State } from "../state.ts";
 import type { Reducers } from "./index.ts";
 import { keepResult, markFresh } from "./steps.ts";
@@ -10,7 +10,8 @@ import { keepResult, markFresh } from "./steps.ts";
 const BLAMELESS: FailureKind[] = ["inconclusive", "red-base", "dependency"];
 
 export const steeringReducers: Reducers<SteeringEvent> = {
-  answered(state, { step, text }) {
+  answered(state, { step, text, at }) {
+    doubtFiles(state, `answer-${at}`);
     const node = nodeOf(state, step);
     if (node.step.kind === "ask") {
       node.progress.result = keepResult(state, { output: text, summary: text });
@@ -71,7 +72,7 @@ export function reopen(state: State, node: Node): void {
   if (kind === "loop") node.pastRounds = node.round;
   if (node.children || !progress.claim) {
     setPhase(state, node, { name: node.children ? "expanded" : "pending" });
-  } else if (kind === "loop" || (kind === "expression" && state.history.get(node.id)?.at(-1)?.landed)) {
+  } else if (kind === "loop" || (progress.result && state.history.get(node.id)?.at(-1)?.landed)) {
     setPhase(state, node, { name: "finishing" });
   } else if (node.step.kind === "ask") {
     setPhase(state, node, { name: "pending" });

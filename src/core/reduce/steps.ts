@@ -84,7 +84,7 @@ export const stepReducers: Reducers<StepEvent> = {
   "plan-expanded"(state, { step }) {
     const node = nodeOf(state, step);
     addChildren(state, node, asChildren(plannedSteps(node, tasksOf(node))), "planned");
-    if (approvalScope(node)) state.unapprovedPlans.add(node);
+    node.progress.unapproved = approvalScope(node) !== undefined;
     setPhase(state, node, { name: "expanded" });
   },
 
@@ -122,7 +122,6 @@ export const stepReducers: Reducers<StepEvent> = {
     if (status === "done") node.notes = [];
     node.endedAt = at;
     node.cancelling = false;
-    state.unapprovedPlans.delete(node);
     setPhase(state, node, { name: "ended", status, failure });
   },
 };
