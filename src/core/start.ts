@@ -80,6 +80,8 @@ function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
     wakeAt(turn, phase.notBefore);
     return false;
   }
+  // A retry may have brought back one of its dependencies too.
+  for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0) return false;
   if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
   if (taken && isExcluded(state, node, taken)) return false;
   return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;

@@ -78,6 +78,7 @@ function play(die, definition, endings, reusable) {
         for (const { kind, step } of event.subjects ?? [{ kind: "plan", step: event.step }])
           if (kind === "plan") shown.add(state.nodes.get(step).children);
       }
+      if (event.type === "step-opened") checkTurn(state.nodes.get(event.step));
       if (event.type === "attempt-started") checkStart(event, state, shown);
       if (event.type === "landed") checkLanding(event, state, passed);
     },
@@ -159,16 +160,17 @@ function checkIndexes(state) {
   assert(slots <= state.manifest.options.concurrency, "too many jobs");
 }
 
+function checkTurn({ step, dependencies }) {
+  assert(step.always || dependencies.every((each) => each.step.optional || isGood(each)), "it opened behind a failure");
+}
+
 function checkStart({ steps }, state, shown) {
   for (const node of steps.map((id) => state.nodes.get(id))) {
     let guarded = false;
     for (let { scope } = node; scope; scope = scope.outer) guarded ||= scope.workflow.approval;
     assert(!guarded || node.origin !== "planned" || shown.has(node.parent.children), "an unapproved task ran");
     assert(!node.step.approval || node.approved, "an unapproved step ran");
-    assert(
-      node.step.always || node.dependencies.every((each) => each.step.optional || !isOver(each) || isGood(each)),
-      "it ran behind a failure",
-    );
+    assert(node.dependencies.every(isOver), "it ran beside a dependency");
   }
 }
 

@@ -124,3 +124,10 @@ test("writes that come from a step's output unlock nothing, by whatever detour",
   simulate({ steps }, { attempt: (task) => void authored.push(...task.authored) });
   expect(authored).toEqual(["steps/check.sh"]);
 });
+
+test("a step that is retried with its optional dependency waits for it again", () => {
+  const steps = [command("b", { dependsOn: "a" }), command("a", { optional: true })];
+  const attempt = ({ id, turn }, { checkout }) =>
+    (id === "a" ? turn === 1 : !stepsIn(checkout.revision.tree).includes("a")) && { kind: "crash" };
+  expect(simulate({ steps }, { attempt }).ask({ kind: "retry" }).statuses).toEqual({ a: "done", b: "done" });
+});

@@ -107,7 +107,7 @@ function endOf({ event, job }, state, behaviour) {
   }
   if (job) {
     const said = gate(stepsIn(job.checkout?.revision.tree ?? ""), job);
-    const result = typeof said === "object" ? said : { verdict: said ? "pass" : "fail" };
+    const result = said?.verdict || said?.failure ? said : { verdict: said ? "pass" : "fail" };
     return { type: "gate-finished", job: job.id, result: { kind: "gate", reason: "pretend", usage, ...result } };
   }
   const { type, step, steps } = event;
