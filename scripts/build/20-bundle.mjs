@@ -79,7 +79,8 @@ const results = [
   await cli("main"),
   await build({
     ...common,
-    keepNames: true,
+    // Node prints the line that an uncaught error came from.
+    minify: false,
     entryPoints: ["src/api/index.ts"],
     outfile: "dist/lib/api.cjs",
     plugins: [deferLibraries],
