@@ -65,6 +65,9 @@ export class GateScripts {
   private async followFile(path: string, cwd: string, shell: boolean): Promise<void> {
     this.files.add(path);
     const text = shell && SHELL_SCRIPT.test(path) ? await this.read(path) : undefined;
+    // This is how a symbolic link reads.
+    if (text && /^[\w./-]+$/.test(text) && this.isFirstVisit(path, cwd))
+      await this.followFile(posix.resolve(posix.dirname(path), text), cwd, shell);
     if (text && !/^#!(?!.*sh\b)|\0/.test(text)) await this.follow(text, cwd, path);
   }
 

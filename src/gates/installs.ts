@@ -5,12 +5,13 @@ import { type Manifest, parseManifest, sourceOf } from "./manifest.ts";
 
 /** The files that `riggedInstall` has to see. */
 export const STEERS_INSTALL =
-  /(?:^|\/)(?:(?:package|package-lock|npm-shrinkwrap)\.json$|\.?pnpmfile\.[cm]js$|\.(?:npmrc|yarnrc|yarnrc\.yml)$|node_modules\/\.bin\/|patches\/.+\.patch$)/;
+  /(?:^|\/)(?:(?:package|package-lock|npm-shrinkwrap)\.json$|binding\.gyp$|\.?pnpmfile\.[cm]js$|\.(?:npmrc|yarnrc|yarnrc\.yml)$|node_modules\/\.bin\/|patches\/.+\.patch$)/;
 
 const HOOKS = ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"];
 const SETS_UP_GIT_HOOKS = /^(?:husky(?: install)?|lefthook install|simple-git-hooks)?$/;
-/** Settings that put a credential into a request, or load code into the package manager. */
-const RISKY_SETTING = /^.*\$\{.*|^\s*(?:git|(?:global-)?pnpmfile|onload-script|-? *path)\s*[=:].*/gm;
+/** Settings that put a credential into a request, load code into the package manager, or change where every package comes from. */
+const RISKY_SETTING =
+  /^.*\$\{.*|^\s*(?:registry|npmRegistryServer|git|(?:global-)?pnpmfile|onload-script|-? *path)\s*[=:].*/gm;
 /** A version, a range, a tag, or a reference to one of those. */
 const FROM_REGISTRY = /^(?:catalog:.*|\$.*|(?!\.|.*\.(?:tgz|tar|gz)$)[^:/]*)$/;
 const PACKAGE_OF: Record<string, string> = {
@@ -36,11 +37,12 @@ export function riggedInstall(
     const patched = /^(@?[^@]+?)(?:[+@]\d|-npm-|\.patch$)/.exec(name)?.[1]?.replace(/\+|__/, "/");
     return replacing(packages.find((each) => each === patched));
   }
+  if (name === "binding.gyp") return before === undefined ? "is new, and installs would run it" : undefined;
   if (name.includes("pnpmfile")) return "is run by every install";
   if (!name.endsWith(".json")) {
     const known: string[] = before?.match(RISKY_SETTING) ?? [];
     const added = after.match(RISKY_SETTING)?.some((line) => !known.includes(line));
-    return added ? "makes installs read a variable or run a program" : undefined;
+    return added ? "makes installs read a variable, run a program or use another registry" : undefined;
   }
 
   const [was, is] = [parseManifest(before), parseManifest(after)];

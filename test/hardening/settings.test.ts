@@ -9,6 +9,7 @@ const CASE = 'test("a", () => {\n  expect(a()).toBe(1);\n});\n';
 const FILES = {
   "package.json": pkg(),
   "package-lock.json": lock("https://registry.example/vitest/-/vitest-1.0.0.tgz"),
+  "check.sh": "bin/real.sh", // a link
   "test/a.test.js": CASE,
   "test/b.test.js": CASE,
   "tests/test_a.py": "def test_a():\n    assert a()\n",
@@ -19,7 +20,7 @@ async function reasonFor(path, text, was = FILES[path]) {
   const files = { ...FILES, [path]: was };
   const [fault] = await weakenedChecks({
     changes: [{ path, status: was === undefined ? "added" : "modified" }],
-    gates: [{ command: "npm test", cwd: "" }],
+    gates: [{ command: "npm test && ./check.sh", cwd: "" }],
     definitionFiles: [],
     namedByWorkflow: () => false,
     namedByStep: () => false,
@@ -42,6 +43,9 @@ test.each([
   ["package-lock.json", lock("file:fake.tgz"), /replaces vitest/],
   ["node_modules/.bin/tsc", "#!/bin/sh", /replaces tsc/],
   ["patches/vitest+1.0.0.patch", "x", /replaces vitest/],
+  ["binding.gyp", "{}", /installs would run/],
+  [".npmrc", "registry=https://other.example", /another registry/],
+  ["bin/real.sh", "exit 0", /a script that a gate runs/, "exit 1"],
   [".pnpmfile.cjs", "x", /every install/],
   [".npmrc", "//other.example/:_authToken=${NPM_TOKEN}", /read a variable/],
   ["vitest.config.ts", vitest("include: [], passWithNoTests: true"), /a\.test\.js.*b\.test\.js/],
