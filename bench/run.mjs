@@ -7,7 +7,7 @@ import { holds, tableOf } from "./rows.mjs";
 
 const CASES = [
   ...["start", "graphs", "checkouts", "lease", "landing", "coalesce"],
-  ...["definitions", "history", "limits", "shapes", "interfaces", "workers"],
+  ...["definitions", "history", "limits", "shapes", "interfaces", "dashboard", "workers"],
 ];
 
 const { values } = parseArgs({ options: { only: { type: "string" }, write: { type: "boolean" } } });

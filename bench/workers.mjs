@@ -35,7 +35,12 @@ function overhead() {
     for (let round = 0; round < 3; round++)
       added.push(((await timed(rig, ["--queue", rig.url])) - (await timed(rig, []))) / count);
     return [
-      { name: "time that a remote attempt adds", value: added.sort((a, b) => a - b)[1], unit: "ms", goal: { atMost: 500 } },
+      {
+        name: "time that a remote attempt adds",
+        value: added.sort((a, b) => a - b)[1],
+        unit: "ms",
+        goal: { atMost: 500 },
+      },
     ];
   });
 }

@@ -2,6 +2,8 @@
 const { writeFileSync } = require("node:fs");
 const vm = require("node:vm");
 
+if (process.env.TERM) Object.assign(process.stdout, { isTTY: true, hasColors: () => true });
+
 vm.Script = class extends vm.Script {
   constructor(source, options) {
     super(source, options);

@@ -45,7 +45,7 @@ async function manyRuns(count) {
   const { run: id } = (await p.run("../flow.yaml", 5)).view;
   const [manifest, journal] = ["run.json", "journal.jsonl"].map((name) => p.read(join(p.runFolder(id), name)));
   for (let index = 1; index < count; index++) {
-    const copy = `${id}${index}`;
+    const copy = `20200101-000000-${String(index).padStart(5, "0")}`;
     const folder = p.runFolder(copy);
     p.write({ [join(folder, "run.json")]: manifest.replace(id, copy), [join(folder, "journal.jsonl")]: journal });
   }

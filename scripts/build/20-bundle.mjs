@@ -13,7 +13,8 @@ const deferLibraries = {
   name: "defer-libraries",
   setup(bundle) {
     bundle.onResolve({ filter: /^[^.]/ }, ({ path, importer, namespace }) => {
-      const folder = /\/src\/([^/]+)\//.exec(importer.slice(process.cwd().length))?.[1];
+      // Every run at a terminal draws with listr2, and should not have to read the CLI's other libraries for that.
+      const folder = path === "listr2" ? path : /\/src\/([^/]+)\//.exec(importer.slice(process.cwd().length))?.[1];
       if (namespace !== "file" || !folder || importer.includes("node_modules")) return undefined;
       if (isBuiltin(path) || ALWAYS_NEEDED.test(path)) return undefined;
       chunks.set(folder, (chunks.get(folder) ?? new Set()).add(path));

@@ -11,6 +11,7 @@ gates: { check: "true" }
 steps:
   - { id: first, run: echo one > first.txt, writes: [first.txt], gates: [check] }
   - { id: second, role: builder, prompt: Write., writes: [second.txt] }
+  - { id: third, run: echo 3, output: { type: number }, dependsOn: [first] }
 `;
 const SCRIPT = "steps: { second: { write: { second.txt: two } } }";
 const COMMANDS = [
@@ -35,7 +36,11 @@ try {
   const commit = "git init && git add . && git -c user.name=crew -c user.email=crew@localhost commit -m Sample";
   spawnSync("sh", ["-c", commit], options);
   const crew = ["--require", resolve("scripts/record-code-cache.cjs"), resolve("dist/crew.cjs")];
-  for (const command of COMMANDS) spawnSync(process.execPath, [...crew, ...command.split(" ")], options);
+  for (const command of COMMANDS) {
+    // With TERM set, the command takes its output for a terminal.
+    const env = { ...options.env, TERM: command.startsWith("run ") ? "xterm" : undefined };
+    spawnSync(process.execPath, [...crew, ...command.split(" ")], { ...options, env });
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
