@@ -79,7 +79,8 @@ export class Remote {
       await git(this.repo, args, { env: NO_PROMPTS, signal: AbortSignal.any([signal, timeout]) });
     } catch (error) {
       const [wait, ...later] = waits;
-      if (wait !== undefined && !signal.aborted && !timeout.aborted) return sleep(wait).then(() => this.#transfer(what, args, later));
+      if (wait !== undefined && !signal.aborted && !timeout.aborted)
+        return sleep(wait).then(() => this.#transfer(what, args, later));
       const reason = findSecrets({ ...this.repo.env, REMOTE: this.url }, []).mask(messageOf(error));
       throw new UserError(
         `could not ${what} the remote "${this.name}": ${reason}`,

@@ -61,6 +61,19 @@ describe.concurrent("a worker's faults", () => {
     expect(rig.remoteRefs()).toEqual(["refs/heads/main"]);
   });
 
+  test("a job that loses one worker after another fails in the end", async (t) => {
+    const rig = await rigFor(t, { steps: [writer("a")] });
+    const run = rig.run(["--wait"]);
+    for (let count = 1; count <= 5; count++) {
+      const worker = await rig.worker("unlucky");
+      await rig.started(count);
+      worker.child.kill("SIGINT");
+      await worker.says("draining");
+      await worker.kill("SIGINT");
+    }
+    expect(stepOf((await run.done).json, "a").failure.message).toContain("it lost 5 workers in a row");
+  });
+
   test("SIGTERM lets a worker finish its job and take no other; a second gives the job back", async (t) => {
     const rig = await rigFor(t, { steps: [writer("a"), writer("b", { dependsOn: ["a"] })] });
     const first = await rig.worker("first", { concurrency: 2 });

@@ -24,7 +24,7 @@ export const KEY = "a-key-for-the-tests-only";
 export const HOLD = `echo "$CREW_STEP $WORKER $$" >> "$BOARD/started"; echo "working on $WORKER"
 until [ -e "$BOARD/go-$CREW_STEP" ] || [ -e "$BOARD/go" ]; do sleep 0.2; done`;
 /** All that is on PATH, so that no installed agent CLI can be found. */
-const TOOLS = "sh git git-lfs cat cp env grep head mkdir seq sleep tr wc".split(" ");
+const TOOLS = "sh git git-lfs basename cat env grep mkdir sed seq sleep uname wc".split(" ");
 
 export async function until(look, what = String(look)) {
   for (const end = Date.now() + 90_000; Date.now() < end; await sleep(50)) {
