@@ -10,6 +10,12 @@ export async function setRef(repo: Repository, ref: string, commit: string, expe
   await transact(repo, [ref], command);
 }
 
+/** Points each ref at its commit, with one call of git. */
+export async function setRefs(repo: Repository, commits: Map<string, string>): Promise<void> {
+  const commands = [...commits].flatMap(([ref, commit]) => [`update ${ref}`, commit, ""]);
+  await transact(repo, [...commits.keys()], commands);
+}
+
 export async function deleteRefs(repo: Repository, refs: Iterable<string>): Promise<void> {
   const names = [...new Set(refs)];
   const commands = names.flatMap((ref) => [`delete ${ref}`, ""]);

@@ -1,5 +1,5 @@
 // The run's side of one job: who holds it, and what has come back. It is kept on disk for the run's next owner.
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Job } from "../model/job.ts";
 import { RUN_FILES, runFilesIn } from "../model/run.ts";
@@ -47,7 +47,7 @@ export class Assignment {
       leaves: [RUN_FILES.prompt(id), ...spills, QUEUE_FILES.result(id)],
       losses: 0,
     });
-    writeAtomically(join(folder, QUEUE_FILES.order(id)), JSON.stringify(order));
+    writeFileSync(join(folder, QUEUE_FILES.order(id)), JSON.stringify(order));
     assignment.#save();
     return assignment;
   }

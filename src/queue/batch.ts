@@ -1,21 +1,21 @@
 /** Keeps a command line short. */
 export const MAX_BATCH = 64;
 
-/** Moves each commit once, one transfer at a time. Those asked for during a transfer share the next. */
+/** Moves each item, a commit or a ref, once, one transfer at a time. Those asked for during a transfer share the next. */
 export class Batches {
   readonly #moved = new Map<string, Promise<void>>();
-  #next: { commits: string[]; done: Promise<void> } | undefined;
+  #next: { items: string[]; done: Promise<void> } | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly move: (commits: string[]) => Promise<void>) {}
+  constructor(private readonly move: (items: string[]) => Promise<void>) {}
 
-  async ensure(commits: string[]): Promise<void> {
-    await Promise.all(commits.map((commit) => this.#moved.get(commit) ?? this.#add(commit)));
+  async ensure(items: string[]): Promise<void> {
+    await Promise.all(items.map((item) => this.#moved.get(item) ?? this.#add(item)));
   }
 
   /** These need no moving. */
-  note(commits: string[]): void {
-    for (const commit of commits) this.#moved.set(commit, Promise.resolve());
+  note(items: string[]): void {
+    for (const item of items) this.#moved.set(item, Promise.resolve());
   }
 
   /** Oldest first. */
@@ -24,8 +24,8 @@ export class Batches {
   }
 
   /** Undoes the move of these before any later transfer, which would move them again. */
-  forget(commits: string[], undo: () => Promise<void>): void {
-    for (const commit of commits) this.#moved.delete(commit);
+  forget(items: string[], undo: () => Promise<void>): void {
+    for (const item of items) this.#moved.delete(item);
     this.#next = undefined;
     this.#last = this.#last.then(undo).catch(() => {});
   }
@@ -34,20 +34,20 @@ export class Batches {
     await this.#last;
   }
 
-  #add(commit: string): Promise<void> {
-    if (!this.#next || this.#next.commits.length >= MAX_BATCH) {
-      const commits: string[] = [];
+  #add(item: string): Promise<void> {
+    if (!this.#next || this.#next.items.length >= MAX_BATCH) {
+      const items: string[] = [];
       const done = this.#last.then(() => {
-        if (this.#next?.commits === commits) this.#next = undefined;
-        return this.move(commits);
+        if (this.#next?.items === items) this.#next = undefined;
+        return this.move(items);
       });
-      this.#next = { commits, done };
+      this.#next = { items, done };
       this.#last = done.catch(() => {
-        for (const failed of commits) this.#moved.delete(failed);
+        for (const failed of items) this.#moved.delete(failed);
       });
     }
-    this.#next.commits.push(commit);
-    this.#moved.set(commit, this.#next.done);
+    this.#next.items.push(item);
+    this.#moved.set(item, this.#next.done);
     return this.#next.done;
   }
 }

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { INTERRUPTED } from "../execute/bench.ts";
 import { failedResult } from "../execute/index.ts";
-import { setRef } from "../git/refs.ts";
+import { setRefs } from "../git/refs.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Executor, Job, JobControl, JobResult } from "../model/job.ts";
 import { runRefs } from "../model/run.ts";
@@ -32,7 +32,9 @@ export class QueueExecutor implements Executor {
   readonly #roster: Roster;
   readonly #dispatcher: Dispatcher;
   readonly #pushes: Batches;
-  readonly #fetches: Batches;
+  /** Of the refs that results name. */
+  readonly #arrivals = new Batches((refs) => this.#bring(refs));
+  readonly #arriving = new Map<string, string>();
   readonly #active = new Set<Assignment>();
   #seen: string[];
 
@@ -57,7 +59,6 @@ export class QueueExecutor implements Executor {
     this.#roster = new Roster(link, remote.repository);
     this.#dispatcher = new Dispatcher(link, this.#roster, queued);
     this.#pushes = new Batches((commits) => remote.push(queued.id, commits));
-    this.#fetches = new Batches((commits) => remote.fetch(queued.id, commits));
     mkdirSync(join(queued.folder, QUEUE_FILES.jobs), { recursive: true });
     const file = join(queued.folder, QUEUE_FILES.providers);
     this.#seen = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : [];
@@ -117,14 +118,20 @@ export class QueueExecutor implements Executor {
 
   async #collect(assignment: Assignment): Promise<JobResult> {
     const outcome: Outcome = JSON.parse(assignment.result());
-    const commits = commitsIn(outcome);
-    await this.#fetches.ensure(commits);
-    for (const [ref, commit] of Object.entries(outcome.refs)) {
-      if (ref.startsWith(runRefs(this.queued.id))) await setRef(this.remote.repo, ref, commit);
-    }
-    this.#pushes.note(commits);
+    for (const [ref, commit] of Object.entries(outcome.refs)) this.#arriving.set(ref, commit);
+    await this.#arrivals.ensure(Object.keys(outcome.refs));
+    this.#pushes.note(commitsIn(outcome));
     this.#thinOut();
     return { ...outcome.result, worker: assignment.state.holder?.name };
+  }
+
+  async #bring(refs: string[]): Promise<void> {
+    const { id } = this.queued;
+    const commits = new Map(refs.map((ref) => [ref, this.#arriving.get(ref) as string]));
+    const foreign = refs.find((ref) => !ref.startsWith(runRefs(id)));
+    if (foreign) throw new Error(`a worker named ${foreign}, which is no ref of this run`);
+    await this.remote.fetch(id, [...new Set(commits.values())]);
+    await setRefs(this.remote.repo, commits);
   }
 
   #thinOut(): void {

@@ -6,6 +6,16 @@ import { isAlive, rigFor, runFile, stepOf, succeeded, writer } from "./support.t
 
 const places = (rig) => rig.starts().map(({ step, worker }) => `${step} ${worker}`);
 
+/** Its one step is let go by the name of the worker that does it. */
+async function withFrozenWorker(t) {
+  const rig = await rigFor(t, { steps: [{ ...writer("a"), run: `CREW_STEP=$WORKER; ${writer("a").run}` }] });
+  const slow = await rig.worker("slow");
+  const run = rig.run();
+  const [{ pid }] = await rig.started(1);
+  slow.child.kill("SIGSTOP");
+  return { rig, slow, run, pid };
+}
+
 describe.concurrent("a worker's faults", () => {
   test("ten writers land exactly once, in one attempt each, though a worker is killed", async (t) => {
     const ids = Array.from({ length: 10 }, (_, index) => `s${index}`);
@@ -28,11 +38,7 @@ describe.concurrent("a worker's faults", () => {
   });
 
   test("the late result of a worker that was given up on is ignored", async (t) => {
-    const rig = await rigFor(t, { steps: [{ ...writer("a"), run: `CREW_STEP=$WORKER; ${writer("a").run}` }] });
-    const slow = await rig.worker("slow");
-    const run = rig.run();
-    const [{ pid }] = await rig.started(1);
-    slow.child.kill("SIGSTOP");
+    const { rig, slow, run, pid } = await withFrozenWorker(t);
     rig.release("slow");
     await rig.worker("other");
     await rig.started(2);
@@ -47,11 +53,7 @@ describe.concurrent("a worker's faults", () => {
   });
 
   test("a worker that wakes after the run is over stops its job and leaves nothing on the remote", async (t) => {
-    const rig = await rigFor(t, { steps: [{ ...writer("a"), run: `CREW_STEP=$WORKER; ${writer("a").run}` }] });
-    const slow = await rig.worker("slow");
-    const run = rig.run();
-    const [{ pid }] = await rig.started(1);
-    slow.child.kill("SIGSTOP");
+    const { rig, slow, run, pid } = await withFrozenWorker(t);
     rig.release("other");
     await rig.worker("other");
     await succeeded(run);
