@@ -33,7 +33,7 @@ const COULD_BE_CALLED =
   /\.(?:(?:ba|z|k)?sh|[cm]?[jt]s|py|rb|pl|php|lua|R|ps1|mk|make|inc|ini|toml|ya?ml)$|(?:^|\/)(?:\.?[^./]+|package\.json|[Mm]akefile\.\w+)$/;
 const SETTINGS_FILE = /^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|bunfig\.toml)$/;
 const SCRIPT_SETTING =
-  /^\s*["']?(?:script[-_]?shell|shell|node[-_]?options|if[-_]?present|ignore[-_]?scripts|yarn-?path|workspaces?|(?:enable-?pre-?post-?scripts))\b.*/gim;
+  /^[ \t]*["']?(?:script[-_]?shell|shell|node[-_]?options|if[-_]?present|ignore[-_]?scripts|yarn-?path|workspaces?|(?:enable-?pre-?post-?scripts))\b.*/gim;
 
 /** The changes by which an agent could pass a check by weakening it. */
 export async function weakenedChecks(input: GuardInput): Promise<Weakening[]> {

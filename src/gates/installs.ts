@@ -11,7 +11,7 @@ const HOOKS = ["preinstall", "install", "postinstall", "prepublish", "preprepare
 const SETS_UP_GIT_HOOKS = /^(?:husky(?: install)?|lefthook install|simple-git-hooks)?$/;
 /** Settings that put a credential into a request, load code into the package manager, or change where every package comes from. */
 const RISKY_SETTING =
-  /^.*\$\{.*|^\s*(?:registry|npmRegistryServer|git|(?:global-)?pnpmfile|onload-script|-? *path)\s*[=:].*/gm;
+  /^.*\$\{.*|^[ \t]*(?:registry|npmRegistryServer|git|(?:global-)?pnpmfile|onload-script|-? *path)\s*[=:].*/gm;
 /** A version, a range, a tag, or a reference to one of those. */
 const FROM_REGISTRY = /^(?:catalog:.*|\$.*|(?!\.|.*\.(?:tgz|tar|gz)$)[^:/]*)$/;
 const PACKAGE_OF: Record<string, string> = {

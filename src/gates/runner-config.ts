@@ -66,8 +66,8 @@ const RUNNERS: Runner[] = [
 const BY_REGEX = /^testRegex$|IgnorePatterns$/;
 const STRING = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/g;
 const STRING_OR_COMMENT = new RegExp(`(${STRING.source})|(?<=^|\\s)(?:(?://|#).*|/\\*[^]*?\\*/)`, "g");
-/** The patterns are an agent's, and one could take for ever to match. */
-const MAX_MATCH_MS = 5000;
+/** The text is an agent's, and could take for ever to read or to match. */
+const MAX_MATCH_MS = 10_000;
 
 export function configuresRunner(path: string): boolean {
   return runnersOf(path).length > 0;
@@ -80,29 +80,31 @@ export async function narrowedTests(
   after: string,
   files: () => Promise<string[]>,
 ): Promise<string | undefined> {
-  for (const runner of runnersOf(path)) {
-    const [was = [], is = []] = [before ?? "", after].map((text) => sectionsOf(runner, path, text));
-    if (String(was) === String(is)) continue;
-    const [known, switches] = [was, is].map((sections) =>
-      (sections.join("\n").match(runner.switches) ?? []).map((text) => text.replace(/[\s,]+$/, "")),
-    );
-    const added = switches?.find((text) => !known?.includes(text));
-    if (added) return `filters tests or forgives their failure: ${added.slice(0, 60)}`;
-
-    const folder = path.slice(0, -posix.basename(path).length);
-    const below = (await files()).filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length));
-    const compare = (): string[] => {
-      const kept = new Set(selected(runner, is, below));
-      return selected(runner, was, below).filter((file) => !kept.has(file));
-    };
-    try {
-      const dropped: string[] = runInNewContext("compare()", { compare }, { timeout: MAX_MATCH_MS });
-      if (dropped.length > 0) return `stops tests from running: ${listSome(dropped, 3)}`;
-    } catch {
-      return "selects tests by a pattern that cannot be matched";
-    }
+  const folder = path.slice(0, -posix.basename(path).length);
+  const below = (await files()).filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length));
+  const compare = (): string | undefined =>
+    runnersOf(path)
+      .map((runner) =>
+        narrowing(runner, sectionsOf(runner, path, before ?? ""), sectionsOf(runner, path, after), below),
+      )
+      .find(Boolean);
+  try {
+    return runInNewContext("compare()", { compare }, { timeout: MAX_MATCH_MS });
+  } catch {
+    return "selects tests by a pattern that cannot be matched";
   }
-  return undefined;
+}
+
+function narrowing(runner: Runner, was: string[], is: string[], files: string[]): string | undefined {
+  if (String(was) === String(is)) return undefined;
+  const switchesIn = (sections: string[]): string[] =>
+    (sections.join("\n").match(runner.switches) ?? []).map((text) => text.replace(/[\s,]+$/, ""));
+  const known = switchesIn(was);
+  const added = switchesIn(is).find((text) => !known.includes(text));
+  if (added) return `filters tests or forgives their failure: ${added.slice(0, 60)}`;
+  const kept = new Set(selected(runner, is, files));
+  const dropped = selected(runner, was, files).filter((file) => !kept.has(file));
+  return dropped.length > 0 ? `stops tests from running: ${listSome(dropped, 3)}` : undefined;
 }
 
 function runnersOf(path: string): Runner[] {
