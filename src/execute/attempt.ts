@@ -11,6 +11,7 @@ import { listSome } from "../model/text.ts";
 import type { Answer } from "./answer.ts";
 import { type Bench, leaseFor, orSetupFailure } from "./bench.ts";
 import { runCommand } from "./command.ts";
+import { rigsInstall } from "./scope.ts";
 import { type Snapshot, settle } from "./settle.ts";
 import { type Start, startingPoint } from "./start.ts";
 
@@ -110,6 +111,7 @@ async function capture(
   const mayWrite = job.tasks.some(({ writes }) => writes.length > 0);
   if (!mayWrite || snapshot.changes.length === 0 || answers.every(({ outcome }) => outcome === "failed"))
     return { answers, snapshot };
+  if (await rigsInstall(repo, job, start.before, snapshot)) return { answers, snapshot };
   const lockfiles = await orSetupFailure(bench, () => lease.refreshLockfile(snapshot.changes));
   if ("kind" in lockfiles) {
     const failure: Failure =

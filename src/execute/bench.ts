@@ -16,6 +16,8 @@ export interface Bench extends JobControl {
   env: Record<string, string>;
   pool(): Promise<Pool>;
   secrets: Secrets;
+  /** The workflow's `secrets`. */
+  declared: string[];
   log: Log;
 }
 
@@ -25,13 +27,15 @@ export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was inte
 export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: string): Promise<Lease | Failure> {
   const { setupEnv, ...request } = checkout;
   const pool = await bench.pool();
+  const { installEnvironment } = await import("../git/workspace-secrets.ts");
+  const inherited = checkout.setup ? bench.env : installEnvironment(bench.env, bench.root, bench.declared);
   return orSetupFailure(bench, () =>
     pool.lease({
       ...request,
       setup: checkout.setup,
       purpose: rescueRef ? "step" : "gate",
       rescueRef,
-      env: { ...bench.env, ...setupEnv },
+      env: { ...inherited, ...setupEnv },
       log: bench.log.write,
       notice: (message) => bench.notice?.(message),
       signal: bench.signal,

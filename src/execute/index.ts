@@ -33,21 +33,29 @@ export function localExecutor(machine: Machine): Executor {
     return pool;
   };
   const knownSecrets = new Map<string, Secrets>();
-  const secretsOf = (job: Job): Secrets => {
+  const secretsOf = async (job: Job): Promise<Secrets> => {
     const own = { ...job.env, ...(job.action.kind === "agent" ? job.action.agent.env : {}) };
     const named = Object.entries(own).filter(([name]) => isCredential(name) || job.secrets.includes(name));
-    const key = JSON.stringify([named, job.secrets]);
+    const copy = job.checkout?.copy ?? [];
+    const key = JSON.stringify([named, job.secrets, copy]);
+    const known = knownSecrets.get(key);
+    if (known) return known;
+    const copied =
+      repo && copy.length > 0 ? await (await import("../git/workspace-secrets.ts")).copiedSecrets(repo, copy) : {};
     // A variable that the job overrides is still a secret.
-    const overridden = named.flatMap(([name]) => (env[name] ? [[`${name}_OUTER_SECRET`, env[name]]] : []));
-    const secrets =
-      knownSecrets.get(key) ?? findSecrets({ ...env, ...Object.fromEntries([...overridden, ...named]) }, job.secrets);
+    const overridden = named.flatMap(([name, value]) =>
+      env[name] && env[name] !== value ? [[`${name}_OUTER_SECRET`, env[name]]] : [],
+    );
+    const declared = [...job.secrets, ...Object.keys(copied)];
+    const secrets = findSecrets({ ...env, ...copied, ...Object.fromEntries([...overridden, ...named]) }, declared);
     knownSecrets.set(key, secrets);
     return secrets;
   };
 
   return {
     providers: () => (providers ??= installedProviders(env)),
-    run: (job, control) => execute(job, control, { ...machine, pool: ownPool, secrets: secretsOf(job) }),
+    run: async (job, control) =>
+      execute(job, control, { ...machine, pool: ownPool, secrets: await secretsOf(job), declared: job.secrets }),
     async recover() {
       // What a local job had changed goes under its ref; the job itself is lost.
       if (repo) rescued ??= ownPool().then((opened) => opened.rescue());
