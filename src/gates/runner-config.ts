@@ -82,11 +82,13 @@ export async function narrowedTests(
 ): Promise<string | undefined> {
   const folder = path.slice(0, -posix.basename(path).length);
   const below = (await files()).filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length));
+  // A file in a subfolder may be used from the top, and spell its paths from there.
+  const [was = "", is = ""] = [before ?? "", after].map((text) =>
+    text.replaceAll(`"${folder}`, '"').replaceAll(`'${folder}`, "'"),
+  );
   const compare = (): string | undefined =>
     runnersOf(path)
-      .map((runner) =>
-        narrowing(runner, sectionsOf(runner, path, before ?? ""), sectionsOf(runner, path, after), below),
-      )
+      .map((runner) => narrowing(runner, sectionsOf(runner, path, was), sectionsOf(runner, path, is), below))
       .find(Boolean);
   try {
     return runInNewContext("compare()", { compare }, { timeout: MAX_MATCH_MS });

@@ -78,6 +78,7 @@ test.each([
   ["package.json", pkg({ bin: "cli.js", overrides: { vitest: "$vitest" } }, { prepare: "husky", build: "tsc" })],
   ["package.json", pkg({ version: "2" }, { prepare: "tsc" }), pkg({}, { prepare: "tsc" })],
   ["package-lock.json", lock("https://registry.example/vitest/-/vitest-2.0.0.tgz")],
+  ["test/vitest.config.ts", vitest("include: ['test/*.test.js']")],
   ["patches/left-pad+1.0.0.patch", "x"],
   ["vitest.config.ts", vitest("include: ['test/**/*.test.{js,ts}'], exclude: ['e2e/**'], setupFiles: ['./s.js']")],
   [
