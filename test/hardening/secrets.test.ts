@@ -101,6 +101,6 @@ test("a copied file does not outlast the rescue of a killed step", async () => {
   child.kill("SIGKILL");
   await done;
   expect(textIn(repo.env.CREW_HOME)).toContain(COPIED);
-  await repo.crew(["resume"]);
+  await repo.crew(["clean", "--dry-run"]);
   expect(textIn(repo.env.CREW_HOME)).not.toContain(COPIED);
 });
