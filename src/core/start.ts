@@ -7,7 +7,7 @@ import { attemptJob, cwdOf } from "./attempt-job.ts";
 import { budgetSpent, freeInRole, freeSlots } from "./capacity.ts";
 import { envOf, stepContext } from "./context.ts";
 import { onBehalfOf, unlessFaulty } from "./faults.ts";
-import { lineage } from "./nodes.ts";
+import { childrenOf, lineage } from "./nodes.ts";
 import { compareRank } from "./phase.ts";
 import { chooseAgent, stepLadder } from "./providers.ts";
 import { inherited, scopesOf } from "./settings.ts";
@@ -102,7 +102,7 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
     const { claim, conflicts: theirs } = holder.progress;
     const lock = claim?.locks?.find((each) => locks.includes(each));
     if (lock !== undefined && !holder.children) taken.locks.add(lock);
-    if (lock !== undefined) return true;
+    if (lock !== undefined && !waitsForPerson(state, holder)) return true;
     if (holder.children || !claim?.writes?.length) continue;
     for (const glob of own?.writes ?? []) {
       const policy = overlapPolicy([glob], claim.writes, manifest.workflow.overlap);
@@ -113,6 +113,14 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
     }
   }
   return false;
+}
+
+/** A parent in which nothing can move until someone answers or approves. */
+function waitsForPerson({ asking, held }: State, holder: Node): boolean {
+  const isStill = (node: Node): boolean =>
+    ["asking", "held", "pending", "ended"].includes(node.phase.name) ||
+    (node.unfinished > 0 && childrenOf(node).every(isStill));
+  return asking.size + held.size > 0 && isStill(holder);
 }
 
 function groupAround(turn: Turn, first: Node, lane: Node[], taken: Taken): Node[] {

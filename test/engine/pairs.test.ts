@@ -131,3 +131,21 @@ test("a step that is retried with its optional dependency waits for it again", (
     (id === "a" ? turn === 1 : !stepsIn(checkout.revision.tree).includes("a")) && { kind: "crash" };
   expect(simulate({ steps }, { attempt }).ask({ kind: "retry" }).statuses).toEqual({ a: "done", b: "done" });
 });
+
+test("a parent frees its lock while it waits for a person, even though other steps are running", () => {
+  const locked = {
+    id: "p",
+    locks: "db",
+    priority: 1,
+    steps: [command("a"), { id: "q", dependsOn: "a", ask: "Go on?" }],
+  };
+  const steps = [locked, command("slow"), command("other", { locks: "db" })];
+  let slowAt = -1;
+  const onRest = ({ running }) => {
+    slowAt = [...running].findIndex(({ nodes }) => nodes[0].id === "slow");
+  };
+  const pick = (count) => (slowAt === 0 && count > 1 ? 1 : 0);
+  const { events } = simulate({ steps }, { pick, onRest });
+  const order = events.flatMap(({ type, step }) => (type === "step-ended" ? step : []));
+  expect(order).toEqual(["p/a", "other", "slow"]);
+});
