@@ -118,9 +118,11 @@ function waitOf(state: State, node: Node): Wait | undefined {
     const waits = open.map((child) => waitOf(state, child));
     return waits.every(Boolean) ? waits[0] : undefined;
   }
-  if (phase.name !== "ready" || step.kind !== "agent" || progress.adopt) return undefined;
+  // Finished work that nothing is judging can only be waiting for an agent gate.
+  const unjudged = (phase.name === "checking" || phase.name === "queued") && state.running.size === 0;
+  if (!unjudged && (phase.name !== "ready" || step.kind !== "agent" || progress.adopt)) return undefined;
   if (budgetSpent(state) >= 1) return { what: "budget" };
-  const account = state.history.get(node.id)?.at(-1)?.job.agent?.account;
+  const account = unjudged ? undefined : state.history.get(node.id)?.at(-1)?.job.agent?.account;
   const trouble = account ? state.troubles.get(account) : [...state.troubles.values()].find(isOutage);
   if (!trouble || !isOutage(trouble)) return undefined;
   const until = heldUntil(state, trouble);
