@@ -68,14 +68,14 @@ async function drawDashboard(cwd) {
   });
   try {
     const [url] = await once(server.stdout, "data");
-    for (const colorScheme of ["light", "dark"]) {
+    for (const [colorScheme, name] of Object.entries({ light: "dashboard", dark: "dashboard-dark" })) {
       const page = await browser.newPage({ viewport: { width: 1360, height: 760 }, colorScheme });
       await page.goto(`${url}`.trim());
       await page.locator(".run-row").click();
       await page.getByTitle("plan/split").click();
       await page.getByRole("region", { name: "attempt 1" }).waitFor();
       await page.mouse.move(0, 0);
-      await page.screenshot({ path: `${IMAGES}/dashboard-${colorScheme}.png` });
+      await page.screenshot({ path: `${IMAGES}/${name}.png` });
     }
   } finally {
     server.kill();
