@@ -9,7 +9,7 @@ const FOLDER = join(ROOT, "bench/peers");
 const WIREIT = join(FOLDER, "node_modules/wireit/bin/wireit.js");
 
 /** For each peer: the files that it needs in `dir`, its command line and its variables. */
-export function peersFor(steps, concurrency, dir) {
+export function peersFor(steps, concurrency, dir, path) {
   const needed = new Set(steps.flatMap(({ dependsOn = [] }) => dependsOn));
   const last = steps.map(({ id }) => id).filter((id) => !needed.has(id));
   const graph = [{ id: "all", dependsOn: last }, ...steps.map((step) => ({ dependsOn: [], ...step }))];
@@ -19,6 +19,7 @@ export function peersFor(steps, concurrency, dir) {
   if (!make) throw new Unavailable("make is not installed");
   if (!existsSync(WIREIT)) execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit"], { cwd: FOLDER });
   const rules = graph.map(({ id, dependsOn, run }) => `${id}: ${dependsOn.join(" ")}\n${run ? `\t@${run}\n` : ""}`);
+  const parallel = { WIREIT_PARALLEL: String(concurrency) };
   const peers = {
     make: {
       files: { Makefile: `${rules.join("")}.PHONY: ${graph.map(({ id }) => id).join(" ")}\n` },
@@ -31,19 +32,28 @@ export function peersFor(steps, concurrency, dir) {
           wireit: byId(({ run, dependsOn }) => ({ command: run, dependencies: dependsOn })),
         }),
       },
-      // Started as `npm run` would start it, so that npm's own time is not counted against it.
+      argv: [installed("npm"), "run", "--silent", "all"],
+      env: { ...parallel, PATH: `${FOLDER}/node_modules/.bin:${path}`, npm_config_update_notifier: "false" },
+    },
+    // wireit has to be started by a package manager. Posing as one shows how much of its time is npm's.
+    "wireit without npm": {
+      files: {},
       argv: [process.execPath, WIREIT],
       env: {
+        ...parallel,
         npm_lifecycle_event: "all",
         npm_package_json: join(dir, "package.json"),
         npm_config_user_agent: "npm/10",
-        WIREIT_PARALLEL: String(concurrency),
       },
     },
   };
   const task = ["go-task", "task"].map(installed).find(isGoTask);
   if (task) {
-    const tasks = byId(({ run, dependsOn }) => ({ deps: dependsOn, cmds: run ? [run] : [] }));
+    // The others start a shell for each step. go-task has one built in, so its one process a step is echo.
+    const tasks = byId(({ run, dependsOn }) => ({
+      deps: dependsOn,
+      cmds: run ? [run.replace(/^echo/, "/bin/echo")] : [],
+    }));
     peers["go-task"] = {
       files: { "Taskfile.yml": { version: "3", run: "once", silent: true, tasks } },
       argv: [task, "--concurrency", String(concurrency), "all"],

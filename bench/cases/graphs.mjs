@@ -41,8 +41,7 @@ function rowsOf(work, samples, goals) {
 async function race(graph, { concurrency, rounds, checkouts }) {
   const p = project({ "README.md": "A project.\n" });
   const log = join(p.top, "ran");
-  // A program, since go-task would run the shell's own echo without starting any process.
-  const sign = (id) => `/bin/echo ${id} >> ${log}`;
+  const sign = (id) => `echo ${id} >> ${log}`;
   const steps = graph.map((step) => ({ ...step, run: step.run ? `${step.run}; ${sign(step.id)}` : sign(step.id) }));
   const flow = { name: "race", maxConcurrency: concurrency, steps };
   p.write({ "../in-place.yaml": { ...flow, ...IN_PLACE }, "../private.yaml": flow });
@@ -56,7 +55,7 @@ async function race(graph, { concurrency, rounds, checkouts }) {
   const contenders = { crew: checked(() => p.crew(["run", "../in-place.yaml"])) };
   if (checkouts) contenders[PRIVATE] = checked(() => p.crew(["run", "../private.yaml"]));
   const cwd = join(p.top, "peers");
-  for (const [name, { files, argv, env }] of Object.entries(peersFor(steps, concurrency, cwd))) {
+  for (const [name, { files, argv, env }] of Object.entries(peersFor(steps, concurrency, cwd, p.env.PATH))) {
     for (const [path, content] of Object.entries(files)) p.write({ [join(cwd, path)]: content });
     const sample = checked(() => p.exec(argv, { cwd, env }));
     // wireit now and then trips over its own lock files in a wide fan. A peer's failed round is not held against it.
