@@ -11,6 +11,8 @@ export interface PackageManager {
   refresh: string;
   /** For a project that tracks no lockfile; makes none. */
   unlocked?: string;
+  /** Runs the project's own install scripts over what is installed, where `install` would start from nothing. */
+  again?: string;
 }
 
 const NPM_QUIET = "--no-audit --no-fund --no-update-notifier";
@@ -51,6 +53,7 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     install: `npm ci --include=dev --prefer-offline ${NPM_QUIET}`,
     refresh: `npm install --package-lock-only --ignore-scripts ${NPM_QUIET}`,
     unlocked: `npm install --no-package-lock --include=dev ${NPM_QUIET}`,
+    again: `npm install --no-save --include=dev --prefer-offline ${NPM_QUIET}`,
   },
   {
     program: "uv",
@@ -117,7 +120,7 @@ export function affectsSetup(path: string): boolean {
 }
 
 /** What installs the project in `dir`, which must hold tracked files only. */
-export function installsFor(dir: string): { manager: PackageManager; script: string }[] {
+export function installsFor(dir: string, again = false): { manager: PackageManager; script: string }[] {
   return [...MANIFESTS].flatMap((manifest) => {
     if (!existsSync(join(dir, manifest))) return [];
     const family = PACKAGE_MANAGERS.filter((manager) => manager.manifest === manifest);
@@ -126,7 +129,8 @@ export function installsFor(dir: string): { manager: PackageManager; script: str
 
     const { needed, declared } = readPackage(dir);
     const manager = family.find(({ program }) => program === declared) ?? locked[0] ?? family.at(-1);
-    const script = manager && (locked.includes(manager) ? manager.install : manager.unlocked);
+    const install = (again && manager?.again) || manager?.install;
+    const script = manager && (locked.includes(manager) ? install : manager.unlocked);
     return needed && manager && script ? [{ manager, script }] : [];
   });
 }

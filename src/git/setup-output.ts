@@ -110,6 +110,11 @@ export function pathsOf(output: SetupOutput | undefined): string[] {
   return output ? [...output.folders, ...output.files.map(([path]) => path)] : [];
 }
 
+/** What an install made from the project's sources, such as `dist`. Dotted names are tools' own, as `.husky` is. */
+export function builtPaths(output: SetupOutput | undefined): string[] {
+  return pathsOf(output).filter((path) => !isDependency(path) && !/(^|\/)(\.|vendor(\/|$))/.test(path));
+}
+
 /** Whether a change of the tracked files calls for a new set-up. */
 export function outdates(changes: Difference[], output: SetupOutput | undefined): boolean {
   const own = new Set([...pathsOf(output), ...(output?.edits.map(({ path }) => path) ?? [])]);

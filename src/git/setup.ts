@@ -19,6 +19,8 @@ export interface SetupContext {
 interface SetupCommand {
   script: string;
   cwd: string;
+  /** It runs scripts of the project's own, such as `prepare`, which often build it. */
+  builds?: boolean;
 }
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -26,21 +28,21 @@ const TAIL_BYTES = 2000;
 const NOT_PROJECTS = /^(\..*|examples?|fixtures?|samples?|templates?|tests?|testdata|vendor|third.party|node_modules)$/;
 
 /** Installs for the project at the top of `dir` or, where there is none, for those one folder down. */
-export function detectSetup(dir: string, context: SetupContext): SetupCommand[] {
+export function detectSetup(dir: string, context: SetupContext, again = false): SetupCommand[] {
   const projects = PACKAGE_MANAGERS.some(({ manifest }) => existsSync(join(dir, manifest)))
     ? [dir]
     : readdirSync(dir, { withFileTypes: true })
         .filter((entry) => entry.isDirectory() && !NOT_PROJECTS.test(entry.name))
         .map(({ name }) => join(dir, name));
   return projects.flatMap((cwd) =>
-    installsFor(cwd).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
+    installsFor(cwd, again).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
   );
 }
 
 /** A repository often holds a manifest, for its docs say, whose tool this user has no need of. */
 function commandFor(manager: PackageManager, script: string, cwd: string, context: SetupContext): SetupCommand[] {
   const { program, manifest } = manager;
-  if (which(program, context.env, cwd)) return [{ script, cwd }];
+  if (which(program, context.env, cwd)) return [{ script, cwd, builds: manifest === "package.json" }];
   if (manifest === "package.json") {
     throw new SetupError(`this project uses ${program}, which is not on PATH; install it, or set workspace.setup`);
   }
@@ -88,7 +90,7 @@ export async function refreshLockfiles(
 ): Promise<void> {
   for (const [path, manager] of lockfiles) {
     for (const command of commandFor(manager, manager.refresh, join(dir, dirname(path)), context)) {
-      await runSetup(`Refreshing ${path}`, command, context);
+      await runSetup(`refreshing ${path}`, command, context);
     }
   }
 }

@@ -13,7 +13,13 @@ export interface SlotState {
   usedAt: number;
   checkout: CheckoutState;
   /** The last set-up that finished, and the latest tree that it is known to suit. */
-  setup?: { command: string | false | undefined; tree: string; output?: SetupOutput };
+  setup?: {
+    command: string | false | undefined;
+    tree: string;
+    output?: SetupOutput;
+    /** The tree from which a detected install built part of its output. That part suits no other. */
+    builtFrom?: string;
+  };
   /** Present while a step may be editing. Found in a free slot, it means that the step's owner died. */
   tenancy?: Tenancy;
 }

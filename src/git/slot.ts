@@ -12,7 +12,17 @@ import { setRef } from "./refs.ts";
 import { type Repository, resolveRevision } from "./repository.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
 import { detectSetup, runSetup, type SetupContext } from "./setup.ts";
-import { madeBySetup, outdates, pathsOf, recordOutput, restoreOutput, withoutSetup } from "./setup-output.ts";
+import { SetupError } from "./setup-error.ts";
+import {
+  builtPaths,
+  madeBySetup,
+  outdates,
+  pathsOf,
+  recordOutput,
+  restoreOutput,
+  type SetupOutput,
+  withoutSetup,
+} from "./setup-output.ts";
 import { blankState, distrust, readState, type SlotState, type Tenancy, writeState } from "./slot-state.ts";
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
@@ -74,12 +84,16 @@ export class Slot {
     this.clearSurroundings();
     let setup = await this.currentSetup(request);
     await reset(this.checkout, revision.tree, sparing(pathsOf(setup?.output), keep));
-    if (setup?.output && !(await restoreOutput(this, setup.output, request.purpose === "gate", matcher(keep)))) {
+    const stale = setup?.builtFrom !== undefined && setup.builtFrom !== revision.tree;
+    // A rebuild records the installed files anew, so none may have been tampered with.
+    const thorough = stale || request.purpose === "gate";
+    if (setup?.output && !(await restoreOutput(this, setup.output, thorough, matcher(keep)))) {
       request.log("What set-up made has been changed, so it runs again.\n");
       this.state.setup = setup = undefined;
       await reset(this.checkout, revision.tree, NOTHING);
     }
     const brought = setup ? copyIn(this.repo, this.dir, copies, request.copy) : await this.setUp(request, copies);
+    if (setup && stale) await this.rebuild(request, setup.output, brought);
     if (keep.length > 0) await this.dropUnignored(new Set(brought));
     const tenancy = {
       revision,
@@ -171,14 +185,41 @@ export class Slot {
     this.save();
     await this.writeClones(revision, copied);
     try {
-      for (const each of commands) await runSetup("Set-up", each, context);
+      for (const each of commands) await runSetup("set-up", each, context);
     } catch (error) {
       this.takeBack(copied);
       throw error;
     }
     const output = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
-    this.state.setup = { command, tree: revision.tree, output };
+    const built = commands.some(({ builds }) => builds) && builtPaths(output).length > 0;
+    this.state.setup = { command, tree: revision.tree, output, builtFrom: built ? revision.tree : undefined };
     return copied;
+  }
+
+  /** Without this, tests that import `dist` would judge the sources of whichever commit was installed first. */
+  private async rebuild(request: LeaseRequest, last: SetupOutput | undefined, copied: string[]): Promise<void> {
+    const { revision } = request;
+    const context = { ...request, env: this.env(request.env) };
+    const [kept, earlier] = [matcher(request.keep), new Set(pathsOf(last))];
+    this.state.setup = undefined;
+    this.save();
+    this.takeBack(builtPaths(last).filter((path) => !kept(path)));
+    await this.writeClones(revision, copied);
+    request.log("The install scripts built files from other sources than these, so they run again.\n");
+    try {
+      for (const each of detectSetup(this.dir, context, true)) await runSetup("set-up", each, context);
+    } catch (error) {
+      if (!(error instanceof SetupError)) {
+        this.takeBack(copied);
+        throw error;
+      }
+      // Sources that do not build are for a gate to refuse and for an agent to mend, so both must be able to start.
+      request.log("They failed, so what they build may be missing.\n");
+    }
+    const all = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
+    const own = (path: string): boolean => earlier.has(path) || !kept(path);
+    const output = { ...all, folders: all.folders.filter(own), files: all.files.filter(([path]) => own(path)) };
+    this.state.setup = { command: undefined, tree: revision.tree, output, builtFrom: revision.tree };
   }
 
   /** `keep` is for ignored files. Any other that it matches would pass for the next step's work. */

@@ -169,6 +169,19 @@ test("npm workspaces resolve inside the workspace, and a changed manifest refres
   expect(await held.refreshLockfile([{ path: "packages/lib/index.js", status: "modified" }])).toEqual([]);
 });
 
+test("what an install script builds is built again for other sources, also after a build that failed", async () => {
+  const scripts = { prepare: "grep -v broken src.txt && mkdir dist && cp src.txt dist" };
+  const user = await rig({ ...FILES, "package.json": JSON.stringify({ scripts }), "src.txt": "first" });
+  const request = { setup: undefined, purpose: "gate", env: { ...user.env, npm_config_offline: "true" } };
+  const built = async (source) => {
+    user.commit({ "src.txt": source });
+    return (await user.step("cat dist/src.txt || echo none", request)).out;
+  };
+  const seen = [await built("first"), await built("broken"), await built("last"), await built("last")];
+  expect(seen).toEqual(["first", "none", "last", "last"]);
+  expect(user.logged.filter((line) => line.startsWith("$ npm"))).toHaveLength(3);
+});
+
 test("a run that needs no set-up leaves an installed workspace as it is", async () => {
   const { step, top } = await rig(FILES);
   const setup = `printf x >> '${top}/count'; ${INSTALL}`;
