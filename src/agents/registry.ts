@@ -36,7 +36,7 @@ export function reportsCost(agent: Agent): boolean {
 
 export function registerProvider(name: string, provider: Provider): void {
   if ([...AGENT_CLIS, "auto", "command"].includes(name)) {
-    throw new UserError(`"${name}" is a built-in provider.`, "Register yours under another name.");
+    throw new UserError(`"${name}" is a built-in provider`, "register yours under another name");
   }
   registered.set(name, provider);
 }

@@ -12,8 +12,8 @@ export const CATALOG: Record<string, Record<string, string>> = {
   "Write workflows:": {
     init: "Write workflows/ and teams/ for this repository",
     lint: "Report every mistake in workflows and teams",
-    plan: "Show waves, critical path, overlaps and groups, running nothing",
-    render: "Print a workflow with its inputs applied and its includes inlined",
+    plan: "Show what a workflow would do, running nothing",
+    render: "Print a workflow with its inputs and includes written in",
     test: "Run *.test.yaml cases with scripted agents",
   },
   "Steer a run:": {
@@ -41,7 +41,7 @@ export const CATALOG: Record<string, Record<string, string>> = {
     import: "Read an exported run into this clone",
   },
   "Set up and serve:": {
-    demo: "Run the implement workflow on a sample project, with scripted agents",
+    demo: "Watch a run on a sample project, with no key or agent",
     doctor: "Check Node, git, the agent CLIs and this repository",
     clean: "Remove old checkouts, runs and refs",
     completion: "Print a completion script for bash, zsh or fish",

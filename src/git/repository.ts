@@ -43,11 +43,11 @@ export function ownGitDir(root: string): string | undefined {
 
 /** Gives git's version, or says why crew cannot use it. */
 export async function requireGit(env: NodeJS.ProcessEnv): Promise<string> {
-  const hint = "Install git 2.38 or newer and put it on PATH.";
+  const hint = "install git 2.38 or newer and put it on PATH";
   const text = await git({ root: "/", env: withoutGitLocation(env) }, ["version"]).catch(() => "");
   const [version, major, minor] = /(\d+)\.(\d+)(\.\d+)?/.exec(text) ?? [];
-  if (!version) throw new UserError("git was not found.", hint);
-  if (Number(major) * 1000 + Number(minor) < 2038) throw new UserError(`git ${version} is too old.`, hint);
+  if (!version) throw new UserError("git was not found", hint);
+  if (Number(major) * 1000 + Number(minor) < 2038) throw new UserError(`git ${version} is too old`, hint);
   return version;
 }
 

@@ -28,7 +28,7 @@ interface Attribution {
 /** The tree of the files as they are now, with its objects in the user's repository. */
 export async function snapshot(checkout: Checkout, by: Attribution, prefix = ""): Promise<string> {
   if (!statOf(checkout.dir)?.isDirectory() || !statOf(checkout.index)) {
-    throw new UserError(`The workspace ${checkout.dir} was deleted while it was in use.`, undefined, 1);
+    throw new UserError(`the workspace ${checkout.dir} was deleted while it was in use`, undefined, 1);
   }
   const entries: { path: string; after: Entry }[] = [];
   for (const link of checkout.state.links) {

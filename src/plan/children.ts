@@ -11,7 +11,7 @@ export function childKeys(items: Json[]): string[] {
     if (seen.has(key)) {
       throw new UserError(
         `forEach has two items with the key "${oneLine(key, 80)}"`,
-        "Remove the duplicate, or give each item its own id.",
+        "remove the duplicate, or give each item its own id",
       );
     }
     seen.add(key);

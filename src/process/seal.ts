@@ -54,8 +54,8 @@ function restore(name: string, form: string, env: Environment): string {
   const text = value ? formsOf(value, true).get(form) : undefined;
   if (text !== undefined) return jsonEscaped(text);
   throw new UserError(
-    `This run needs the secret ${name}, which ${value ? "has a different value" : "is not set"} here.`,
-    `crew does not store secrets. Set ${name} as it was when the run started, then try again.`,
+    `this run needs the secret ${name}, which ${value ? "has a different value" : "is not set"} here`,
+    `crew does not store secrets: set ${name} as it was when the run started, then try again`,
   );
 }
 

@@ -27,10 +27,10 @@ export function nextCommands(view: RunView): Next[] {
     }
     case "failed": {
       if (failure?.kind === "red-base") {
-        return [
-          [`crew logs ${run}`, "read the gate's log"],
-          ["crew run … --allow-red-base", "start anyway, if the run is to mend it"],
-        ];
+        const then: Next = failure.message.includes("gave no verdict")
+          ? [`crew retry ${run}`, "try again, if the cause was outside the repository"]
+          : ["crew run … --allow-red-base", "start anyway, if the run is to mend it"];
+        return [[`crew logs ${run}`, "read the gate's log"], then];
       }
       if (steps.some((step) => step.failure?.kind === "interrupted"))
         return [[resume[0], "rerun what was interrupted"]];

@@ -22,7 +22,8 @@ export function define(command: Command): void {
     const { state } = new StoredRun(site, id);
     const { steps, diagnostics } = loadAddedSteps({ file }, state.manifest.workflow, topSteps(state));
     if (diagnostics.length > 0) note(showDiagnostics(diagnostics));
-    if (hasErrors(diagnostics)) throw new UserError(`${file} has ${countFaults(diagnostics)}, so nothing was added`);
+    if (hasErrors(diagnostics))
+      throw new UserError(`${file} has ${countFaults(diagnostics)}, so nothing was added`, "mend it and try again");
     const done = `Added to run ${id}: ${listSome(steps.map((step) => step.id))}`;
     await steer(site, id, { kind: "add", steps }, done, command.opts());
   });

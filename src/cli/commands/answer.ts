@@ -2,12 +2,16 @@ import type { Command } from "commander";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
-import { addRequestOptions, type RequestFlags } from "../run/options.ts";
+import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../run/options.ts";
 import { goOn } from "../run/request.ts";
 import { takeOptionalRun } from "../run/target.ts";
 
 export function define(command: Command): void {
-  const read = takeOptionalRun(command, { step: "the step that asks", text: "the answer, in quotes" });
+  const read = takeOptionalRun(
+    command,
+    { step: "the step that asks", text: "the answer, in quotes" },
+    WAITING_RUN_HELP,
+  );
   addRequestOptions(command).action(async () => {
     const { run, step, text } = read();
     const site = await openSite();

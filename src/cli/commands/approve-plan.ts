@@ -11,7 +11,7 @@ import { resolveRun, StoredRun } from "../../runtime/stored.ts";
 import { approvalView } from "../../views/approval.ts";
 import { note, print, printJson } from "../print.ts";
 import { approvalText } from "../run/approval-text.ts";
-import { addRequestOptions, type RequestFlags } from "../run/options.ts";
+import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../run/options.ts";
 import { currentTasks, planAsYaml, plannersOf, readPlan } from "../run/plan-file.ts";
 import { confirm, goOn } from "../run/request.ts";
 import { painter } from "../run/style.ts";
@@ -28,7 +28,7 @@ interface Flags extends RequestFlags {
 
 export function define(command: Command): void {
   command
-    .argument("[run]", "a run's id, the start or end of it, or its branch (default: the one that waits)")
+    .argument("[run]", WAITING_RUN_HELP)
     .option("--hash <hash>", "act only if the plan still has this hash, without asking")
     .addOption(new Option("--print-plan", "print the tasks as YAML for --edit, and decide nothing"))
     .addOption(

@@ -42,7 +42,10 @@ async function diff(first: string | undefined, second: string | undefined, flags
   const { id, step } = runAndStep(site, first, second);
   const { state } = new StoredRun(site, id);
   if (!repo || !state.manifest.git)
-    throw new UserError(`run ${id} worked in place (isolation: none), so crew has no record of its changes`);
+    throw new UserError(
+      `run ${id} worked in place (isolation: none), so crew has no record of its changes`,
+      "look at the files in the folder where it ran",
+    );
   const span = await spanOf(repo, state, step);
   if (!span.landed) note(inert(`This work of ${step} has not landed.`));
   if (flags.json) {

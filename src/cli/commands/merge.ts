@@ -12,7 +12,9 @@ export function define(command: Command): void {
     .argument("[run]", RUN_HELP)
     .option("--into <branch>", "the local branch to merge into (default: the current one)")
     .addOption(
-      new Option("--strategy <name>", "how (default: merge, which fast-forwards where it can)").choices(STRATEGIES),
+      new Option("--strategy <name>", "how to merge; the default, merge, fast-forwards where it can").choices(
+        STRATEGIES,
+      ),
     )
     .option("-m, --message <text>", "the message of the merge or squash commit")
     .option("--check", "build and judge the result, and move nothing");

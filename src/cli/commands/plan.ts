@@ -16,7 +16,7 @@ const RENDERERS = { text: planAsText, mermaid: planAsMermaid, dot: planAsDot };
 
 export function define(command: Command): void {
   command
-    .argument("<file>", "a workflow's file or name")
+    .argument("<workflow>", "a workflow's file or name")
     .addOption(
       new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "dot"]).default("text"),
     )

@@ -37,7 +37,8 @@ export function define(command: Command): void {
 
 async function pr(name: string | undefined, flags: Flags, command: Command): Promise<void> {
   const stray = WATCH_FLAGS.find((flag) => command.getOptionValueSource(flag) === "cli");
-  if (stray && !flags.watch) throw new UserError(`--${stray} goes with --watch`);
+  if (stray && !flags.watch)
+    throw new UserError(`--${stray} goes with --watch`, `add --watch, or leave --${stray} out`);
   const site = await openSite();
   const id = resolveRun(site, name);
   const { openSession, publish } = await import("../../github/publish.ts");

@@ -11,7 +11,7 @@ import { loadOrExit } from "../load-workflow.ts";
 import { note, print, printJson } from "../print.ts";
 
 export function define(command: Command): void {
-  addInputOptions(command.argument("<file>", "a workflow's path or name"))
+  addInputOptions(command.argument("<workflow>", "a workflow's file or name"))
     .option("--json", "print JSON, which `crew run` accepts too")
     .action(render);
 }

@@ -20,13 +20,13 @@ const ENDINGS: Record<string, ReportFormat> = { ".md": "markdown", ".json": "jso
 const MIN_BYTES = 500;
 
 export function define(command: Command): void {
-  const format = new Option("--format <format>", "(default: by the ending of --output, else text)");
+  const format = new Option("--format <format>", "by default what the ending of --output says, else text");
   command
     .argument("[run]", RUN_HELP)
     .addOption(format.choices(REPORT_FORMATS))
     .option("-o, --output <file>", "write the report to a file")
     .option("--max-bytes <n>", "the size that Markdown is shortened to (default: 65536)", wholeNumber)
-    .option("--json", "the same as --format json")
+    .option("--json", "short for --format json")
     .action(report);
 }
 

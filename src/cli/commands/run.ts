@@ -24,7 +24,7 @@ interface Flags
 
 export function define(command: Command): void {
   addInputOptions(command)
-    .argument("<workflow>", "a workflow file, or the name of one")
+    .argument("<workflow>", "a workflow's file or name")
     .option("--issue <number>", "take the goal from this GitHub issue, and report progress there", wholeNumber)
     .option("--concurrency <n>", "steps at a time (default: the workflow's, the team's, or 4)", wholeNumber)
     .option("--agent <name>", "use this agent for every role")
@@ -43,7 +43,8 @@ async function run(name: string, flags: Flags): Promise<void> {
   const { workflow, files } = loadOrExit(name);
   const site = await openSite();
   const { queue, wait } = flags;
-  if (queue === undefined && flags.remote !== undefined) throw new UserError("--remote is only for a run with --queue");
+  if (queue === undefined && flags.remote !== undefined)
+    throw new UserError("--remote goes with --queue", "add --queue URL, or leave --remote out");
   if (queue !== undefined) site.env.CREW_QUEUE_URL = queue;
   const reuse = flags.reuse === undefined ? undefined : resolveRun(site, flags.reuse);
   const script =

@@ -9,7 +9,7 @@ import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
 import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
-import { failureText, widener } from "./failure-text.ts";
+import { failureText, firstLine, widener } from "./failure-text.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_FAILURES = 10;
@@ -45,7 +45,7 @@ function headline({ run, status, rejected, startedAt, updatedAt, live }: RunView
 function facts(view: RunView, stored: () => StoredRun): string[] {
   const { goal, branch, base, head, budget, processesSaved } = view;
   const reused = view.steps.filter((step) => step.reused).length;
-  const reasons = goal.reasons.map((reason) => oneLine(reason, 500)).join("; ");
+  const reasons = goal.reasons.map((reason) => oneLine(firstLine(reason), 500)).join("; ");
   const unchecked = goal.verdict === "unchecked";
   const why = unchecked ? "nothing was checked, because the workflow has no gate" : reasons;
   const limit =
@@ -86,6 +86,8 @@ function warnings({ flaky, checkoutChanged, notices, ineffective }: RunView, pai
 function results({ outputs, steps, status, base, head }: RunView, paint: Paint): string[] {
   const section = (title: string, value: Json, file?: string): string => {
     const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
+    if (!file && typeof value !== "string" && !text.includes("\n"))
+      return `${paint("bold", `${oneLine(title)}:`)} ${text}`;
     const rest = text.length > MAX_VALUE || file ? `\n  ${paint("dim", `The rest: ${file ?? "add --json"}`)}` : "";
     return `${paint("bold", `${oneLine(title)}:`)}\n${indented(clip(text, MAX_VALUE), "  ")}${rest}`;
   };

@@ -14,9 +14,11 @@ export function failureText(
 ): string {
   const unnamed = paths?.some((path) => !message.includes(path));
   const rows = Object.entries({ paths: paths && unnamed ? listSome(paths) : undefined, log, ...facts });
+  // A message may quote the log that the detail is taken from.
+  const said = message.split("\n").filter((line, at) => at === 0 || !detail?.includes(line));
   return joined(
     [
-      indented(clip(message, 2000), "    "),
+      indented(clip(said.join("\n"), 2000), "    "),
       detail?.trim() && indented(excerpt(detail), `    ${paint("dim", "│")} `),
       ...rows.map(([name, value]) => {
         const text = Array.isArray(value) ? `\n${indented(value.join("\n"), "      ")}` : value && ` ${inert(value)}`;
@@ -25,6 +27,11 @@ export function failureText(
     ],
     "\n",
   );
+}
+
+/** What follows a message's first line is quoted from a log, and has no place in a summary. */
+export function firstLine(message: string): string {
+  return message.split("\n", 1).join("");
 }
 
 /** Gives, for a planned task that left its scope, the commands that widen it. */

@@ -5,6 +5,7 @@ import type { Event, EventOf } from "../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
 import type { Watched } from "../../runtime/drive.ts";
 import { costOf, gateTitle, joined, LOOKS, shellWord, type Tone } from "../../views/text.ts";
+import { firstLine } from "./failure-text.ts";
 
 export interface Line {
   mark: string;
@@ -160,5 +161,5 @@ function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: Watche
   }
   return result.verdict === "fail"
     ? { ...LOOKS.failed, text: `${title} failed: ${result.reason}`, passing: job.purpose === "step" }
-    : { ...WARNING, text: `${title} was inconclusive: ${result.reason}` };
+    : { ...WARNING, text: `${title} was inconclusive: ${firstLine(result.reason)}` };
 }

@@ -11,7 +11,9 @@ export interface RequestFlags extends DriveFlags {
   resume: boolean;
 }
 
-export const RUN_HELP = "a run's id, the start or end of it, or its branch (default: the latest run)";
+const RUN_NAME = "a run's id, the start or end of it, or its branch";
+export const RUN_HELP: string = `${RUN_NAME} (default: the latest run)`;
+export const WAITING_RUN_HELP: string = `${RUN_NAME} (default: the one that waits)`;
 
 export function addJsonOption(command: Command): Command {
   return command.option("--json", "print one JSON document on stdout, and everything else on stderr");

@@ -42,14 +42,18 @@ export function runAndStep(
 export function takeOptionalRun<Name extends string>(
   command: Command,
   rest: Record<Name, string>,
+  runHelp: string = RUN_HELP,
 ): () => Record<Name, string> & { run?: string } {
   const names = Object.keys(rest);
-  command.usage(`[options] [run] ${names.map((name) => `<${name}>`).join(" ")}`).argument("[run]", RUN_HELP);
+  command.usage(`[options] [run] ${names.map((name) => `<${name}>`).join(" ")}`).argument("[run]", runHelp);
   for (const [name, help] of Object.entries<string>(rest)) command.argument(`[${name}]`, help);
   return () => {
     const { args } = command;
     if (args.length < names.length)
-      throw new UserError("an argument is missing", `usage: crew ${command.name()} ${command.usage()}`);
+      throw new UserError(
+        `${command.name()} needs ${names.map((name) => `<${name}>`).join(" and ")}`,
+        `usage: crew ${command.name()} ${command.usage()}`,
+      );
     const given = args.length > names.length ? ["run", ...names] : names;
     return Object.fromEntries(given.map((name, at) => [name, args[at]])) as Record<Name, string>;
   };
