@@ -1,5 +1,6 @@
 // Picks the ready step that starts next, and the steps that share its agent.
 import { renderText } from "../definition/expression/index.ts";
+import type { Claim } from "../model/events.ts";
 import { groupSize, MAX_PASSED_OVER, takeGroup } from "../plan/coalesce.ts";
 import { overlapPolicy } from "../plan/overlap.ts";
 import { goalOf } from "./actions.ts";
@@ -32,12 +33,29 @@ export function startAttempt(turn: Turn, stuck = false): Decision | undefined {
   for (const lane of state.lanes.values()) {
     const head = lane[0] as Node;
     if ((best && compareRank(head, best.node) > 0) || slotsFor(turn, head) <= 0) continue;
-    const node = lane.find((each) => mayStart(turn, each, stuck ? undefined : taken));
+    const node = firstToStart(turn, lane, stuck ? undefined : taken);
     if (node && (!best || compareRank(node, best.node) < 0)) best = { node, lane };
   }
   if (!best) return undefined;
   const { node, lane } = best;
   return onBehalfOf(node, () => begin(turn, node, lane, taken));
+}
+
+function firstToStart(turn: Turn, lane: Node[], taken: Taken | undefined): Node | undefined {
+  const { running, holders } = turn.state;
+  const may = (node: Node): boolean => mayStart(turn, node, taken);
+  const head = lane[0] as Node;
+  if (may(head)) return head;
+  const { phase } = head;
+  // With no job running, only a look at every step's timer says when to wake.
+  if (!taken || running.size === 0 || phase.name !== "ready" || !isTaken(phase.shared, taken)) return lane.find(may);
+  // What the whole lane needs is held, so only a holder that waits to try again can start.
+  const own = [...holders].filter((holder) => holder.phase.name === "ready" && holder.phase.lane === phase.lane);
+  return own.sort(compareRank).find(may);
+}
+
+function isTaken(claim: Claim | undefined, { paths, locks }: Taken): boolean {
+  return Boolean(claim?.writes?.some((glob) => paths.has(glob)) || claim?.locks?.some((lock) => locks.has(lock)));
 }
 
 function begin(turn: Turn, node: Node, lane: Node[], taken: Taken): Decision | undefined {
@@ -91,8 +109,7 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
   const { holders, manifest } = state;
   if (holders.size === 0) return false;
   const { claim: own, conflicts } = node.progress;
-  const known = own?.writes?.some((glob) => taken.paths.has(glob)) || own?.locks?.some((lock) => taken.locks.has(lock));
-  if (known && !holders.has(node)) return true;
+  if (isTaken(own, taken) && !holders.has(node)) return true;
 
   const chain = lineage(node);
   const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);

@@ -36,6 +36,8 @@ export interface State {
   asking: Set<Node>;
   /** Ready steps, best first, filed by the limits that they share. */
   lanes: Map<string, Node[]>;
+  /** How often each lock and glob has been asked for by a step that became ready. */
+  demand: Map<string, number>;
   /** Nodes that hold their paths and locks. */
   holders: Set<Node>;
   /** Nodes that may belong to a `landWith` group. */
@@ -108,7 +110,7 @@ export type NodeStep = Step | (StepOptions & { kind: "each"; items: Json[] | Tem
 export type Phase =
   | { name: "pending" }
   | { name: "held"; subjects: Subject[] }
-  | { name: "ready"; notBefore: number; lane: string }
+  | { name: "ready"; notBefore: number; lane: string; shared?: Claim }
   | { name: "running"; job: JobRecord }
   | { name: "checking" }
   | { name: "failed"; failure: Failure; landing?: boolean }

@@ -30,8 +30,20 @@ const definitionOf = (steps) => ({
   steps: steps.map(({ failures: _, ...step }) => ({ ...step, run: "true", retry: { attempts: 2, backoff: "0ms" } })),
 });
 
-test("steps start as soon as they may, never sooner, and the run always ends", () => {
-  const property = fc.property(graphs, fc.integer({ min: 1, max: 5 }), choices, (steps, concurrency, numbers) => {
+// Enough steps want the same lock or glob for it to get a lane of its own.
+const crowds = graphs.map((kinds) =>
+  Array.from({ length: 120 }, (_, index) => ({
+    ...kinds[index % 3 === 0 ? index % kinds.length : 0],
+    id: `s${index}`,
+    dependsOn: [],
+  })),
+);
+
+test.for([
+  ["small graphs", graphs, 300],
+  ["crowds", crowds, 6],
+])("steps start as soon as they may, never sooner, and the run always ends: %s", ([, shapes, numRuns]) => {
+  const property = fc.property(shapes, fc.integer({ min: 1, max: 5 }), choices, (steps, concurrency, numbers) => {
     const byId = Object.fromEntries(steps.map((step) => [step.id, step]));
     const [running, holding, ended] = [new Set(), new Set(), new Map()];
     const satisfied = (id) => ended.get(id) === "done" || (ended.get(id) === "deadlettered" && byId[id].optional);
@@ -80,7 +92,7 @@ test("steps start as soon as they may, never sooner, and the run always ends", (
     }
     expect(view.status).toBe(steps.every(({ id }) => satisfied(id)) ? "succeeded" : "failed");
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(property, { seed: 1, numRuns });
 });
 
 test("a retry finishes whatever failed, and repeats nothing that was done", () => {

@@ -47,6 +47,7 @@ export function initialState(manifest: Manifest, digest: string): State {
     held: new Set(),
     asking: new Set(),
     lanes: new Map(),
+    demand: new Map(),
     holders: new Set(),
     grouped: new Set(),
     unapprovedPlans: new Set(),
