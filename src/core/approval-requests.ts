@@ -24,7 +24,7 @@ export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): Even
   const { state } = turn;
   const { id } = state.manifest;
   if (request.kind === "lift-rejection") {
-    if (!state.rejected) throw new UserError(`run ${id} is not rejected`);
+    if (!state.rejected) throw new UserError(`run ${id} is not rejected`, `see where it stands: crew status ${id}`);
     return { type: "rejection-lifted" };
   }
   const subjects = state.approval?.status === "pending" ? state.approval.subjects : undefined;

@@ -22,6 +22,7 @@ export function judgeBaseline(turn: Turn): Decision | undefined {
     };
   }
   const failure = failureOf(judgement);
-  const message = `the base is red before any change: baseline ${failure.message}`;
+  const what = judgement.verdict === "fail" ? "is red before any change" : "could not be checked";
+  const message = `the base ${what}: baseline ${failure.message}`;
   return { event: { type: "run-aborted", failure: { ...failure, kind: "red-base", message } } };
 }

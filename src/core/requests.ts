@@ -29,7 +29,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
       const asking = [...state.asking].map((each) => each.id);
       throw new UserError(
         `step "${node.id}" has no open question`,
-        asking.length > 0 ? `these do: ${listSome(asking)}` : undefined,
+        asking.length > 0 ? `these do: ${listSome(asking)}` : seeStatus(id),
       );
     }
     case "retry":
@@ -67,7 +67,8 @@ export function checkRequest(state: State, world: World, request: Request): Even
     }
     case "send": {
       const node = findStep(state, request.step);
-      if (node.step.kind !== "agent") throw new UserError(`step "${node.id}" has no agent to read a message`);
+      if (node.step.kind !== "agent")
+        throw new UserError(`step "${node.id}" has no agent to read a message`, `name an agent step; ${seeStatus(id)}`);
       if (node.phase.name === "ended" && !hasFailed(node)) {
         throw new UserError(
           `step "${node.id}" is ${node.phase.status}`,
@@ -101,13 +102,19 @@ export function refuseIfRejected({ rejected, manifest, approval }: State): void 
   throw new UserError(`run ${manifest.id} was rejected`, `to lift the rejection: ${lift}`);
 }
 
+function seeStatus(run: string): string {
+  return `see where it stands: crew status ${run}`;
+}
+
 function refuseIfOver({ ended, manifest }: State): void {
-  if (ended && ended.status !== "waiting") throw new UserError(`run ${manifest.id} has already ended: ${ended.status}`);
+  if (ended && ended.status !== "waiting")
+    throw new UserError(`run ${manifest.id} has already ended: ${ended.status}`, seeStatus(manifest.id));
 }
 
 function unfinishedStep(state: State, id: string): Node {
   const node = findStep(state, id);
-  if (node.phase.name === "ended") throw new UserError(`step "${id}" has already ended: ${node.phase.status}`);
+  if (node.phase.name === "ended")
+    throw new UserError(`step "${id}" has already ended: ${node.phase.status}`, seeStatus(state.manifest.id));
   return node;
 }
 
@@ -157,6 +164,7 @@ function revision(state: State, { text, role, merge }: Extract<Request, { kind: 
   if (!chosen || scope.team?.roles[chosen]?.access !== "write") {
     throw new UserError(
       role ? `the team has no role "${role}" that may write` : "the run's team has no role that may write",
+      "name a role with `access: write`, or start a new run with a team that has one",
     );
   }
   const prompt = `The team's finished work is in these files. It has been reviewed, and these changes are wanted:\n\n${text}`;
