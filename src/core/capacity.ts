@@ -19,7 +19,7 @@ export function freeInRole(state: State, scope: Scope, role: string): number {
   const limit = scope.team?.roles[role]?.maxConcurrency;
   return limit === undefined
     ? Number.POSITIVE_INFINITY
-    : limit - [...state.running].filter((job) => job.role === role).length;
+    : limit - [...state.running].filter((job) => job.role === role && job.team === scope.team?.name).length;
 }
 
 export function limitsAround(node: Node): Node[] {

@@ -201,6 +201,8 @@ export type JobRecord = {
   id: number;
   agent?: AgentChoice;
   role?: string;
+  /** The name of the role's team. */
+  team?: string;
   /** It counts against the run's concurrency. */
   slot: boolean;
   /** The nodes whose `maxConcurrency` it counts against. */

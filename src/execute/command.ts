@@ -1,17 +1,20 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
 import type { AttemptJob, CommandAction, Task } from "../model/job.ts";
 import type { Json } from "../model/json.ts";
 import { RUN_FILES } from "../model/run.ts";
-import { clip, formatDuration } from "../model/text.ts";
+import { clip, formatDuration, oneLine } from "../model/text.ts";
 import { describeEnd, type RunResult, runProcess } from "../process/run.ts";
 import type { Answer } from "./answer.ts";
 import { type Bench, INTERRUPTED, workingFolder } from "./bench.ts";
 import { collectOutput } from "./output.ts";
 
 const MAX_SUMMARY = 4000;
+/** How often the last line of a command's output is shown as what it is doing. */
+const ACTIVITY_MS = 250;
 
 export async function runCommand(job: AttemptJob, action: CommandAction, top: string, bench: Bench): Promise<Answer> {
   const { schema } = job.tasks[0] as Task;
@@ -49,13 +52,27 @@ export async function runShell(
   { script, idleTimeout }: CommandAction,
   { cwd, env, timeout }: { cwd: string; env: Record<string, string>; timeout: number },
   top: string,
-  { secrets, log, signal }: Bench,
+  { secrets, log, signal, activity }: Bench,
   onStdout?: (chunk: Buffer) => void,
 ): Promise<RunResult> {
-  // Each stream is masked by itself, or the other could cut a secret in two.
-  const stderr = secrets.stream(log.write);
-  const stdout = secrets.stream((chunk) => {
+  let shownAt = 0;
+  const record = (chunk: Buffer): void => {
     log.write(chunk);
+    if (Date.now() - shownAt < ACTIVITY_MS) return;
+    shownAt = Date.now();
+    activity(
+      oneLine(
+        stripVTControlCharacters(log.tail())
+          .trimEnd()
+          .split(/[\r\n]/)
+          .at(-1) ?? "",
+      ),
+    );
+  };
+  // Each stream is masked by itself, or the other could cut a secret in two.
+  const stderr = secrets.stream(record);
+  const stdout = secrets.stream((chunk) => {
+    record(chunk);
     onStdout?.(chunk);
   });
   const end = await runProcess({

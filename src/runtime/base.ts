@@ -6,6 +6,9 @@ import type { Manifest } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
 import type { Site } from "./site.ts";
 
+/** What `crew init` writes is of no use to a step, so nobody misses it. */
+const OTHER_DEFINITIONS = /^(workflows|teams)\/(\.schemas\/|[^/]+\.ya?ml$)/;
+
 export interface BaseOptions {
   base?: string;
   includeDirty?: boolean;
@@ -23,7 +26,7 @@ export async function chooseBase(
   if (!repo) {
     throw new UserError(
       "this folder is not in a git repository",
-      'run "git init" and commit your files, or give the workflow "workspace: { isolation: none }"',
+      "run `git init` and commit your files, or give the workflow `workspace: { isolation: none }`",
     );
   }
   const [head, named, branch, { modified, untracked }] = await Promise.all([
@@ -67,7 +70,7 @@ export async function chooseBase(
       ? { base, baseBranch, dirty: false }
       : { base: snapshot, baseBranch, dirty: true };
   }
-  const leftOut = untracked.filter((path) => !definitions.has(path));
+  const leftOut = untracked.filter((path) => !definitions.has(path) && !OTHER_DEFINITIONS.test(path));
   if (leftOut.length > 0 && onHead)
     notices.push(`Untracked files are left out (--include-dirty brings them): ${listSome(leftOut)}`);
   return { base, baseBranch, dirty: false };

@@ -20,6 +20,7 @@ export const jobReducers: Reducers<JobEvent> = {
       adopt,
       agent,
       role: agent && first.step.kind === "agent" ? first.step.role : undefined,
+      team: first.scope.team?.name,
       base: state.head,
       slot: true,
       limits: limitsAround(first),
@@ -63,10 +64,25 @@ export const jobReducers: Reducers<JobEvent> = {
   "gate-started"(state, { job: id, agent, key, gate, purpose, step, revision, at }) {
     const node = step === undefined ? state.root : nodeOf(state, step);
     const slot = takesSlot(purpose, node);
-    const definition = (purpose === "step" ? node.scope : (node.inner ?? node.scope)).workflow.gates[gate];
+    const scope = purpose === "step" ? node.scope : (node.inner ?? node.scope);
+    const definition = scope.workflow.gates[gate];
     const role = definition?.kind === "agent" ? definition.role : undefined;
     const limits = slot ? limitsAround(node) : [];
-    begin(state, { kind: "gate", id, agent, role, slot, limits, key, gate, purpose, step, revision, startedAt: at });
+    begin(state, {
+      kind: "gate",
+      id,
+      agent,
+      role,
+      team: scope.team?.name,
+      slot,
+      limits,
+      key,
+      gate,
+      purpose,
+      step,
+      revision,
+      startedAt: at,
+    });
   },
 
   "gate-finished"(state, { job: id, result, at }) {
