@@ -3,14 +3,16 @@ import { version } from "../../package.json";
 import { UserError } from "../model/errors.ts";
 import { CATALOG, defineCommand } from "./catalog.ts";
 import { guardStreams, print } from "./print.ts";
+import { usageFault } from "./usage.ts";
 
 async function main(args: string[]): Promise<void> {
   const program = new Command("crew")
     .description("Run teams of coding agents on a git repository from YAML, and get back one verified branch.")
-    .version(version)
-    .configureOutput({ writeOut: print })
+    .version(version, "-V, --version", "print crew's version")
+    .configureOutput({ writeOut: print, outputError: (text, write) => write(usageFault(text, args)) })
     .enablePositionalOptions()
-    .showHelpAfterError("Add --help for usage.")
+    .helpOption("-h, --help", "show this help")
+    .helpCommand("help [command]", "Show a command's arguments and flags")
     .exitOverride();
   const wanted = args[0] === "help" ? args[1] : args[0];
   for (const [group, commands] of Object.entries(CATALOG)) {

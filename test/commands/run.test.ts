@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { project } from "../support/project.ts";
 import { isAlive, until } from "../support/rig.ts";
 import { rigged, says, statuses } from "./support.ts";
 
@@ -160,4 +161,16 @@ test("a spent budget holds after a resume, until it is raised", async () => {
   const resumed = p.start(["resume", "--budget-usd", "2"]);
   (await p.r.started("b")).succeed();
   expect((await resumed.done).code).toBe(0);
+});
+
+test.each([
+  ["approve", 'unknown command "approve"', "did you mean approve-plan?"],
+  ["stauts", 'unknown command "stauts"', "did you mean status?"],
+  ["run", 'missing required argument "workflow"', "see `crew run --help`"],
+  ["run fix --goal x", 'unknown option "--goal"', 'give a workflow\'s input as -i goal="…", or see `crew run --help`'],
+  ["run fix it", 'too many arguments for "run"', 'give a workflow\'s input as -i goal="…", or see `crew run --help`'],
+  ["runs --limit 0.5", 'option "--limit <n>" argument "0.5" is invalid', "give a whole number, 1 or more"],
+])("a mistake in the command line, crew %s, gets a cause and a next step", async (line, cause, hint) => {
+  const { code, stderr } = await project({}, { git: false }).crew(line.split(" "));
+  expect([code, stderr]).toEqual([2, `crew: ${cause}\nhint: ${hint}\n`]);
 });
