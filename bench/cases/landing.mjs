@@ -8,8 +8,8 @@ const CULPRIT = 19;
 
 export async function run() {
   const queue = await land({});
-  const culprit = await land({}, CULPRIT);
-  const single = await land({ maxBatch: 1 });
+  // These two spend nearly all their time waiting for the suite, so they can share the machine.
+  const [culprit, single] = await Promise.all([land({}, CULPRIT), land({ maxBatch: 1 })]);
   const rowsOf = (name, sample, goal) => [
     { name: `${name}: suite runs`, value: sample.suites, unit: "", goal },
     time(`${name}: wall time`, [sample]),
