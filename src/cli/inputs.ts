@@ -9,6 +9,7 @@ import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import { MAX_DEFINITION_BYTES } from "../model/limits.ts";
 import { oneLine } from "../model/text.ts";
 import type { Input, Workflow } from "../model/workflow.ts";
+import { canAsk } from "./run/terminal.ts";
 
 export interface InputOptions {
   input?: string[];
@@ -40,7 +41,7 @@ export async function readInputs(
     ([name, input]) => required && input.required && values.get(name) === null,
   );
   if (missing.length > 0) {
-    if (!ask || !process.stdin.isTTY || !process.stderr.isTTY) throw missingFault(missing);
+    if (!ask || !canAsk()) throw missingFault(missing);
     const { askForInput } = await import("./ask-input.ts");
     for (const [name, input] of missing) values.set(name, await askForInput(name, input));
   }

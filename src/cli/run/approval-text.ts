@@ -20,8 +20,8 @@ export function approvalText({ plans = [], steps = [], hash }: ApprovalView, pai
     joined(
       [
         paint("bold", `The plan${plans.length > 1 ? ` of ${oneLine(step)}` : ""}: ${plural(tasks.length, "task")}`),
-        summary.trim() && indented(summary, "  "),
-        ...tasks.map((task) => entry(task, task.prompt)),
+        summary.trim() && indented(wrapped(summary, 2), "  "),
+        ...tasks.map((task) => entry(task, wrapped(task.prompt, 6))),
       ],
       "\n",
     ),
@@ -29,8 +29,16 @@ export function approvalText({ plans = [], steps = [], hash }: ApprovalView, pai
   if (steps.length > 0) {
     const title = plans.length > 0 ? "The workflow's own steps, which wait with it" : "Steps that wait for approval";
     // An agent step's prompt is the workflow author's own text, so its start is enough to know it by.
-    const entries = steps.map((step) => entry(step, step.role ? oneLine(step.does, 160) : step.does));
+    const entries = steps.map((step) => entry(step, step.role ? wrapped(oneLine(step.does, 160), 6) : step.does));
     sections.push([paint("bold", title), ...entries].join("\n"));
   }
   return [...sections, paint("dim", `Hash: ${hash}`)].join("\n\n");
+}
+
+/** A terminal would break prose inside words. Commands are left alone, since a line break changes what they say. */
+function wrapped(text: string, margin: number): string {
+  const width = (process.stdout.columns ?? 0) - margin;
+  if (width < 20) return text;
+  const line = new RegExp(`(?=.{${width + 1}})(.{1,${width}}) `, "gy");
+  return text.replace(/.+/g, (paragraph) => paragraph.replace(line, "$1\n"));
 }

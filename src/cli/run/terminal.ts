@@ -1,4 +1,4 @@
 /** Whether there is a person to put a question to. */
 export function canAsk(): boolean {
-  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  return Boolean(process.stderr.isTTY && process.stdin.isTTY);
 }
