@@ -18,5 +18,5 @@ async function dispatch(call: AgentCall): Promise<AgentOutcome> {
   if (call.script !== undefined) return (await import("./script/play.ts")).playScript(call);
   const provider = await findProvider(call.agent.provider);
   if (provider) return provider(call);
-  return failed({ kind: "unavailable", message: `There is no provider named "${call.agent.provider}".` }, NO_USAGE);
+  return failed({ kind: "unavailable", message: `there is no provider named "${call.agent.provider}"` }, NO_USAGE);
 }

@@ -26,7 +26,7 @@ const STATUS = /(?:^|status(?: code)?\W{0,3}|error\W{0,3}|code\W{0,3}|HTTP )([45
 
 /** Turns a provider's error into a typed failure. */
 export function classify(error: string, status?: number, now: number = Date.now()): Failure {
-  const message = oneLine(error, 600) || "The provider reported an error without a message.";
+  const message = oneLine(error, 600) || "the provider reported an error without a message";
   const worded = BY_WORDING.find(([, pattern]) => pattern.test(message))?.[0];
   const kind = worded ?? byStatus(status || Number(STATUS.exec(message)?.[1]));
   const retryAt = ["quota", "rate-limit", "overload"].includes(kind) ? resetTime(message, now) : undefined;

@@ -42,11 +42,11 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
   const text = stdout.text();
   const ending = readEnding(text);
   const usage = ending.kind === "object" ? reportedUsage(ending.value.usage) : NO_USAGE;
-  const failure = endFailure("The agent", { ...run, stderr: run.stderr || text.slice(-2000).trim() }, call);
+  const failure = endFailure("the agent", { ...run, stderr: run.stderr || text.slice(-2000).trim() }, call);
   if (failure) return failed(failure, usage);
   if (stdout.isCut && ending.kind === "prose" && /\]\s*\}[\s`]*$/.test(text.slice(-100))) {
     return failed(
-      { kind: "bad-output", message: "The agent's result is too large to read. Put large data in a file." },
+      { kind: "bad-output", message: "the agent's result is too large to read; put large data in a file" },
       usage,
     );
   }

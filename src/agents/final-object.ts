@@ -17,16 +17,16 @@ export function readEnding(text: string): Ending {
   if (key && !(found && found.start <= key.index)) {
     const end = closingIndex(body, key.index + key[0].length);
     if (!/[^\s\]},;.`]/.test(body.slice(end))) {
-      return { kind: "malformed", problem: "The reply ends with a result that is not valid JSON." };
+      return { kind: "malformed", problem: "the reply ends with a result that is not valid JSON" };
     }
     const standsAlone = body.slice(body.lastIndexOf("\n", key.index) + 1, key.index).trim() === "";
     if (!found && standsAlone && /"status"\s*:\s*"(failed|question)"/.test(body.slice(key.index, end))) {
-      return { kind: "malformed", problem: "The reply goes on after its result. The JSON object must come last." };
+      return { kind: "malformed", problem: "the reply goes on after its result; the JSON object must come last" };
     }
   }
   if (!found) return { kind: "prose" };
   if (found.depth > MAX_DEPTH) {
-    return { kind: "malformed", problem: `The reply's JSON is nested more than ${MAX_DEPTH} deep.` };
+    return { kind: "malformed", problem: `the reply's JSON is nested more than ${MAX_DEPTH} deep` };
   }
   return { kind: "object", value: found.value, start: found.start };
 }

@@ -3,9 +3,9 @@ import { messageOf, UserError } from "../model/errors.ts";
 import type { Failure, Usage } from "../model/failure.ts";
 import { formatDuration } from "../model/text.ts";
 
-export const INTERRUPTED: Failure = { kind: "interrupted", message: "The agent was stopped before it finished." };
+export const INTERRUPTED: Failure = { kind: "interrupted", message: "the agent was stopped before it finished" };
 
-export const CUT_OFF: Failure = { kind: "bad-output", message: "The reply was cut off at the model's output limit." };
+export const CUT_OFF: Failure = { kind: "bad-output", message: "the reply was cut off at the model's output limit" };
 
 export function failed(failure: Failure, usage: Usage): AgentOutcome {
   return { ok: false, failure, usage };
@@ -13,8 +13,8 @@ export function failed(failure: Failure, usage: Usage): AgentOutcome {
 
 export function outOfTime(kind: "timeout" | "idle", call: AgentCall): Failure {
   return kind === "timeout"
-    ? { kind, message: `The agent timed out after ${formatDuration(call.timeout)} (timeout).` }
-    : { kind, message: `The agent was idle for ${formatDuration(call.idleTimeout)} (idleTimeout).` };
+    ? { kind, message: `the agent timed out after ${formatDuration(call.timeout)} (timeout)` }
+    : { kind, message: `the agent was idle for ${formatDuration(call.idleTimeout)} (idleTimeout)` };
 }
 
 /** A UserError says that the agent cannot be used as it is set up, which another attempt would not change. */

@@ -19,7 +19,7 @@ export async function readReplies(text: string, tasks: AgentTask[]): Promise<Rep
     return Promise.all(tasks.map((task) => readResult(resultsFor(task, tasks, results), task)));
   }
   const [task] = tasks;
-  if (!task || tasks.length > 1) return tasks.map(() => invalid('The reply does not end with a "results" object.'));
+  if (!task || tasks.length > 1) return tasks.map(() => invalid('the reply does not end with a "results" object'));
   if (task.schema) {
     if (ending.kind === "object") {
       const summary = text
@@ -28,7 +28,7 @@ export async function readReplies(text: string, tasks: AgentTask[]): Promise<Rep
         .replace(/```\w{0,8}$/, "");
       return [await done(task, summary, ending.value)];
     }
-    return [invalid(text.trim() ? "The reply does not end with a JSON object." : "The reply is empty.")];
+    return [invalid(text.trim() ? "the reply does not end with a JSON object" : "the reply is empty")];
   }
   // An agent that gives up but forgets the wrapper must not pass as plain text.
   if (object?.status === "failed" && "summary" in object) return [await readResult([object], task)];
@@ -79,14 +79,14 @@ export function shortName(id: string): string {
 
 async function readResult(results: JsonObject[], task: AgentTask): Promise<Reply> {
   const [result] = results;
-  if (!result) return invalid(`The reply has no result for "${task.id}".`);
-  if (results.length > 1) return invalid(`The reply has ${results.length} results for "${task.id}"; give one.`);
+  if (!result) return invalid(`the reply has no result for "${task.id}"`);
+  if (results.length > 1) return invalid(`the reply has ${results.length} results for "${task.id}"; give one`);
   const { status, output, question } = result;
   const summary = result.summary ?? "";
   if (typeof summary !== "string") return invalid('"summary" must be a string.');
   switch (status) {
     case "done":
-      if (output === undefined && task.schema) return invalid(`The result for "${task.id}" has no "output".`);
+      if (output === undefined && task.schema) return invalid(`the result for "${task.id}" has no "output"`);
       return done(task, summary || (typeof output === "string" ? output : ""), output === undefined ? summary : output);
     case "failed":
       return { status, summary: clip(summary.trim(), MAX_SUMMARY) };
@@ -94,13 +94,13 @@ async function readResult(results: JsonObject[], task: AgentTask): Promise<Reply
       if (typeof question === "string" && question.trim()) return { status, question: question.trim() };
       return invalid('A result with the status "question" needs a "question".');
     default:
-      return invalid(`"status" must be done, failed or question, not ${oneLine(JSON.stringify(status ?? null), 60)}.`);
+      return invalid(`"status" must be done, failed or question, not ${oneLine(JSON.stringify(status ?? null), 60)}`);
   }
 }
 
 async function done(task: AgentTask, summary: string, output: Json): Promise<Reply> {
   const problem = task.schema && (await schemaProblem(task.schema, output));
-  if (problem) return invalid(`The output does not match its schema: ${problem}`);
+  if (problem) return invalid(`the output does not match its schema: ${problem}`);
   return { status: "done", summary: clip(summary.trim(), MAX_SUMMARY), output };
 }
 

@@ -47,7 +47,7 @@ export function endFailure(name: string, { result, stderr }: Supervised, call: A
 }
 
 export function crash(what: string, output: string): Failure {
-  if (!output) return { kind: "crash", message: `${what}.` };
+  if (!output) return { kind: "crash", message: what };
   const lines = output.split("\n");
   const telling = lines.findLast((line) => /^\W*\w*error\b/i.test(line)) ?? lines.at(-1) ?? "";
   return { kind: "crash", message: `${what}: ${oneLine(telling, 300)}`, detail: output };

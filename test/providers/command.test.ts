@@ -23,7 +23,7 @@ test("gets only the credentials that are named for it", async () => {
 
 test("its usage counts when it fails too, but never below zero", async () => {
   const outcome = await sh(`echo '{"usage":{"inputTokens":-5,"outputTokens":2,"usd":0.5}}'; echo broke >&2; exit 3`);
-  expect(outcome.failure).toMatchObject({ kind: "crash", message: "The agent exited with code 3: broke" });
+  expect(outcome.failure).toMatchObject({ kind: "crash", message: "the agent exited with code 3: broke" });
   expect(outcome.usage).toEqual({ inputTokens: 0, outputTokens: 2, usd: 0.5 });
 });
 

@@ -27,7 +27,7 @@ function inside(root: string, path: string, followLink: boolean): string {
   let existing = followLink ? file : dirname(file);
   while (!lstatSync(existing, { throwIfNoEntry: false })) existing = dirname(existing);
   if ([file, realpathSync(existing)].some((each) => /^(\.\.|\.git)(\/|$)/.test(relative(top, each)))) {
-    throw new Error(`The script's path "${path}" is outside the workspace. Give a path from the repository's root.`);
+    throw new Error(`the script's path "${path}" is outside the workspace; give a path from the repository's root`);
   }
   return file;
 }

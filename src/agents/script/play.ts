@@ -35,7 +35,7 @@ export async function playScript(call: AgentCall): Promise<AgentOutcome> {
 
 function missing({ id }: AgentTask): string {
   const key = JSON.stringify(id);
-  return `The script has no reply for ${key}. Under its \`steps\`, add ${key}: { summary: Done. }, or "*" for every other step.`;
+  return `the script has no reply for ${key}; under its \`steps\`, add ${key}: { summary: Done. }, or "*" for every other step`;
 }
 
 async function act(
@@ -63,12 +63,12 @@ async function act(
       timeout: left(),
       onStdout: (chunk) => call.log(chunk),
     });
-    const failure = endFailure("The script's command", run, call);
+    const failure = endFailure("the script's command", run, call);
     if (failure) return failure;
   }
   if (reply.hang) return outOfTime((await wait(call.idleTimeout)) ? "idle" : "timeout", call);
   if (typeof reply.fail !== "object") return undefined;
-  const { kind, message = `The script failed this call (${kind}).`, retryAfter } = reply.fail;
+  const { kind, message = `the script failed this call (${kind})`, retryAfter } = reply.fail;
   return { kind, message, ...(retryAfter !== undefined && { retryAt: Date.now() + retryAfter }) };
 }
 

@@ -78,7 +78,7 @@ function checkStep(id: string, written: string | null | ExpectedStep, seen: Seen
 
 /** A case that expects a failure must not pass because its script has a gap. */
 function unscripted({ id, error }: StepView, place: Place): Diagnostic[] {
-  if (!error?.includes("The script has no reply for")) return [];
+  if (!error?.includes("the script has no reply for")) return [];
   return [fault(place, `the script has no reply for "${id}"`, `add one under script.steps; "fail" makes a step fail`)];
 }
 
