@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { hasProcfs, readProc, readStat } from "./procfs.ts";
 
 export interface ProcessEntry {
@@ -52,9 +52,18 @@ function ownStart(): number {
   return started;
 }
 
-/** 0 where the system does not tell. */
+let loadavg: number | undefined;
+const line = Buffer.allocUnsafeSlow(128);
+
+/** 0 where the system does not tell. It is asked three times for each command, so the file stays open. */
 function lastPid(): number {
-  return hasProcfs ? Number(readProc("/proc/loadavg")?.split(" ")[4]) || 0 : 0;
+  if (!hasProcfs) return 0;
+  try {
+    loadavg ??= openSync("/proc/loadavg", "r");
+    return Number(line.toString("latin1", 0, readSync(loadavg, line, 0, line.length, 0)).split(" ")[4]) || 0;
+  } catch {
+    return 0;
+  }
 }
 
 function pidsBetween(from: number, to: number): number[] {
