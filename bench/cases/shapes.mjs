@@ -36,8 +36,8 @@ const SHAPES = {
 export async function run() {
   const rows = [];
   for (const [name, shape] of Object.entries(SHAPES)) {
-    const [small, large] = [await sample(shape, 300), await sample(shape, 3000)];
-    rows.push(time(`${name}, ${thousands(3000)} steps`, large), growth(name, small, large));
+    const [small, large] = [await sample(shape, 200), await sample(shape, 2000)];
+    rows.push(time(`${name}, ${thousands(2000)} steps`, large), growth(name, small, large));
   }
   return rows;
 }
