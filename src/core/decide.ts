@@ -1,4 +1,5 @@
 // The scheduler: given a run's state, the one thing to do next.
+
 import type { EventBody } from "../model/events.ts";
 import type { Failure } from "../model/failure.ts";
 import { hasPlanner, requestApproval } from "./approval.ts";
@@ -14,12 +15,13 @@ import { afterFailure } from "./retry.ts";
 import { startAttempt } from "./start.ts";
 import type { Node, State } from "./state.ts";
 import type { Decision, Turn, World } from "./turn.ts";
+import { newTurn } from "./turn.ts";
 
 const BUDGET_WARNING = 0.8;
 
 /** Call it again after applying each decision. With none to make, it says when time alone will change that. */
 export function decide(state: State, world: World): Decision | { wakeAt: number } {
-  const turn: Turn = { state, world, wakeAt: Infinity, lacks: new Set() };
+  const turn = newTurn(state, world);
   return next(turn) ?? { wakeAt: turn.wakeAt };
 }
 

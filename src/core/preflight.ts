@@ -1,4 +1,5 @@
 // Finds before a run starts what would otherwise stop it halfway.
+
 import { analyse, renderText } from "../definition/expression/index.ts";
 import { suggest } from "../definition/suggest.ts";
 import { UserError } from "../model/errors.ts";
@@ -13,9 +14,10 @@ import { renderGlobs } from "./open.ts";
 import { type Ladder, resolveAgent } from "./providers.ts";
 import type { NodeStep, State } from "./state.ts";
 import type { Turn, World } from "./turn.ts";
+import { newTurn } from "./turn.ts";
 
 export function preflight(state: State, world: World, reportsCost: (agent: Agent) => boolean): void {
-  renderOwnFields({ state, world, wakeAt: Infinity, lacks: new Set() });
+  renderOwnFields(newTurn(state, world));
   const { workflow, options } = state.manifest;
   for (const declared of laddersOf(workflow, undefined, new Set())) {
     const team = options.agent && !declared.team?.agents[options.agent] ? workflow.team : declared.team;

@@ -1,4 +1,5 @@
 // Checks a request against the run, and gives the one event that carries it out.
+
 import { suggest } from "../definition/suggest.ts";
 import { UserError } from "../model/errors.ts";
 import type { EventBody } from "../model/events.ts";
@@ -11,10 +12,11 @@ import { blocksOthers, hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts
 import { checkRoom } from "./open.ts";
 import type { Node, State } from "./state.ts";
 import type { Turn, World } from "./turn.ts";
+import { newTurn } from "./turn.ts";
 
 /** Throws a UserError that says why not. */
 export function checkRequest(state: State, world: World, request: Request): EventBody {
-  const turn: Turn = { state, world, wakeAt: Infinity, lacks: new Set() };
+  const turn = newTurn(state, world);
   const { id } = state.manifest;
   switch (request.kind) {
     case "approve":

@@ -45,3 +45,7 @@ export interface Turn {
 export function wakeAt(turn: Turn, time: number): void {
   turn.wakeAt = Math.min(turn.wakeAt, time);
 }
+
+export function newTurn(state: State, world: World): Turn {
+  return { state, world, wakeAt: Infinity, lacks: new Set() };
+}

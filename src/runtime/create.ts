@@ -1,4 +1,5 @@
 // Everything before a run's first step: its base, its checks, and its record.
+
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { installedProviders, reportsCost } from "../agents/registry.ts";
@@ -16,6 +17,7 @@ import { writeAtomically } from "../process/files.ts";
 import { findSecrets } from "../process/secrets.ts";
 import type { BaseOptions } from "./base.ts";
 import type { Site } from "./site.ts";
+import { newWorld } from "./world.ts";
 
 export interface NewRun extends BaseOptions, Partial<RunOptions> {
   workflow: Workflow;
@@ -52,16 +54,10 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
     const { chooseBase } = await import("./base.ts");
     manifest.git = { ...(await chooseBase(site, definitionFiles, request, notices)), branch: `crew/${id}` };
   }
-  const providers = request.providers ?? installedProviders(site.env);
-  const world = {
-    now: createdAt,
-    random: Math.random,
-    env: site.env,
-    folder: paths.folder,
-    root,
-    providers,
-    wait: false,
-  };
+  const world = newWorld(
+    { env: site.env, folder: paths.folder, root },
+    request.providers ?? installedProviders(site.env),
+  );
   preflight(initialState(manifest, ""), world, reportsCost);
 
   // Prompts and logs are as private as the code that they quote.

@@ -1,9 +1,10 @@
 // The workflow's `hooks`: commands of the user's own, run in their folder with the event as JSON on stdin.
+
 import { dirname, join } from "node:path";
 import { commandAction } from "../core/actions.ts";
 import { scopeContext, scopeEnv } from "../core/context.ts";
 import { isFault } from "../core/faults.ts";
-import type { Turn } from "../core/turn.ts";
+import { newTurn } from "../core/turn.ts";
 import { INTERRUPTED } from "../execute/bench.ts";
 import { describeExit } from "../execute/command.ts";
 import type { EventBody } from "../model/events.ts";
@@ -71,7 +72,7 @@ export class Hooks {
     const { id, workflow } = state.manifest;
     const hook = workflow.hooks[name];
     if (!hook) return undefined;
-    const turn: Turn = { state, world, wakeAt: Infinity, lacks: new Set() };
+    const turn = newTurn(state, world);
     const log = openLog(join(paths.folder, LOG), secrets);
     const failure = (what: string): Failure => ({
       kind: "hook",

@@ -1,9 +1,11 @@
 // Has a run's closeout gates judge a commit that is not the run's own.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { closeoutGates } from "../core/closeout.ts";
 import { distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
 import { artifactsAfter } from "../core/settings.ts";
 import type { Turn } from "../core/turn.ts";
+import { newTurn } from "../core/turn.ts";
 import { localExecutor } from "../execute/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
@@ -53,7 +55,7 @@ export async function judgeMerge(
       if (fault) throw fault;
       if (signal?.aborted || state.rejected) return { verdict: "inconclusive", findings: [] };
       Object.assign(world, { now: Date.now(), providers: executor.providers() });
-      const turn: Turn = { state, world, wakeAt: Infinity, lacks: new Set() };
+      const turn = newTurn(state, world);
       const acceptance = readyGates(turn, node.scope, node.scope.workflow.closeout.acceptance, revision);
       const gates = distinct([...closeoutGates(turn, node.scope, revision), ...acceptance]);
       const check = { node, gates, revision, diffBase: target.commit, artifacts: artifactsAfter(node) };

@@ -1,4 +1,5 @@
 // A run that this process owns, and so may append to.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { secretNames } from "../core/actions.ts";
 import { reduce } from "../core/reduce/index.ts";
@@ -19,6 +20,7 @@ import { findSecrets, type Secrets } from "../process/secrets.ts";
 import { type RunView, viewOf } from "../views/run.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
+import { newWorld } from "./world.ts";
 
 const RETRY_MS = 25;
 const MAX_VISIT_MS = 5000;
@@ -78,15 +80,7 @@ export class OwnedRun {
     this.secrets = findSecrets(site.env, secretNames(manifest.workflow));
     this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
     const root = manifest.git && site.repo ? site.repo.root : manifest.root;
-    this.world = {
-      now: Date.now(),
-      random: Math.random,
-      env: site.env,
-      folder: this.paths.folder,
-      root,
-      providers: [],
-      wait: false,
-    };
+    this.world = newWorld({ env: site.env, folder: this.paths.folder, root });
   }
 
   /** Applies an event. It is on disk only after `flush`, so no effect may come before that. */

@@ -1,9 +1,11 @@
 // A light summary of every stored run. Each is cached in the run's folder, so that listing replays no journal twice.
+
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { goalOf } from "../core/actions.ts";
 import { isFault } from "../core/faults.ts";
 import type { State } from "../core/state.ts";
+import { newTurn } from "../core/turn.ts";
 import { runIds, runPaths } from "../journal/store.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Usage } from "../model/failure.ts";
@@ -14,6 +16,7 @@ import { countSteps, type StepCounts } from "../views/counts.ts";
 import { viewOf } from "../views/run.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
+import { newWorld } from "./world.ts";
 
 export interface RunSummary {
   run: string;
@@ -126,10 +129,9 @@ function summarize({ state, paths: { folder } }: StoredRun, live: boolean): RunS
 
 /** Rendered with no environment, so that nothing of the reader's ends up in the cache. */
 export function goalText(state: State, folder: string): string {
-  const { root } = state.manifest;
-  const world = { now: state.updatedAt, random: Math.random, env: {}, folder, root, providers: [], wait: false };
+  const world = newWorld({ env: {}, folder, root: state.manifest.root });
   try {
-    return goalOf({ state, world, wakeAt: Infinity, lacks: new Set() }, state.root.scope).trim();
+    return goalOf(newTurn(state, world), state.root.scope).trim();
   } catch (error) {
     if (isFault(error)) return "";
     throw error;

@@ -1,13 +1,16 @@
 // The workflow's `notify`: webhooks that hear when a run needs a person, or has finished.
+
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { scopeContext } from "../../core/context.ts";
 import type { State } from "../../core/state.ts";
+import { newTurn } from "../../core/turn.ts";
 import { renderText } from "../../definition/expression/index.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { Notify } from "../../model/workflow.ts";
 import { unseal } from "../../process/seal.ts";
 import type { Observer, Watched } from "../../runtime/drive.ts";
+import { newWorld } from "../../runtime/world.ts";
 import { warn, within } from "../parting.ts";
 import { endOf, type Notification, notificationsOf } from "./happenings.ts";
 import { post } from "./post.ts";
@@ -76,9 +79,8 @@ class Webhook {
   }
 
   #url({ state, site: { env } }: Watched): URL {
-    const { root } = state.manifest;
-    const world = { now: state.updatedAt, random: Math.random, env, folder: "", root, providers: [], wait: false };
-    const context = scopeContext({ state, world, wakeAt: Infinity, lacks: new Set() }, state.root.scope);
+    const world = newWorld({ env, folder: "", root: state.manifest.root });
+    const context = scopeContext(newTurn(state, world), state.root.scope);
     // A run that nobody drives is read with placeholders for its secrets.
     const text: string = JSON.parse(unseal(JSON.stringify(renderText(this.notify.url, context).trim()), env));
     if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
