@@ -1,8 +1,9 @@
 // The tree of steps: making nodes, linking siblings, and walking.
-import { analyse } from "../definition/expression/index.ts";
+
 import type { Json } from "../model/json.ts";
 import type { Step } from "../model/workflow.ts";
 import { remainingPaths } from "../plan/graph.ts";
+import { filtersItems } from "./expansion.ts";
 import { memoize } from "./memoize.ts";
 import { refresh, setPhase } from "./phase.ts";
 import type { AttemptRecord, Node, NodeStep, Progress, Scope, State } from "./state.ts";
@@ -170,8 +171,7 @@ export function landedBy({ history }: State, { id, parent }: Node): AttemptRecor
 const splitForEach: (step: Step) => NodeStep = memoize((step) => {
   if (step.forEach === undefined) return step;
   const { forEach, dependsOn, loop, when, optional, always, approval, maxConcurrency, priority, ...rest } = step;
-  const perItem =
-    typeof when === "string" && analyse(when, { bare: true }).references.some(({ path }) => path[0] === "item");
+  const perItem = filtersItems(step);
   return {
     kind: "each",
     id: step.id,

@@ -1,9 +1,9 @@
 // A step's first move once its dependencies have ended: blocked, skipped, held, or opened.
+
 import {
   type Context,
   condition,
   ExpressionError,
-  evaluate,
   renderList,
   renderText,
   renderValue,
@@ -11,13 +11,12 @@ import {
 import { bindInputs } from "../definition/inputs.ts";
 import type { Claim, EventBody } from "../model/events.ts";
 import type { Json, JsonObject } from "../model/json.ts";
-import { MAX_STEPS } from "../model/limits.ts";
 import { oneLine } from "../model/text.ts";
 import type { Template } from "../model/workflow.ts";
 import { childKeys } from "../plan/children.ts";
-import { globFault } from "../plan/glob.ts";
 import { approvalsNeeded } from "./approval.ts";
 import { stepContext } from "./context.ts";
+import { checkRoom, renderGlobs } from "./expansion.ts";
 import { renderGroup } from "./groups.ts";
 import { blocksOthers, declaredChildren } from "./nodes.ts";
 import { fingerprintOf, reusableResult } from "./reuse.ts";
@@ -59,22 +58,6 @@ export function open(turn: Turn, node: Node): EventBody {
   }
 }
 
-export function checkRoom(state: State, more: number): void {
-  // The root is no step.
-  if (state.nodes.size - 1 + more > MAX_STEPS) {
-    throw new ExpressionError(`it would take the run past the limit of ${MAX_STEPS.toLocaleString("en")} steps`);
-  }
-}
-
-export function renderGlobs(templates: Template[], context: Context): string[] {
-  const globs = renderList(templates, context);
-  for (const glob of globs) {
-    const fault = globFault(glob);
-    if (fault) throw new ExpressionError(`the glob "${oneLine(glob)}" ${fault}`);
-  }
-  return globs;
-}
-
 function claimOf(turn: Turn, node: Node, context: Context): Claim | undefined {
   const { step, parent } = node;
   const writes = step.writes ? renderGlobs(step.writes, context) : defaultWrites(node);
@@ -91,7 +74,7 @@ function defaultWrites(node: Node): string[] | undefined {
 }
 
 function itemsOf(state: State, source: Json[] | Template, context: Context): { key: string; value: Json }[] {
-  const items = (typeof source === "string" ? evaluate(source, context) : renderValue(source, context)) ?? [];
+  const items = renderValue(source, context) ?? [];
   if (!Array.isArray(items))
     throw new ExpressionError(`forEach needs a list, and got ${oneLine(JSON.stringify(items), 80)}`);
   checkRoom(state, items.length);

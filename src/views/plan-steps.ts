@@ -1,11 +1,11 @@
 // Expands a workflow as far as its text and inputs allow, running nothing.
+import { filtersItems, renderGlobs } from "../core/expansion.ts";
 import {
   analyse,
   type Context,
   condition,
   ExpressionError,
   isTemplate,
-  renderList,
   renderText,
   renderValue,
 } from "../definition/expression/index.ts";
@@ -17,7 +17,6 @@ import type { Team } from "../model/team.ts";
 import { oneLine } from "../model/text.ts";
 import type { Step, StepOptions, Workflow } from "../model/workflow.ts";
 import { childKeys } from "../plan/children.ts";
-import { globFault } from "../plan/glob.ts";
 import { declaredWrites } from "../plan/writes.ts";
 
 export interface PlanStep {
@@ -104,8 +103,7 @@ function add(all: Expanded[], step: Step, parent: string | null, scope: Scope): 
 function settle(entry: Expanded, step: Step, outer: Scope): [Step, Scope][] {
   const { atRunTime } = entry.step;
   const { when, forEach } = step;
-  const perItem =
-    forEach !== undefined && typeof when === "string" && reads(when, true).some(([name]) => name === "item");
+  const perItem = filtersItems(step);
   if (when !== undefined && !perItem) {
     if (typeof when === "string" && !isKnown(when, outer, true)) atRunTime.push("when");
     else entry.step.skipped = !condition(when, contextOf(outer));
@@ -141,12 +139,7 @@ function writesOf(step: Step, scope: Scope): KnownWrites {
   const templates = declaredWrites(step, scope.team);
   if (scope.writes && !step.writes && (step.kind === "run" || templates.length > 0)) return scope.writes;
   const known = templates.filter((template) => isKnown(template, scope));
-  const globs = renderList(known, contextOf(scope));
-  for (const glob of globs) {
-    const fault = globFault(glob);
-    if (fault) throw new UserError(`the glob "${oneLine(glob)}" ${fault}`);
-  }
-  return { globs, complete: known.length === templates.length };
+  return { globs: renderGlobs(known, contextOf(scope)), complete: known.length === templates.length };
 }
 
 function inside(step: Step, scope: Scope): Scope {
@@ -204,14 +197,10 @@ function sharingOf(step: Step, scope: Scope): Expanded["sharing"] {
 function isKnown(value: Json, scope: Scope, bare = false): boolean {
   if (typeof value !== "string") return Object.values(value ?? {}).every((entry) => isKnown(entry, scope));
   if (!bare && !isTemplate(value)) return true;
-  return reads(value, bare).every(([context, name]) => {
+  return analyse(value, { bare }).references.every(({ path: [context, name] }) => {
     if (context !== "inputs") return context === "item" && scope.item !== undefined;
     return name ? !scope.unknownInputs.has(name) : scope.unknownInputs.size === 0;
   });
-}
-
-function reads(text: string, bare: boolean): (string | null)[][] {
-  return analyse(text, { bare }).references.map(({ path }) => path);
 }
 
 const NO_RUN = { id: "", base: null, branch: null, diff: null };
