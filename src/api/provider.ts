@@ -1,4 +1,5 @@
 // A program's own function as an agent. It gets the time limits and the accounting that agent CLIs get.
+
 import { promptWithInstructions } from "../agents/adapter.ts";
 import { agentEnvironment } from "../agents/environment.ts";
 import { reportedUsage } from "../agents/fields.ts";
@@ -7,6 +8,7 @@ import * as registry from "../agents/registry.ts";
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
 import { FAILURE_KINDS, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
+import { MAX_TIMER_MS } from "../model/limits.ts";
 import { oneLine } from "../model/text.ts";
 
 export type Provider = (call: ProviderCall) => ProviderReply | Promise<ProviderReply>;
@@ -42,7 +44,6 @@ export type ProviderReply =
 
 /** A function cannot be killed, so one that ignores its signal is left behind after this long. */
 const GRACE_MS = 5000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Makes `provider: NAME` valid in this process's teams. */
 export function registerProvider(name: string, provider: Provider): void {

@@ -2,11 +2,11 @@
 import { dirname, posix } from "node:path";
 import { type Context, ExpressionError, renderShell, renderText } from "../definition/expression/index.ts";
 import type { AgentAction, Checkout, CommandAction, JobBase } from "../model/job.ts";
+import { memoize } from "../model/memoize.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Agent, Role } from "../model/team.ts";
 import type { Template, Workflow } from "../model/workflow.ts";
 import { renderEnv, scopeContext, scopeEnv } from "./context.ts";
-import { memoize } from "./memoize.ts";
 import { declaredChildren } from "./nodes.ts";
 import { DEFAULT_IDLE_TIMEOUT } from "./settings.ts";
 import type { NodeStep, Scope } from "./state.ts";

@@ -2,6 +2,7 @@
 import { analyse, type Context, renderList, renderShell, renderText } from "../definition/expression/index.ts";
 import type { AttemptJob, Task } from "../model/job.ts";
 import type { Json } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import { runRefs } from "../model/run.ts";
 import type { Agent, Role, Team } from "../model/team.ts";
 import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
@@ -10,7 +11,6 @@ import { envOf, scopeContext, stepContext } from "./context.ts";
 import { renderGlobs } from "./expansion.ts";
 import { unlessFaulty } from "./faults.ts";
 import { readyGates } from "./gates.ts";
-import { memoize } from "./memoize.ts";
 import { lineage } from "./nodes.ts";
 import { planSchema } from "./plan-schema.ts";
 import { inherited, roleOf, scopesOf, setter, timeoutOf } from "./settings.ts";

@@ -1,6 +1,8 @@
 // `landWith`: steps that land or are evicted together.
+
 import { renderText } from "../definition/expression/index.ts";
 import type { EventBody } from "../model/events.ts";
+import { groupBy } from "../model/group-by.ts";
 import type { Template } from "../model/workflow.ts";
 import { stepContext } from "./context.ts";
 import { unlessFaulty } from "./faults.ts";
@@ -57,12 +59,5 @@ export function blockBrokenGroup(turn: Turn): EventBody | undefined {
 
 /** Steps in order, with the members of a group together. */
 export function unitsOf(nodes: Iterable<Node>): Node[][] {
-  const units = new Map<string | Node, Node[]>();
-  for (const node of nodes) {
-    const key = groupOf(node) ?? node;
-    const unit = units.get(key) ?? [];
-    units.set(key, unit);
-    unit.push(node);
-  }
-  return [...units.values()];
+  return [...groupBy(nodes, (node) => groupOf(node) ?? node).values()];
 }

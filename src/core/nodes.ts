@@ -1,10 +1,10 @@
 // The tree of steps: making nodes, linking siblings, and walking.
 
 import type { Json } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import type { Step } from "../model/workflow.ts";
 import { remainingPaths } from "../plan/graph.ts";
 import { filtersItems } from "./expansion.ts";
-import { memoize } from "./memoize.ts";
 import { refresh, setPhase } from "./phase.ts";
 import type { AttemptRecord, Node, NodeStep, Progress, Scope, State } from "./state.ts";
 

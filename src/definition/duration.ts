@@ -1,7 +1,7 @@
+import { MAX_TIMER_MS } from "../model/limits.ts";
+
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
-/** Node's timers fire at once when they are given more than this, about 24 days. */
-const LONGEST = 2 ** 31 - 1;
 
 /** Milliseconds in `500ms`, `30s`, `1h30m` or `0`; undefined for anything else. */
 export function parseDuration(text: string): number | undefined {
@@ -13,7 +13,7 @@ export function parseDuration(text: string): number | undefined {
     length += part.length;
   }
   if (length === 0 || length < text.length) return undefined;
-  return total === 0 ? 0 : Math.min(Math.max(1, Math.round(total)), LONGEST);
+  return total === 0 ? 0 : Math.min(Math.max(1, Math.round(total)), MAX_TIMER_MS);
 }
 
 /** The exact inverse of parseDuration, in the largest unit that divides `ms`. */

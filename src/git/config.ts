@@ -1,3 +1,4 @@
+import { memoize } from "../model/memoize.ts";
 import { fields, git } from "./command.ts";
 import type { Repository } from "./repository.ts";
 
@@ -6,14 +7,10 @@ export interface Setting {
   value: string;
 }
 
-const read = new WeakMap<Repository, Promise<Setting[]>>();
-
 /** Every setting that applies in the user's checkout, weakest first. Read once for each Repository. */
-export function settingsOf(repo: Repository): Promise<Setting[]> {
-  const settings = read.get(repo) ?? git(repo, ["config", "--list", "-z"]).then((text) => fields(text).map(parse));
-  read.set(repo, settings);
-  return settings;
-}
+export const settingsOf: (repo: Repository) => Promise<Setting[]> = memoize(async (repo) =>
+  fields(await git(repo, ["config", "--list", "-z"])).map(parse),
+);
 
 function parse(field: string): Setting {
   const end = field.indexOf("\n");

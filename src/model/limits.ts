@@ -5,3 +5,6 @@ export const MAX_INCLUDE_DEPTH = 16;
 export const MAX_INLINE_OUTPUT_BYTES: number = 1024 * 1024;
 /** Linux refuses a single argument or variable over 128 KiB. */
 export const MAX_COMMAND_BYTES = 120_000;
+
+/** Node runs a longer timer at once. It is about 24 days. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;

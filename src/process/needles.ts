@@ -1,3 +1,5 @@
+import { groupBy } from "../model/group-by.ts";
+
 export interface Hit {
   start: number;
   needle: string;
@@ -8,12 +10,12 @@ const ANCHOR_LENGTH = 8;
 /** Finds any of several strings, of any length, in one pass. */
 export class Needles {
   private readonly anchors: RegExp;
-  private readonly byFirst = new Map<string | undefined, string[]>();
+  private readonly byFirst: Map<string | undefined, string[]>;
   private readonly longest: number;
 
   constructor(needles: Iterable<string>) {
     const sorted = [...new Set(needles)].sort((a, b) => b.length - a.length);
-    for (const needle of sorted) this.byFirst.set(needle[0], [...(this.byFirst.get(needle[0]) ?? []), needle]);
+    this.byFirst = groupBy(sorted, (needle) => needle[0]);
     const anchors = sorted.map((needle) => needle.slice(0, ANCHOR_LENGTH).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     this.anchors = new RegExp([...new Set(anchors)].join("|") || "(?!)", "g");
     this.longest = sorted[0]?.length ?? 0;

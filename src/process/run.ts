@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../model/errors.ts";
+import { MAX_TIMER_MS } from "../model/limits.ts";
 import type { Identity } from "./identity.ts";
 import type { Ending, Launcher } from "./launcher.ts";
 import { markOf } from "./marks.ts";
@@ -30,8 +31,6 @@ export type RunResult = Ending | { end: "timeout" | "idle" | "aborted" | "stoppe
 /** The time between SIGTERM and SIGKILL. */
 const GRACE_MS = 1000;
 const LEFTOVER_GRACE_MS = 100;
-/** Node runs a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Runs a child under supervision. When this settles, all output has been delivered and no descendant is alive.

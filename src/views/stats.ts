@@ -1,10 +1,10 @@
 // Sums over many runs.
 import type { State } from "../core/state.ts";
 import type { Event } from "../model/events.ts";
+import { groupBy } from "../model/group-by.ts";
 import type { RunStatus } from "../model/run.ts";
 import { type Account, addCost, Book, type Cost, FREE, type Rate } from "./effectiveness/ledger.ts";
 import { effectivenessOf } from "./effectiveness.ts";
-import { groupBy } from "./group-by.ts";
 import { statusOf } from "./run.ts";
 
 /** The little that is kept of each run. `ms` is its active time. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentCall, AgentOutcome, AgentTask } from "../../model/agent-call.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
+import { MAX_TIMER_MS } from "../../model/limits.ts";
 import { agentEnvironment } from "../environment.ts";
 import { reportedUsage } from "../fields.ts";
 import { failed, outOfTime, thrownFailure } from "../outcome.ts";
@@ -9,8 +10,6 @@ import { readReplies } from "../reply.ts";
 import { endFailure, supervise } from "../supervise.ts";
 import { editFiles } from "./edit.ts";
 import { placeholders, replyFor, type ScriptedReply } from "./replies.ts";
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Stands in for an agent: acts out each task's reply, then gives the final text that a real one would. */
 export async function playScript(call: AgentCall): Promise<AgentOutcome> {
@@ -47,7 +46,7 @@ async function act(
   const left = (): number => Math.max(1, deadline - Date.now());
   const wait = async (ms: number): Promise<boolean> => {
     const inTime = ms < left();
-    await sleep(Math.min(ms, left(), LONGEST_TIMER), undefined, { signal: call.signal });
+    await sleep(Math.min(ms, left(), MAX_TIMER_MS), undefined, { signal: call.signal });
     return inTime;
   };
   if (reply.delay && !(await wait(reply.delay))) return outOfTime("timeout", call);

@@ -1,9 +1,9 @@
 // The few things that a workflow's author can change, ranked by the share of the run's time or money that they took.
 import type { Failure } from "../../model/failure.ts";
+import { groupBy } from "../../model/group-by.ts";
 import type { Manifest } from "../../model/run.ts";
 import { formatDuration, formatUsd, listSome, plural } from "../../model/text.ts";
 import type { Effectiveness } from "../effectiveness.ts";
-import { groupBy } from "../group-by.ts";
 import type { Hold } from "./holds.ts";
 import { addCost, type Cost, FREE, type Setback } from "./ledger.ts";
 
