@@ -1,4 +1,17 @@
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 
 /** Readers see the old content or the new, also after a power cut. The folder must exist. */
@@ -31,4 +44,30 @@ export function readText(file: string): string {
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException).code;
+}
+
+/** 0 for a file that is not there yet. */
+export function sizeOf(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** Throws if the file is not there. */
+export function readFrom(file: string, offset: number, most = Infinity): Buffer {
+  const fd = openSync(file, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(most, fstatSync(fd).size - offset)));
+    return buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, offset));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The same for a log, which exists only once it has a byte. */
+export function readChunk(file: string, offset: number, most: number): Buffer {
+  return sizeOf(file) > offset ? readFrom(file, offset, most) : Buffer.alloc(0);
+}
+
+export function append(file: string, data: Uint8Array | string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  appendFileSync(file, data);
 }

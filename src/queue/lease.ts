@@ -1,7 +1,7 @@
 // A worker's side of one job: its calls to the run, and the files that go each way.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { append } from "./chunks.ts";
+import { append } from "../process/files.ts";
 import { randomId } from "./envelope.ts";
 import type { Link } from "./link.ts";
 import { Outbox } from "./outbox.ts";

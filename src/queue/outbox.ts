@@ -1,6 +1,6 @@
 // What a job has written that its run does not have yet.
 import { join } from "node:path";
-import { readChunk, sizeOf } from "./chunks.ts";
+import { readChunk, sizeOf } from "../process/files.ts";
 import { CHUNK_BYTES, type Chunk, type Report } from "./protocol.ts";
 
 export class Outbox {

@@ -1,5 +1,6 @@
 // Reading stored runs. Nothing here writes, or needs to own the run.
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+
+import { existsSync, readFileSync } from "node:fs";
 import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state.ts";
 import { distrustApproval, extendTrail } from "../core/trail.ts";
@@ -10,6 +11,7 @@ import { messageOf, UserError } from "../model/errors.ts";
 import type { Event } from "../model/events.ts";
 import { type Manifest, RUN_FORMAT } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
+import { readFrom } from "../process/files.ts";
 import { lockOwner } from "../process/lock.ts";
 import { type RunView, viewOf } from "../views/run.ts";
 import type { Site } from "./site.ts";
@@ -128,15 +130,5 @@ function holdsFor(site: Site, id: string, test: ((state: State) => boolean) | un
     // A run that cannot be read waits for nothing, and must not stand in the way of the others.
     if (error instanceof UserError) return false;
     throw error;
-  }
-}
-
-function readFrom(file: string, offset: number): Buffer {
-  const fd = openSync(file, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(fd).size - offset));
-    return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, offset));
-  } finally {
-    closeSync(fd);
   }
 }
