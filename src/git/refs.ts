@@ -16,6 +16,19 @@ export async function setRefs(repo: Repository, commits: Map<string, string>): P
   await transact(repo, [...commits.keys()], commands);
 }
 
+/** All of them or none. A ref without `from` must not exist, and one without `to` is deleted. */
+export async function moveRefs(repo: Repository, moves: { ref: string; from?: string; to?: string }[]): Promise<void> {
+  const commands = moves.flatMap(({ ref, from, to }) => {
+    const none = "0".repeat((from ?? to ?? "").length);
+    return [`update ${ref}`, to ?? none, from ?? none];
+  });
+  await transact(
+    repo,
+    moves.map(({ ref }) => ref),
+    commands,
+  );
+}
+
 export async function deleteRefs(repo: Repository, refs: Iterable<string>): Promise<void> {
   const names = [...new Set(refs)];
   const commands = names.flatMap((ref) => [`delete ${ref}`, ""]);

@@ -17,9 +17,22 @@ export const NARROW_FETCH = [
   "--no-recurse-submodules",
 ];
 
+/** Pushes commits and nothing else, whatever the user's settings would send along. */
+export const NARROW_PUSH = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"];
+
 /** Whether these commits have LFS files, which git-lfs would move in hooks. crew runs no hooks. */
 export async function usesLfs(repo: Repository, commits: string[]): Promise<boolean> {
   if (!(await setting(repo, "filter.lfs.process"))) return false;
   const search = ["grep", "--quiet", "filter=lfs", ...commits, "--", ":(glob)**/.gitattributes"];
   return (await runGit(repo, search, { allow: [1] })).code === 0;
+}
+
+const ADDRESS =
+  /^(?!file:)(?:[\w+]+:\/\/(?:[^/]*@)?([^/]*?)(?::\d*)?\/|(?:[^/]*@)?([^/:]+):(?!\/\/))\/*(.*?)(?:\.git)?\/*$/;
+
+/** Host and path, which the ssh and https URLs of a repository have in common. Undefined for a local folder. */
+export function addressOf(url: string): { host: string; path: string } | undefined {
+  const [, urlHost, sshHost, path = ""] = ADDRESS.exec(url) ?? [];
+  const host = urlHost ?? sshHost;
+  return host ? { host, path } : undefined;
 }

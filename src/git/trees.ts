@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { OBJECT_ID } from "../model/revision.ts";
 import { configFlags, git, type Place, terminated } from "./command.ts";
 import type { Repository } from "./repository.ts";
 
@@ -19,7 +20,6 @@ export interface Difference {
 export const ABSENT = "000000";
 export const GITLINK = "160000";
 
-const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 const REMEMBERED = 64;
 const recent = new Map<string, Difference[]>();
 

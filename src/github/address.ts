@@ -1,17 +1,15 @@
 // Which GitHub, and which repository on it.
+import { addressOf } from "../git/remote.ts";
 import { UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
 
 const NAME = /^[\w-]+\/(?!\.+$)[\w.-]+$/;
-const REMOTE = /^(?:(?:https?|ssh|git|git\+ssh):\/\/(?:[^/]*@)?([^/:]+)(?::\d*)?\/|(?:[^/@]*@)?([^/:]+):(?!\/\/))(.+)$/;
 /** github.com, or an alias from an ssh config, such as github.com-work or work. */
 const PUBLIC_HOST = /^(?:(?:www\.|ssh\.)?github\.com(?:-[\w-]+)?|[^.]+)$/i;
 
 /** "owner/name", from the remote's URL, or from GITHUB_REPOSITORY where that names none. */
 export function repositoryOf(env: Record<string, string>, remoteUrl: string | undefined): string {
-  const [, urlHost, sshHost, path = ""] = REMOTE.exec(remoteUrl ?? "") ?? [];
-  const host = urlHost ?? sshHost;
-  const named = path.replace(/^\/+/, "").replace(/(?:\.git)?\/*$/, "");
+  const { host, path: named = "" } = addressOf(remoteUrl ?? "") ?? {};
   if (host && NAME.test(named)) {
     if (env.GITHUB_API_URL || PUBLIC_HOST.test(host)) return named;
     // A repository of the same name on github.com would be somebody else's, and the token is not meant for it.

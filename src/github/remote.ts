@@ -1,7 +1,8 @@
 // The repository's remote. No push is ever forced, so nobody's commits can be overwritten.
+
 import { mergeBase } from "../git/combine.ts";
 import { git } from "../git/command.ts";
-import { NARROW_FETCH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
+import { NARROW_FETCH, NARROW_PUSH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
 import { type Repository, resolveRevision } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
@@ -35,10 +36,7 @@ export class Remote {
 
   async push(commit: string, branch: string): Promise<void> {
     if (await usesLfs(this.repo, [commit])) await this.#ask(["lfs", "push"], commit);
-    await this.#ask(
-      ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no"],
-      `${commit}:refs/heads/${branch}`,
-    );
+    await this.#ask(NARROW_PUSH, `${commit}:refs/heads/${branch}`);
   }
 
   #ask(command: string[], what: string): Promise<string> {

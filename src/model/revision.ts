@@ -15,3 +15,5 @@ export interface Work extends Revision {
   /** A commit of the followed branch, which landing keeps as second parent. */
   merges?: string;
 }
+
+export const OBJECT_ID: RegExp = /^[0-9a-f]{40}([0-9a-f]{24})?$/;

@@ -1,18 +1,19 @@
 // The git remote through which commits travel. There each commit has a ref named after it, so no push can replace
 // what another side has pushed.
+
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { git } from "../git/command.ts";
 import { setting } from "../git/config.ts";
-import { NARROW_FETCH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
+import { addressOf, NARROW_FETCH, NARROW_PUSH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { findSecrets } from "../process/secrets.ts";
 
 const TRANSFER_MS = 10 * 60_000;
 const RETRY_AFTER_MS = [200, 1000, 3000];
-const PUSH = ["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+const PUSH = [...NARROW_PUSH, "--no-verify", "--no-signed"];
 
 export class Remote {
   readonly #stop = new AbortController();
@@ -94,13 +95,9 @@ function refOf(run: string, commit: string): string {
   return `refs/crew-queue/${run}/${commit}`;
 }
 
-/** Host and path, which the ssh and https URLs of a repository have in common. */
 function repositoryOf(url: string, root: string): string {
-  const [, host, path] =
-    /^(?!file:)[\w+]+:\/\/(?:[^/]*@)?([^/]*?)(?::\d+)?\/(.*)$/.exec(url) ??
-    /^(?!file:)(?:[^/]*@)?([^/:]+):\/?(.*)$/.exec(url) ??
-    [];
-  if (host) return `${host}/${path?.replace(/(\.git)?\/*$/, "")}`.toLowerCase();
+  const address = addressOf(url);
+  if (address) return `${address.host}/${address.path}`.toLowerCase();
   const folder = resolve(root, url.replace(/^file:\/\//, ""));
   return existsSync(folder) ? realpathSync(folder) : folder;
 }

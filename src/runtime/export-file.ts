@@ -1,4 +1,5 @@
 // The file that carries a run: a gzipped tar whose first entry lists the others, each with its size and checksum.
+
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, mkdirSync, mkdtempSync, statfsSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -9,6 +10,7 @@ import { z } from "zod";
 import { remove } from "../git/files.ts";
 import { RUN_ID } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
+import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT, runRefs } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import { errorCode } from "../process/files.ts";
@@ -20,7 +22,6 @@ export const LFS = "lfs/";
 
 /** What jobs leave in a run's folder. Files that crew writes on demand are written again from the journal. */
 export const JOB_FILE: RegExp = /^(logs\/\d{1,9}\.log|prompts\/\d{1,9}\.md|files\/whole-\d{1,9}-\d{1,9})$/;
-export const OBJECT_ID: RegExp = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 
 const MB = 2 ** 20;
 /** These are read into memory. */

@@ -5,8 +5,9 @@ import { z } from "zod";
 import { decodeRecords } from "../journal/records.ts";
 import { runPaths } from "../journal/store.ts";
 import { isObject } from "../model/json.ts";
+import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT } from "../model/run.ts";
-import { type Contents, isOwnRef, JOB_FILE, OBJECT_ID, parsed, refuseNewerFormat } from "./export-file.ts";
+import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-file.ts";
 import { StoredRun } from "./stored.ts";
 
 const objectId = z.string().regex(OBJECT_ID);

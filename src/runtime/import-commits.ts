@@ -1,10 +1,10 @@
 // The git half of an import.
+
 import { join } from "node:path";
 import type { State } from "../core/state.ts";
-import { git, terminated } from "../git/command.ts";
 import { inspectPack } from "../git/pack.ts";
-import { forEachRef } from "../git/refs.ts";
-import { checkedOutAt, isAncestor, type Repository, resolveObjects } from "../git/repository.ts";
+import { forEachRef, moveRefs } from "../git/refs.ts";
+import { checkedOutAt, isAncestor, resolveObjects } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
 import { commitsInUse } from "./export.ts";
@@ -55,13 +55,4 @@ export async function prepareCommits(
     const back = moves.map(({ ref, from, to }) => ({ ref, from: to, to: from }));
     undos.push(() => moveRefs(repo, back));
   };
-}
-
-/** All of them or none. */
-async function moveRefs(repo: Repository, moves: { ref: string; from?: string; to?: string }[]): Promise<void> {
-  const commands = moves.flatMap(({ ref, from, to }) => {
-    const none = "0".repeat((from ?? to ?? "").length);
-    return [`update ${ref}`, to ?? none, from ?? none];
-  });
-  await git(repo, ["update-ref", "-m", "crew import", "-z", "--stdin"], { stdin: terminated(commands) });
 }
