@@ -1,4 +1,5 @@
 // What becomes of a parent, or of the run, when all its children have ended.
+
 import { renderValue } from "../definition/expression/index.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Json, JsonObject } from "../model/json.ts";
@@ -10,6 +11,7 @@ import { childReader, scopeContext, stepContext } from "./context.ts";
 import { mustFollow } from "./follow.ts";
 import { failureOf } from "./gates.ts";
 import { blocksOthers, childrenOf } from "./nodes.ts";
+import { isIdle } from "./phase.ts";
 import type { Node } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
 
@@ -19,7 +21,7 @@ export function concludeRun(turn: Turn): Decision | undefined {
   const { state } = turn;
   const { root } = state;
   // A job of a cancelled step may still be winding down.
-  if (state.errands.size > 0 || state.running.size > 0 || state.baselines.size > 0) return undefined;
+  if (!isIdle(state) || state.baselines.size > 0) return undefined;
   const unfinished = unfinishedChildren(root);
   if (unfinished.length > 0) {
     const goal = { verdict: "not-achieved" as const, reasons: [`did not finish: ${listSome(unfinished)}`] };

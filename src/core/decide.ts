@@ -11,6 +11,7 @@ import { onBehalfOf } from "./faults.ts";
 import { land } from "./merge-queue.ts";
 import { blocksOthers, lineage } from "./nodes.ts";
 import { open } from "./open.ts";
+import { asksPerson, isIdle } from "./phase.ts";
 import { afterFailure } from "./retry.ts";
 import { startAttempt } from "./start.ts";
 import type { Node, State } from "./state.ts";
@@ -29,7 +30,7 @@ function next(turn: Turn): Decision | undefined {
   const { state } = turn;
   const { root } = state;
   if (state.ended) return undefined;
-  const idle = state.running.size === 0 && state.errands.size === 0;
+  const idle = isIdle(state);
   if (state.cancelling || state.aborted) return idle ? { event: stop(state) } : undefined;
 
   const [due] = state.due;
@@ -67,7 +68,7 @@ function whenStuck(turn: Turn): Decision | undefined {
   const { state, world } = turn;
   const forced = startAttempt(turn, true);
   if (forced) return forced;
-  const needsPerson = state.asking.size > 0 || turn.lacks.size > 0 || state.approval?.status === "pending";
+  const needsPerson = asksPerson(state) || turn.lacks.size > 0;
   if (needsPerson) return world.wait ? undefined : { event: { type: "run-ended", status: "waiting" } };
 
   const [held] = state.held;

@@ -118,3 +118,13 @@ function toggle<T>(set: Set<T>, value: T, present: boolean): void {
   if (present) set.add(value);
   else set.delete(value);
 }
+
+/** Nothing is under way: no job, and no work on git. */
+export function isIdle({ running, errands }: State): boolean {
+  return running.size === 0 && errands.size === 0;
+}
+
+/** A plan waits for approval, or a step for an answer. */
+export function asksPerson({ approval, asking }: State): boolean {
+  return approval?.status === "pending" || asking.size > 0;
+}

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { closeoutGates } from "../core/closeout.ts";
 import { distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
+import { forgetFailures } from "../core/reduce/steering.ts";
 import { artifactsAfter } from "../core/settings.ts";
 import type { Turn } from "../core/turn.ts";
 import { newTurn } from "../core/turn.ts";
@@ -47,10 +48,7 @@ export async function judgeMerge(
   }, INBOX_MS);
   try {
     for (const job of [...state.running]) run.record(await jobs.recover(job));
-    // Asking again is a person's retry: they may have installed a tool or mended a key.
-    for (const [key, { verdict }] of state.evidence) if (verdict !== "pass") state.evidence.delete(key);
-    state.unanswered.clear();
-    state.troubles.clear();
+    forgetFailures(state);
     for (;;) {
       if (fault) throw fault;
       if (signal?.aborted || state.rejected) return { verdict: "inconclusive", findings: [] };

@@ -1,7 +1,9 @@
 // The document of `crew status --json`, which every other front end shows too.
+
 import { budgetSpent } from "../core/capacity.ts";
 import { ineffectiveSteps } from "../core/ineffective.ts";
 import { subtree } from "../core/nodes.ts";
+import { asksPerson, isIdle } from "../core/phase.ts";
 import type { State } from "../core/state.ts";
 import type { Usage } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
@@ -89,13 +91,12 @@ export function viewOf(state: State, vantage: Vantage): RunView {
 }
 
 export function statusOf(state: State, live: boolean): RunStatus {
-  const { ended, cancelling, paused, running, errands } = state;
+  const { ended, cancelling, paused } = state;
   if (cancelling && (ended || !live)) return "cancelled";
   if (ended) return paused && ended.status === "waiting" ? "paused" : ended.status;
   if (paused) return "paused";
   if (!live) return "interrupted";
-  const needsPerson = state.approval?.status === "pending" || state.asking.size > 0 || state.budget.reached;
-  return needsPerson && running.size === 0 && errands.size === 0 ? "waiting" : "running";
+  return (asksPerson(state) || state.budget.reached) && isIdle(state) ? "waiting" : "running";
 }
 
 /** A run that has not ended needs something more, as one that waits does. */

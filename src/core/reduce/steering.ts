@@ -23,9 +23,7 @@ export const steeringReducers: Reducers<SteeringEvent> = {
     }
   },
   retried(state, { steps }) {
-    for (const [key, { verdict }] of state.evidence) if (verdict !== "pass") state.evidence.delete(key);
-    state.unanswered.clear();
-    state.troubles.clear();
+    forgetFailures(state);
     for (const step of steps) reopen(state, nodeOf(state, step));
   },
   "cancel-requested"(state, { step }) {
@@ -61,6 +59,13 @@ export const steeringReducers: Reducers<SteeringEvent> = {
     state.deliveries.push(delivery);
   },
 };
+
+/** A person who asks again may have installed a tool or mended a key, so only passes still count. */
+export function forgetFailures(state: State): void {
+  for (const [key, { verdict }] of state.evidence) if (verdict !== "pass") state.evidence.delete(key);
+  state.unanswered.clear();
+  state.troubles.clear();
+}
 
 /** Gives a step that ended badly a new start, with everything that it held up. */
 export function reopen(state: State, node: Node): void {

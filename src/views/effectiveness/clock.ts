@@ -1,5 +1,7 @@
 // A clock that stands still while the run cannot work, so that nobody is charged for a person's lunch.
+
 import { budgetSpent, freeSlots } from "../../core/capacity.ts";
+import { asksPerson, isIdle } from "../../core/phase.ts";
 import type { State } from "../../core/state.ts";
 import type { Event } from "../../model/events.ts";
 
@@ -44,7 +46,7 @@ export class Clock {
     const ms = Math.max(0, event.at - from);
     this.#at = from + ms;
     if (ms === 0) return;
-    const idle = state.running.size === 0 && state.errands.size === 0;
+    const idle = isIdle(state);
     if (state.ended || this.#unattended.has(event) || (idle && needsPerson(state))) {
       this.#waiting += ms;
     } else if (idle && state.troubles.size > 0 && state.lanes.size > 0) {
@@ -66,7 +68,7 @@ export class Clock {
 }
 
 function needsPerson(state: State): boolean {
-  return state.paused || state.approval?.status === "pending" || state.asking.size > 0 || budgetSpent(state) >= 1;
+  return state.paused || asksPerson(state) || budgetSpent(state) >= 1;
 }
 
 /** How much active time had passed at a moment, in a run that began at `start`. */
