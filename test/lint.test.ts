@@ -1,7 +1,7 @@
 // Each rule's plain case is its example in docs/lint.md, which test/docs.test.ts runs.
 import { describe, expect, test } from "vitest";
 import { lintPlan } from "../src/lint/planned-tasks.ts";
-import { lintPaths } from "../src/runtime/load.ts";
+import { lintFiles } from "../src/runtime/load.ts";
 import { EVERY_KEY } from "./support/every-key.ts";
 import { project } from "./support/project.ts";
 
@@ -207,13 +207,13 @@ test.each([
   ["a team that is missing", ["missing-file"], { team: "./no.yaml", steps: [{ id: "a", role: "r", prompt: "x" }] }],
 ])("%s gives %j", (_, rules, workflow) => {
   const { dir } = project({ "w.yaml": workflow }, { git: false });
-  expect(lintPaths(["w.yaml"], { cwd: dir }).map(({ rule }) => rule)).toEqual(rules);
+  expect(lintFiles(["w.yaml"], { cwd: dir }).diagnostics.map(({ rule }) => rule)).toEqual(rules);
 });
 
 test("a provider registered through the library is known", () => {
   const { dir } = project({ "t.yaml": { agents: { a: { provider: "local" } } } }, { git: false });
-  expect(lintPaths(["t.yaml"], { cwd: dir })).toHaveLength(1);
-  expect(lintPaths(["t.yaml"], { cwd: dir, providers: ["local"] })).toEqual([]);
+  expect(lintFiles(["t.yaml"], { cwd: dir }).diagnostics).toHaveLength(1);
+  expect(lintFiles(["t.yaml"], { cwd: dir, providers: ["local"] }).diagnostics).toEqual([]);
 });
 
 describe("a planner's tasks", () => {

@@ -32,7 +32,7 @@ export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: str
   return orSetupFailure(bench, () =>
     pool.lease({
       ...request,
-      setup: checkout.setup,
+
       purpose: rescueRef ? "step" : "gate",
       rescueRef,
       env: { ...inherited, ...setupEnv },

@@ -4,8 +4,6 @@ import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import { fields, git, runGit, withoutGitLocation } from "./command.ts";
 
-export { GitError, git, withoutGitLocation } from "./command.ts";
-
 export interface Repository {
   /** The top of the user's checkout. */
   root: string;

@@ -9,12 +9,6 @@ import { setRef } from "./refs.ts";
 import { ownGitDir, type Repository, repositoryAt, resolveRevision } from "./repository.ts";
 import { buildTree, GITLINK, PLAIN_INDEX, setEntries } from "./trees.ts";
 
-/** What is uncommitted, relative to the root. A folder that is wholly untracked is listed file by file. */
-export async function checkoutStatus(repo: Repository): Promise<{ modified: string[]; untracked: string[] }> {
-  const { modified, untracked } = await status(repo);
-  return { modified, untracked };
-}
-
 interface Status {
   head: string;
   modified: string[];
@@ -23,7 +17,8 @@ interface Status {
   submodules: string[];
 }
 
-async function status(repo: Repository): Promise<Status> {
+/** What is uncommitted, relative to the root. A folder that is wholly untracked is listed file by file. */
+export async function checkoutStatus(repo: Repository): Promise<Status> {
   const args = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall"];
   const found: Status = { head: "", modified: [], untracked: [], submodules: [] };
   for (const line of fields(await git(repo, [...args, "--ignore-submodules=untracked"]))) {
@@ -40,7 +35,7 @@ async function status(repo: Repository): Promise<Status> {
 
 /** A commit on top of `base` with the files as they are on disk, untracked ones included; `base` if they are its. */
 export async function snapshotCheckout(repo: Repository, base: Revision): Promise<Revision> {
-  const { untracked, submodules } = await status(repo);
+  const { untracked, submodules } = await checkoutStatus(repo);
   const tree = await buildTree(repo, async (scratch, index) => {
     // The user's own index knows which files are unchanged, added by force, or left out of a sparse checkout.
     const theirs = join(ownGitDir(repo.root) ?? repo.gitDir, "index");
@@ -75,7 +70,7 @@ const MAX_READ_BYTES = 1 << 18;
 
 /** HEAD and a digest of each uncommitted file. Past MAX_NAMED files, the rest share one digest. */
 export async function fingerprintCheckout(repo: Repository): Promise<Record<string, string>> {
-  const { head, modified, untracked } = await status(repo);
+  const { head, modified, untracked } = await checkoutStatus(repo);
   const entries: [string, string][] = [];
   for (const path of [...modified, ...untracked]) entries.push([path, await digestOf(repo, path)]);
   const rest = entries.splice(MAX_NAMED);

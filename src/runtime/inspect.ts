@@ -1,8 +1,9 @@
 // What the closeout has to know about the history of the run's branch.
 import { nodeOf } from "../core/nodes.ts";
 import type { State } from "../core/state.ts";
+import { git } from "../git/command.ts";
 import { changesBetween } from "../git/commits.ts";
-import { countCommits, git, type Repository, resolveRevision } from "../git/repository.ts";
+import { countCommits, type Repository, resolveRevision } from "../git/repository.ts";
 import type { EventBody, EventOf } from "../model/events.ts";
 import { matcher } from "../plan/glob.ts";
 

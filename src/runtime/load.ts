@@ -46,10 +46,6 @@ export function loadWorkflow(fileOrName: string, options: LoadOptions): Loaded {
 }
 
 /** Every fault in these files, folders and named workflows; with none, in workflows/ and teams/. */
-export function lintPaths(paths: string[], options: LoadOptions): Diagnostic[] {
-  return lintFiles(paths, options).diagnostics;
-}
-
 export function lintFiles(
   paths: string[],
   options: LoadOptions,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { findRepository, type Repository, withoutGitLocation } from "../git/repository.ts";
+import { withoutGitLocation } from "../git/command.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
 import { crewHome } from "../process/paths.ts";
 
 /** Where crew was called. */

@@ -40,7 +40,7 @@ export function literalOf({ token, literal }: Literal): Json {
   return data.replacer("", literal) as Json;
 }
 
-export function isContext(node: Expr, name: string): boolean {
+function isContext(node: Expr, name: string): boolean {
   return node instanceof ContextAccess && node.name.lexeme.toLowerCase() === name;
 }
 
