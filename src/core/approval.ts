@@ -1,9 +1,9 @@
 // What has to wait for a person, and when to ask.
 
-import { digest } from "../model/digest.ts";
 import type { EventBody, Subject } from "../model/events.ts";
 import { memoize } from "../model/memoize.ts";
 import type { PlannedTask } from "../model/workflow.ts";
+import { digest } from "./digest.ts";
 import { declaredChildren, lineage, nodeOf, upstreamOf } from "./nodes.ts";
 import { tasksOf } from "./reduce/steps.ts";
 import { roleOf, scopesOf } from "./settings.ts";

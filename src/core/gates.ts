@@ -1,6 +1,5 @@
 // Judging a commit by gates: from evidence where there is some, by starting a job where there is none.
 import { type Context, renderText } from "../definition/expression/index.ts";
-import { digest } from "../model/digest.ts";
 import type { GatePurpose, GateRun } from "../model/events.ts";
 import type { Failure } from "../model/failure.ts";
 import type { CommandAction, GateJob } from "../model/job.ts";
@@ -12,6 +11,7 @@ import type { Gate } from "../model/workflow.ts";
 import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
 import { budgetSpent, freeInRole, freeSlots, takesSlot } from "./capacity.ts";
 import { renderEnv, scopeContext, scopeEnv, stepContext } from "./context.ts";
+import { digest } from "./digest.ts";
 import { ACCOUNT_FAILURES, chooseAgent, roleLadder } from "./providers.ts";
 import type { Evidence, Node, Scope } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";

@@ -1,10 +1,10 @@
 // Which agent of a ladder to call, given what is installed and how each account has fared.
 
-import { digest } from "../model/digest.ts";
 import type { AgentChoice } from "../model/events.ts";
 import type { Failure, FailureKind } from "../model/failure.ts";
 import { memoize } from "../model/memoize.ts";
 import { AGENT_CLIS, type Agent, type Team } from "../model/team.ts";
+import { digest } from "./digest.ts";
 import { roleOf, setter } from "./settings.ts";
 import type { Node, Scope, State, Trouble } from "./state.ts";
 import { type Turn, type World, wakeAt } from "./turn.ts";

@@ -1,11 +1,11 @@
 // `--reuse`: a step keeps an earlier run's result when nothing that decides it has changed.
 import { type Context, renderText } from "../definition/expression/index.ts";
-import { digest } from "../model/digest.ts";
 import type { Claim } from "../model/events.ts";
 import { replaceRunFiles } from "../model/run.ts";
 import { commandAction, goalOf } from "./actions.ts";
 import { cwdOf } from "./attempt-job.ts";
 import { envOf, renderEnv, scopeContext } from "./context.ts";
+import { digest } from "./digest.ts";
 import { childrenOf, lineage, upstreamOf } from "./nodes.ts";
 import { stepLadder } from "./providers.ts";
 import { roleOf } from "./settings.ts";

@@ -1,8 +1,8 @@
 // A plan's own hash covers its tasks. A journal can be carried to another clone, where any record of it may have been
 // altered, so a run that has stopped shows a longer hash, which covers all that led up to the plan as well.
 
-import { digest } from "../model/digest.ts";
 import type { Event } from "../model/events.ts";
+import { digest } from "./digest.ts";
 import type { State } from "./state.ts";
 
 /** These say nothing about what will run, and a resume that gets nowhere adds them. */

@@ -32,6 +32,7 @@ export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: str
   return orSetupFailure(bench, () =>
     pool.lease({
       ...request,
+      setup: checkout.setup,
 
       purpose: rescueRef ? "step" : "gate",
       rescueRef,

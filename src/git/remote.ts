@@ -28,11 +28,11 @@ export async function usesLfs(repo: Repository, commits: string[]): Promise<bool
 }
 
 const ADDRESS =
-  /^(?!file:)(?:[\w+]+:\/\/(?:[^/]*@)?([^/]*?)(?::\d*)?\/|(?:[^/]*@)?([^/:]+):(?!\/\/))\/*(.*?)(?:\.git)?\/*$/;
+  /^(?!file:)(?:([\w+]+):\/\/(?:[^/]*@)?([^/]*?)(?::\d*)?\/|(?:[^/]*@)?([^/:]+):(?!\/\/))\/*(.*?)(?:\.git)?\/*$/;
 
 /** Host and path, which the ssh and https URLs of a repository have in common. Undefined for a local folder. */
-export function addressOf(url: string): { host: string; path: string } | undefined {
-  const [, urlHost, sshHost, path = ""] = ADDRESS.exec(url) ?? [];
+export function addressOf(url: string): { scheme: string; host: string; path: string } | undefined {
+  const [, scheme = "ssh", urlHost, sshHost, path = ""] = ADDRESS.exec(url) ?? [];
   const host = urlHost ?? sshHost;
-  return host ? { host, path } : undefined;
+  return host ? { scheme, host, path } : undefined;
 }

@@ -16,7 +16,7 @@ export interface SetupContext {
   signal: AbortSignal;
 }
 
-interface SetupCommand {
+export interface SetupCommand {
   script: string;
   cwd: string;
   /** It runs scripts of the project's own, such as `prepare`, which often build it. */

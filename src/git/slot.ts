@@ -11,7 +11,7 @@ import { ensureFolder, inside, parentsOf, remove, statOf } from "./files.ts";
 import { setRef } from "./refs.ts";
 import { type Repository, resolveRevision } from "./repository.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
-import { detectSetup, runSetup, type SetupContext } from "./setup.ts";
+import { detectSetup, runSetup, type SetupCommand, type SetupContext } from "./setup.ts";
 import { SetupError } from "./setup-error.ts";
 import {
   builtPaths,
@@ -173,7 +173,7 @@ export class Slot {
   private async setUp(request: LeaseRequest, copies: string[]): Promise<string[]> {
     const { revision, setup: command } = request;
     const context = { ...request, env: this.env(request.env) };
-    const given = command ? [{ script: command, cwd: this.dir }] : [];
+    const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
     const commands = command === undefined ? detectSetup(this.dir, context) : given;
     if (commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
     const copied = copyIn(this.repo, this.dir, copies, request.copy);

@@ -4,13 +4,14 @@ import { UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
 
 const NAME = /^[\w-]+\/(?!\.+$)[\w.-]+$/;
+const SCHEME = /^(?:https?|ssh|git|git\+ssh)$/;
 /** github.com, or an alias from an ssh config, such as github.com-work or work. */
 const PUBLIC_HOST = /^(?:(?:www\.|ssh\.)?github\.com(?:-[\w-]+)?|[^.]+)$/i;
 
 /** "owner/name", from the remote's URL, or from GITHUB_REPOSITORY where that names none. */
 export function repositoryOf(env: Record<string, string>, remoteUrl: string | undefined): string {
-  const { host, path: named = "" } = addressOf(remoteUrl ?? "") ?? {};
-  if (host && NAME.test(named)) {
+  const { scheme = "", host, path: named = "" } = addressOf(remoteUrl ?? "") ?? {};
+  if (host && SCHEME.test(scheme) && NAME.test(named)) {
     if (env.GITHUB_API_URL || PUBLIC_HOST.test(host)) return named;
     // A repository of the same name on github.com would be somebody else's, and the token is not meant for it.
     if (!env.GITHUB_REPOSITORY) {

@@ -1,12 +1,12 @@
 // Reading stored runs. Nothing here writes, or needs to own the run.
 
 import { existsSync, readFileSync } from "node:fs";
+import { digest } from "../core/digest.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state.ts";
 import { distrustApproval, extendTrail } from "../core/trail.ts";
 import { decodeRecords, JournalDamage } from "../journal/records.ts";
 import { type RunPaths, runIds, runPaths } from "../journal/store.ts";
-import { digest } from "../model/digest.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import type { Event } from "../model/events.ts";
 import { type Manifest, RUN_FORMAT } from "../model/run.ts";

@@ -1,8 +1,8 @@
 // The routes that only look.
 import { basename } from "node:path";
 import { Hono } from "hono";
+import { digest } from "../core/digest.ts";
 import { findStep } from "../core/requests.ts";
-import { digest } from "../model/digest.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import { goalText, listRuns } from "../runtime/run-list.ts";

@@ -1,7 +1,7 @@
 // Which events people are told of, and what they are told.
 
+import { digest } from "../../core/digest.ts";
 import type { State } from "../../core/state.ts";
-import { digest } from "../../model/digest.ts";
 import type { Event } from "../../model/events.ts";
 import type { Usage } from "../../model/failure.ts";
 import type { Json } from "../../model/json.ts";

@@ -6,8 +6,8 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
 import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import { version } from "../../../package.json";
+import { digest } from "../../core/digest.ts";
 import type { State } from "../../core/state.ts";
-import { digest } from "../../model/digest.ts";
 import type { Observer } from "../../runtime/drive.ts";
 import type { StoredRun } from "../../runtime/stored.ts";
 import { warn, within } from "../parting.ts";

@@ -1,5 +1,5 @@
 // Turns a run's events into finished spans. It holds names and numbers only: no prompt, output or message.
-import { digest } from "../../model/digest.ts";
+import { digest } from "../../core/digest.ts";
 import type { AgentChoice, Event } from "../../model/events.ts";
 import type { Usage } from "../../model/failure.ts";
 
