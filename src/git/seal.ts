@@ -119,13 +119,17 @@ function writeInventory({ meta }: Where, inventory: Inventory): void {
   writeFileSync(join(meta, "inventory.json"), JSON.stringify([...inventory]));
 }
 
-/** Waits for the file system's clock to tick, so that any later change is strictly newer. */
+/** Only a clock that was set back takes longer to tick. */
+const MAX_TICK_MS = 3000;
+
+/** Waits until `find` itself would notice a change. A BSD one may compare whole seconds, whatever the file system keeps. */
 async function stamp(meta: string): Promise<void> {
   writeFileSync(join(meta, "sealed"), "sealed");
-  do {
-    await sleep(1);
+  for (let pause = 1, waited = 0; waited < MAX_TICK_MS; waited += pause, pause = Math.min(pause * 2, 100)) {
+    await sleep(pause);
     writeFileSync(join(meta, "tick"), "tick");
-  } while (statSync(join(meta, "tick")).mtimeMs === sealedAt(meta));
+    if ((await changedSinceSeal({ dir: meta, meta }, ["tick"], [])).length > 0) return;
+  }
 }
 
 const FOLDERS_PER_SEARCH = 500;
