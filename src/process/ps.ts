@@ -12,8 +12,7 @@ const OPTIONS = { env: { LC_ALL: "C", TZ: "UTC" }, encoding: "latin1", maxBuffer
 export const PS_TABLE: readonly string[] = [
   PS,
   process.platform === "darwin" ? "-axwwE" : "axwwe",
-  "-o",
-  "pid=,ppid=,pgid=,stat=,command=",
+  ...columns("pid", "ppid", "pgid", "stat", "command"),
 ];
 
 let latest: Promise<unknown> = Promise.resolve();
@@ -46,7 +45,7 @@ function parseTable(table: string): ProcessEntry[] {
 }
 
 export function startFromPs(pid: number): string | undefined {
-  const [state, ...date] = ps(["-o", "stat=,lstart=", "-p", String(pid)])
+  const [state, ...date] = ps([...columns("stat", "lstart"), "-p", String(pid)])
     .trim()
     .split(/[\s:]+/);
   return state && !state.startsWith("Z") ? date.join("-") : undefined;
@@ -56,4 +55,9 @@ function ps(args: string[]): string {
   const { stdout, error } = spawnSync(PS, args, OPTIONS);
   if (error) throw error;
   return stdout;
+}
+
+/** One flag each: by POSIX, all that follows an "=" is the column's heading, commas included. */
+function columns(...names: string[]): string[] {
+  return names.flatMap((name) => ["-o", `${name}=`]);
 }
