@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const pure = ["model", "definition", "plan", "lint", "core", "views"];
-const adapters = ["process", "journal", "git", "agents", "gates"];
+const adapters = ["process", "journal", "git", "workspace", "agents", "gates"];
 const engine = [...pure, ...adapters, "execute", "runtime"];
 const services = [...engine, "queue", "report", "github", "observers"];
 const mayImport = {
@@ -16,9 +16,10 @@ const mayImport = {
   process: ["model"],
   journal: ["model", "process"],
   git: ["model", "plan", "process"],
+  workspace: ["model", "plan", "process", "git"],
   agents: ["model", "plan", "process"],
   gates: ["model", "plan", "process"],
-  execute: ["model", "definition", "plan", "lint", "process", "git", "agents", "gates"],
+  execute: ["model", "definition", "plan", "lint", "process", "git", "workspace", "agents", "gates"],
   runtime: engine,
   queue: ["model", "process", "journal", "git", "agents", "execute"],
   report: engine,

@@ -1,6 +1,5 @@
 // The life of an attempt: lease a workspace, run, snapshot, check scope.
 import { changesBetween } from "../git/commits.ts";
-import type { Lease } from "../git/pool.ts";
 import { setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
@@ -8,6 +7,7 @@ import type { Failure, Usage } from "../model/failure.ts";
 import type { AttemptJob, AttemptResult, Checkout, Task, TaskResult } from "../model/job.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
+import type { Lease } from "../workspace/lease.ts";
 import type { Answer } from "./answer.ts";
 import { type Bench, leaseFor, orSetupFailure } from "./bench.ts";
 import { runCommand } from "./command.ts";

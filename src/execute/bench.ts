@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Lease, Pool } from "../git/pool.ts";
 import type { Repository } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Checkout, JobControl } from "../model/job.ts";
 import type { Log } from "../process/log.ts";
 import type { Secrets } from "../process/secrets.ts";
+import type { Lease } from "../workspace/lease.ts";
+import type { Pool } from "../workspace/pool.ts";
+import { SetupError } from "../workspace/setup-error.ts";
 
 /** What a job is done with. */
 export interface Bench extends JobControl {
@@ -27,7 +29,7 @@ export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was inte
 export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: string): Promise<Lease | Failure> {
   const { setupEnv, ...request } = checkout;
   const pool = await bench.pool();
-  const { installEnvironment } = await import("../git/workspace-secrets.ts");
+  const { installEnvironment } = await import("../workspace/secrets.ts");
   const inherited = checkout.setup ? bench.env : installEnvironment(bench.env, bench.root, bench.declared);
   return orSetupFailure(bench, () =>
     pool.lease({
@@ -48,7 +50,6 @@ export async function orSetupFailure<T>(bench: Bench, act: () => Promise<T>): Pr
   try {
     return await act();
   } catch (error) {
-    const { SetupError } = await import("../git/pool.ts");
     if (bench.signal.aborted) return INTERRUPTED;
     if (!(error instanceof SetupError)) throw error;
     return { kind: "setup", message: bench.secrets.mask(error.message), detail: bench.log.tail() };

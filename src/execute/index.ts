@@ -1,7 +1,6 @@
 // Does one job. A local run and a worker both come through here.
 import { join } from "node:path";
 import { installedProviders } from "../agents/registry.ts";
-import type { Pool } from "../git/pool.ts";
 import type { Repository } from "../git/repository.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
@@ -10,6 +9,7 @@ import { RUN_FILES } from "../model/run.ts";
 import { errorCode } from "../process/files.ts";
 import { openLog } from "../process/log.ts";
 import { findSecrets, isCredential, type Secrets } from "../process/secrets.ts";
+import type { Pool } from "../workspace/pool.ts";
 import { runAttempt } from "./attempt.ts";
 import { type Bench, INTERRUPTED } from "./bench.ts";
 import { runGate } from "./gate.ts";
@@ -29,7 +29,7 @@ export function localExecutor(machine: Machine): Executor {
   let pool: Promise<Pool> | undefined;
   let rescued: Promise<void> | undefined;
   const ownPool = (): Promise<Pool> => {
-    pool ??= import("../git/pool.ts").then(({ openPool }) => openPool(repo as Repository, home));
+    pool ??= import("../workspace/pool.ts").then(({ openPool }) => openPool(repo as Repository, home));
     return pool;
   };
   const knownSecrets = new Map<string, Secrets>();
@@ -41,7 +41,7 @@ export function localExecutor(machine: Machine): Executor {
     const known = knownSecrets.get(key);
     if (known) return known;
     const copied =
-      repo && copy.length > 0 ? await (await import("../git/workspace-secrets.ts")).copiedSecrets(repo, copy) : {};
+      repo && copy.length > 0 ? await (await import("../workspace/secrets.ts")).copiedSecrets(repo, copy) : {};
     // A variable that the job overrides is still a secret.
     const overridden = named.flatMap(([name, value]) =>
       env[name] && env[name] !== value ? [[`${name}_OUTER_SECRET`, env[name]]] : [],

@@ -3,13 +3,13 @@ import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { namesIn, remove, statOf } from "../git/files.ts";
-import { openPool } from "../git/pool.ts";
-import { pruneSlots } from "../git/prune.ts";
 import { deleteRefs, forEachRef } from "../git/refs.ts";
 import { RUN_ID, runIds, runPaths } from "../journal/store.ts";
 import { runRefs } from "../model/run.ts";
 import { acquireLock, lockOwner } from "../process/lock.ts";
 import { stopLeftovers } from "../process/run.ts";
+import { openPool } from "../workspace/pool.ts";
+import { pruneSlots } from "../workspace/prune.ts";
 import { assess, lastActive, type Remains } from "./clean-runs.ts";
 import type { Site } from "./site.ts";
 

@@ -1,8 +1,8 @@
 // Leases a workspace, edits it, says where, and waits to be killed.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openPool } from "../../src/git/pool.ts";
 import { findRepository, resolveRevision } from "../../src/git/repository.ts";
+import { openPool } from "../../src/workspace/pool.ts";
 
 async function main() {
   const repo = await findRepository(process.cwd(), process.env);

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { openPool } from "../../src/git/pool.ts";
+import { openPool } from "../../src/workspace/pool.ts";
 import { attach, LIST, rig } from "./rig.ts";
 
 const FILES = { "a.txt": "one\n", "src/b.txt": "two\n" };

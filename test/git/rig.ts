@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { onTestFinished } from "vitest";
 import { changesBetween, commitTree } from "../../src/git/commits.ts";
-import { openPool } from "../../src/git/pool.ts";
 import { findRepository, resolveRevision } from "../../src/git/repository.ts";
+import { openPool } from "../../src/workspace/pool.ts";
 import { project } from "../support/project.ts";
 
 export async function rig(files = {}) {

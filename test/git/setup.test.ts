@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { changesBetween, readBlob } from "../../src/git/commits.ts";
-import { SetupError } from "../../src/git/pool.ts";
+import { SetupError } from "../../src/workspace/setup-error.ts";
 import { attach, LIST, rig } from "./rig.ts";
 
 const FILES = { "package.json": "{}", "a.txt": "1\n2\n3\n", ".gitignore": "node_modules\ndist\n.env*\n*.o\n" };

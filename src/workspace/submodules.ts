@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { fields, git } from "../git/command.ts";
+import { digest } from "../git/files.ts";
+import { type Repository, repositoryAt, resolveRevision } from "../git/repository.ts";
 import type { Revision } from "../model/revision.ts";
 import { Checkout, type Link } from "./checkout.ts";
-import { fields, git } from "./command.ts";
-import { digest } from "./files.ts";
-import { type Repository, repositoryAt, resolveRevision } from "./repository.ts";
 import { SetupError } from "./setup-error.ts";
 
 /** The checkout of a submodule, fed from the user's copy of it. Undefined where they have none. */

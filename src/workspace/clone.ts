@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { formatConfig, identity, type Setting, setting, settingsOf } from "./config.ts";
-import { copyIndex, ensureFolder, remove, statOf } from "./files.ts";
-import { forEachRef } from "./refs.ts";
-import type { Repository } from "./repository.ts";
+import { formatConfig, identity, type Setting, setting, settingsOf } from "../git/config.ts";
+import { copyIndex, ensureFolder, remove, statOf } from "../git/files.ts";
+import { forEachRef } from "../git/refs.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Part } from "./submodules.ts";
 
 /**

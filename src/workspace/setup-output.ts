@@ -1,13 +1,13 @@
 // What set-up left in a workspace: how it is recorded, kept through resets, and told apart from a step's work.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fields, git, runGit } from "../git/command.ts";
+import { digest, digestFile, inside, parentsOf, remove, statOf } from "../git/files.ts";
+import { affectsSetup, isDependency, isLockfile } from "../git/package-managers.ts";
+import { type Difference, type Entry, GITLINK } from "../git/trees.ts";
 import { type Checkout, readable } from "./checkout.ts";
-import { fields, git, runGit } from "./command.ts";
-import { digest, digestFile, inside, parentsOf, remove, statOf } from "./files.ts";
-import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
 import { restoreSeal, type Size, seal, sealedAt, type Where } from "./seal.ts";
 import type { Part } from "./submodules.ts";
-import { type Difference, type Entry, GITLINK } from "./trees.ts";
 
 export interface SetupOutput {
   /** Folders that are set-up's with all they hold. */

@@ -3,10 +3,10 @@
 import { readdirSync, readFileSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fields } from "../git/command.ts";
+import { inside, parentsOf, remove, statOf } from "../git/files.ts";
 import { capture } from "../process/capture.ts";
 import { toolPath } from "../process/watchdog.ts";
-import { fields } from "./command.ts";
-import { inside, parentsOf, remove, statOf } from "./files.ts";
 
 /** For each folder, its inode and a signature of each entry. */
 type Inventory = Map<string, { inode: number; entries: [string, string][] }>;

@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { git } from "../git/command.ts";
+import { commitTree } from "../git/commits.ts";
+import { inside, remove, statOf } from "../git/files.ts";
+import { setRef } from "../git/refs.ts";
+import { type Repository, repositoryAt, resolveRevision } from "../git/repository.ts";
+import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../git/trees.ts";
 import { UserError } from "../model/errors.ts";
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
-import { git } from "./command.ts";
-import { commitTree } from "./commits.ts";
-import { inside, remove, statOf } from "./files.ts";
-import { setRef } from "./refs.ts";
-import { type Repository, repositoryAt, resolveRevision } from "./repository.ts";
 import { declaredSubmodules, innerCheckout, revisionOfLink } from "./submodules.ts";
-import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "./trees.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
 interface Attribution {

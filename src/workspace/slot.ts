@@ -1,15 +1,17 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { commitTree } from "../git/commits.ts";
+import { ensureFolder, inside, parentsOf, remove, statOf } from "../git/files.ts";
+import { setRef } from "../git/refs.ts";
+import { type Repository, resolveRevision } from "../git/repository.ts";
+import { differences } from "../git/trees.ts";
 import type { Revision } from "../model/revision.ts";
 import { matcher, patternsOf } from "../plan/glob.ts";
 import { restoreArtifacts } from "./artifacts.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
-import { commitTree } from "./commits.ts";
 import { copyIn } from "./copy.ts";
-import { ensureFolder, inside, parentsOf, remove, statOf } from "./files.ts";
-import { setRef } from "./refs.ts";
-import { type Repository, resolveRevision } from "./repository.ts";
+import { workspaceEnv } from "./env.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
 import { detectSetup, runSetup, type SetupCommand, type SetupContext } from "./setup.ts";
 import { SetupError } from "./setup-error.ts";
@@ -26,8 +28,6 @@ import {
 import { blankState, distrust, readState, type SlotState, type Tenancy, writeState } from "./slot-state.ts";
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
-import { differences } from "./trees.ts";
-import { workspaceEnv } from "./workspace-env.ts";
 
 export interface LeaseRequest extends SetupContext {
   revision: Revision;

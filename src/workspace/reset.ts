@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { ensureFolder, grantAccess, inside, remove, statOf } from "../git/files.ts";
+import { differences, emptyTree, GITLINK } from "../git/trees.ts";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
-import { ensureFolder, grantAccess, inside, remove, statOf } from "./files.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
-import { differences, emptyTree, GITLINK } from "./trees.ts";
 
 /** Which untracked paths survive a reset. Paths are relative to the workspace and have no final slash. */
 export interface Spared {

@@ -1,8 +1,16 @@
 import { chmodSync, lutimesSync, utimesSync } from "node:fs";
-import { configFlags, fields, type GitOptions, type GitResult, type Place, runGit, terminated } from "./command.ts";
-import { grantAccess, statOf } from "./files.ts";
-import type { Repository } from "./repository.ts";
-import { type Difference, PLAIN_INDEX, parseRaw, writeTree } from "./trees.ts";
+import {
+  configFlags,
+  fields,
+  type GitOptions,
+  type GitResult,
+  type Place,
+  runGit,
+  terminated,
+} from "../git/command.ts";
+import { grantAccess, statOf } from "../git/files.ts";
+import type { Repository } from "../git/repository.ts";
+import { type Difference, PLAIN_INDEX, parseRaw, writeTree } from "../git/trees.ts";
 
 /** What is known about a checkout between leases. */
 export interface CheckoutState {

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fields, git, type Place, terminated } from "../git/command.ts";
+import { commitTree } from "../git/commits.ts";
+import { remove } from "../git/files.ts";
+import { PLAIN_INDEX, writeTree } from "../git/trees.ts";
 import type { Checkout } from "./checkout.ts";
-import { fields, git, type Place, terminated } from "./command.ts";
-import { commitTree } from "./commits.ts";
-import { remove } from "./files.ts";
-import { PLAIN_INDEX, writeTree } from "./trees.ts";
 
 /** A commit with no parent that holds just these files of the checkout. */
 export async function commitArtifacts(checkout: Checkout, paths: string[], sample: string): Promise<string> {

@@ -1,9 +1,9 @@
 // The credentials that a job's workspace holds, and those that its install may use.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Repository } from "../git/repository.ts";
 import { secretsInFile, withoutCredentials } from "../process/credentials.ts";
 import { untrackedMatching } from "./copy.ts";
-import type { Repository } from "./repository.ts";
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
 /** What package managers, and git on their behalf, read by themselves. */

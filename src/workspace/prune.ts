@@ -1,9 +1,9 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn, remove, statOf } from "../git/files.ts";
 import { capture } from "../process/capture.ts";
 import { acquireLock, lockOwner } from "../process/lock.ts";
 import { toolPath } from "../process/watchdog.ts";
-import { namesIn, remove, statOf } from "./files.ts";
 import { readState } from "./slot-state.ts";
 
 export interface SlotInfo {

@@ -1,18 +1,15 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
+import { digest, parentsOf } from "../git/files.ts";
+import type { Repository } from "../git/repository.ts";
 import { acquireLock } from "../process/lock.ts";
 import { stopLeftovers } from "../process/run.ts";
 import { untrackedMatching } from "./copy.ts";
-import { digest, parentsOf } from "./files.ts";
 import { type Lease, leaseOf } from "./lease.ts";
 import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
-import type { Repository } from "./repository.ts";
 import { SetupError } from "./setup-error.ts";
 import { type LeaseRequest, Slot } from "./slot.ts";
 import { distrust, readState, type SlotState } from "./slot-state.ts";
-
-export type { Lease, LeaseRequest, SlotInfo };
-export { SetupError };
 
 /** The private checkouts of one repository, shared by every crew process that uses the same home. */
 export function openPool(repo: Repository, home: string): Pool {
