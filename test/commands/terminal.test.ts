@@ -9,7 +9,7 @@ import { PLANNED, planOf, rigged, statuses, task } from "./support.ts";
 
 const SCRIPT = "/usr/bin/script";
 const PRETEND = `for (const stream of [process.stdin, process.stdout, process.stderr])
-  Object.assign(stream, { isTTY: true, hasColors: () => false });`;
+  Object.assign(stream, { isTTY: true, columns: 80, hasColors: () => false });`;
 
 /** Runs crew on a pty where util-linux can make one. Elsewhere its pipes claim to be a terminal. */
 function atTerminal(p, args, env = {}) {
@@ -122,4 +122,11 @@ test("uncommitted changes are asked about", async () => {
   t.type("\r");
   expect(await t.code).toBe(0);
   expect((await p.status()).steps[0].output).toBe("new");
+});
+
+test("a plan's prose is wrapped between words", async () => {
+  const p = rigged(() => PLANNED);
+  const t = atTerminal(p, ["run", "w.yaml"]);
+  (await p.r.started("plan")).succeed(planOf({ ...task("a"), prompt: `${"abcdefghi ".repeat(8)}end` }));
+  await t.shows(/\n {6}(abcdefghi ){6}abcdefghi\r?\n {6}abcdefghi end/);
 });
