@@ -42,7 +42,7 @@ function checkNode(): Check {
   if (!["linux", "darwin"].includes(process.platform)) {
     return { ...check, status: "error", remedy: "crew runs on Linux and macOS. On Windows, use WSL." };
   }
-  if (isOlder(version, "20.0.0")) return { ...check, status: "error", remedy: "Install Node 20 or newer." };
+  if (isOlder(version, "20.6.0")) return { ...check, status: "error", remedy: "Install Node 20.6 or newer." };
   return { ...check, status: "ok" };
 }
 

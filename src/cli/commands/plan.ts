@@ -1,10 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { planView } from "../../views/plan.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
 import { loadOrExit } from "../load-workflow.ts";
 import { planAsDot, planAsMermaid } from "../plan-graph.ts";
 import { planAsText } from "../plan-text.ts";
 import { print, printJson } from "../print.ts";
+import { wholeNumber } from "../run/options.ts";
 
 interface Options extends InputOptions {
   format: "text" | "json" | "mermaid" | "dot";
@@ -21,7 +22,7 @@ export function define(command: Command): void {
       new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "dot"]).default("text"),
     )
     .option("--json", "short for --format json")
-    .option("--concurrency <n>", "size coalescing groups for this many steps at once", positiveInteger);
+    .option("--concurrency <n>", "size coalescing groups for this many steps at once", wholeNumber);
   addInputOptions(command).action(async (file: string, options: Options) => {
     const { workflow } = loadOrExit(file);
     const inputs = await readInputs(workflow, options, { required: false });
@@ -29,9 +30,4 @@ export function define(command: Command): void {
     if (options.json || options.format === "json") printJson(view);
     else print(RENDERERS[options.format](view));
   });
-}
-
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
-  return Number(text);
 }

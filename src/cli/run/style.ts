@@ -9,5 +9,3 @@ export function painter(stream: NodeJS.WriteStream): Paint {
   if (!stream.isTTY || !stream.hasColors()) return (_, text) => text;
   return (tone, text) => text && `\u001b[${CODES[tone]}m${text}\u001b[0m`;
 }
-
-export { joined, type Tone, table } from "../../views/text.ts";

@@ -6,6 +6,7 @@ import { type Repository, resolveRevision } from "../../git/repository.ts";
 import { snapshotCheckout } from "../../git/user-checkout.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
+import { MAX_TIMER_MS } from "../../model/limits.ts";
 import type { Revision } from "../../model/revision.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { formatDuration } from "../../model/text.ts";
@@ -30,12 +31,16 @@ export interface CaseResult {
 /** Runs a case in a scratch folder, which `keep` leaves in place if the case fails. */
 export async function runCase(test: TestCase, keep: boolean, interrupt: AbortSignal): Promise<CaseResult> {
   const folder = scratchFolder("test");
-  const signal = AbortSignal.any([interrupt, AbortSignal.timeout(Math.min(Math.ceil(test.timeout), 2 ** 31 - 1))]);
+  // On Node 20 an `AbortSignal.timeout` that only `any` holds is collected, and never fires.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), Math.min(test.timeout, MAX_TIMER_MS));
+  const signal = AbortSignal.any([interrupt, late.signal]);
   const failures = await buildFixture(test, folder)
     .then((site) => judge(test, site, signal))
     .catch((error: unknown) => [
       test.place.error("case", `the case could not be run: ${messageOf(error)}`, "check its fixture and its answers"),
     ]);
+  clearTimeout(timer);
   if (keep && failures.length > 0 && !interrupt.aborted) return { failures, folder: join(folder, "repo") };
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   return { failures };
