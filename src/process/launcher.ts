@@ -2,6 +2,7 @@
 // started by long-lived shells, each running one at a time in a session of its own. A launcher reads requests on its
 // stdin and answers on its stderr, and commands inherit neither. Their output goes through FIFOs, which unlike Node's
 // sockets can also be opened as /dev/stdout.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
@@ -9,7 +10,7 @@ import { constants } from "node:os";
 import { MARKS, tagCommand } from "./marks.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { hasProcfs } from "./procfs.ts";
-import { type Command, hasLongInput, NO_FOLDER, quote, requestFor } from "./request.ts";
+import { type Command, hasLongInput, NO_FOLDER, quote, REPORT, requestFor } from "./request.ts";
 import { launcherPids } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
 
@@ -105,18 +106,19 @@ export class Launcher {
       if (hasProcfs) this.shell.stdin?.write(`${tagCommand(this.mark)}\n`);
       // The trap lets the launcher outlive a command's `kill 0`. Commands do not inherit it.
       this.shell.stdin?.write(
-        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${quote(toolPath())} mkfifo ${paths.map(quote).join(" ")}; echo "=$?" >&2\n`,
+        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${quote(toolPath())} mkfifo ${paths.map(quote).join(" ")}; ${REPORT}\n`,
       );
     });
     if (ending.end === "unstartable") return ending.message;
-    if (ending.end === "signal" || ending.code !== 0) return said.trim() || "its pipes could not be made";
+    if (ending.end === "signal" || ending.code !== 0)
+      return said.replace(/\0.*/s, "").trim() || "its pipes could not be made";
     for (const path of paths) this.outputs.push(new OutputPipe(path));
     return undefined;
   }
 
   private hear(text: string): void {
     this.said += text;
-    const report = /(?:^|\n)=(\d+)\n/.exec(this.said);
+    const report = /\0=(\d+)\n/.exec(this.said);
     if (!report) return;
     const code = Number(report[1]);
     // A shell gives 128+n for both `exit` and a signal, but remarks on the signal ("Killed"), bar SIGINT and SIGPIPE.

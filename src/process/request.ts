@@ -13,9 +13,12 @@ export interface Command {
   stdin?: string | Uint8Array;
 }
 
-/** What a launcher says on its stderr: this when the folder is missing, and always "=STATUS" at the end. */
-export const NO_FOLDER = "no-folder";
-const REPORT = 'echo "=$?" >&2';
+/**
+ * What a launcher says on its stderr: the first when the folder is missing, the second always, with the status. Each
+ * starts with a NUL byte, which no command can hold, because bash quotes a killed command's whole text there.
+ */
+export const NO_FOLDER = "\0no-folder";
+export const REPORT: string = String.raw`printf '\000=%d\n' "$?" >&2`;
 /** Any pipe takes this much without a reader. */
 const PIPE_BYTES = 4096;
 const EXPORTABLE = /^[A-Za-z_]\w*$/;
@@ -38,7 +41,7 @@ export function requestFor(request: Command, marks: string, pipes: string): stri
   if (unexportable.length > 0 && argv[0]?.includes("=")) argv = ["/usr/bin/nice", "-n", "0", ...argv];
   if (unexportable.length > 0) argv = ["/usr/bin/env", "--", ...unexportable, ...argv];
   const subshell =
-    `(cd -P ${quote(resolve(request.cwd))} || { echo ${NO_FOLDER} >&2; exit 1; }; ` +
+    `(cd -P ${quote(resolve(request.cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
     `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
     `exec ${argv.map(quote).join(" ")} >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)} 3<&-)`;
   if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;

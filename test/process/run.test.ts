@@ -111,7 +111,7 @@ test("commands that share launchers never get each other's output", async () => 
 });
 
 test.each([
-  "trap 'kill 0' EXIT",
+  "trap 'kill 0' EXIT; exit 1",
   "kill -9 0",
   "echo =0; echo =0 >&2; for fd in 3 4 5 6 7 8 9; do (echo =0 >&$fd); done; exit 1",
   "yes & yes >&2 & exit 1",
