@@ -5,7 +5,6 @@ import {
   fsyncSync,
   mkdirSync,
   openSync,
-  readFileSync,
   readSync,
   renameSync,
   rmSync,
@@ -35,11 +34,6 @@ function flushed(path: string, flags: string, change?: (fd: number) => void): vo
   } finally {
     closeSync(fd);
   }
-}
-
-/** A file that a person saved, without its BOM and with LF line ends. */
-export function readText(file: string): string {
-  return new TextDecoder().decode(readFileSync(file)).replaceAll("\r\n", "\n");
 }
 
 export function errorCode(error: unknown): string | undefined {

@@ -7,10 +7,11 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
+import { shellQuote } from "../model/text.ts";
 import { MARKS, tagCommand } from "./marks.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { hasProcfs } from "./procfs.ts";
-import { type Command, hasLongInput, NO_FOLDER, quote, REPORT, requestFor } from "./request.ts";
+import { type Command, hasLongInput, NO_FOLDER, REPORT, requestFor } from "./request.ts";
 import { launcherPids } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
 
@@ -106,7 +107,7 @@ export class Launcher {
       if (hasProcfs) this.shell.stdin?.write(`${tagCommand(this.mark)}\n`);
       // The trap lets the launcher outlive a command's `kill 0`. Commands do not inherit it.
       this.shell.stdin?.write(
-        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${quote(toolPath())} mkfifo ${paths.map(quote).join(" ")}; ${REPORT}\n`,
+        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${shellQuote(toolPath())} mkfifo ${paths.map(shellQuote).join(" ")}; ${REPORT}\n`,
       );
     });
     if (ending.end === "unstartable") return ending.message;

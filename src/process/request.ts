@@ -1,5 +1,7 @@
 // Turns a command into the line that a launcher runs. All foreign text goes in single quotes.
+
 import { resolve } from "node:path";
+import { shellQuote } from "../model/text.ts";
 import { MARKS } from "./marks.ts";
 import { toolPath } from "./watchdog.ts";
 
@@ -28,12 +30,12 @@ const RESERVED =
 
 export function requestFor(request: Command, marks: string, pipes: string): string {
   const { command, env, stdin } = request;
-  let exports = `export ${MARKS}=${quote(marks)}${env.PWD === undefined ? "" : " PWD"}`;
+  let exports = `export ${MARKS}=${shellQuote(marks)}${env.PWD === undefined ? "" : " PWD"}`;
   const unexportable = [];
   for (const name in env) {
     const value = env[name];
     if (value === undefined || name === MARKS || name === "PWD") continue;
-    if (EXPORTABLE.test(name) && !RESERVED.test(name)) exports += ` ${name}=${quote(value)}`;
+    if (EXPORTABLE.test(name) && !RESERVED.test(name)) exports += ` ${name}=${shellQuote(value)}`;
     else unexportable.push(`${name}=${value}`);
   }
   let argv = Array.isArray(command) ? command : ["/bin/sh", "-c", "--", command.script];
@@ -41,22 +43,18 @@ export function requestFor(request: Command, marks: string, pipes: string): stri
   if (unexportable.length > 0 && argv[0]?.includes("=")) argv = ["/usr/bin/nice", "-n", "0", ...argv];
   if (unexportable.length > 0) argv = ["/usr/bin/env", "--", ...unexportable, ...argv];
   const subshell =
-    `(cd -P ${quote(resolve(request.cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
+    `(cd -P ${shellQuote(resolve(request.cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
     `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
-    `exec ${argv.map(quote).join(" ")} >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)} 3<&-)`;
+    `exec ${argv.map(shellQuote).join(" ")} >${shellQuote(`${pipes}out`)} 2>${shellQuote(`${pipes}err`)} 3<&-)`;
   if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;
   if (!hasLongInput(request)) return `printf -- '${printfFormat(stdin)}' 2>/dev/null | ${subshell}; ${REPORT}\n`;
   // The report does not wait for `cat`, which a background child that holds the pipe could keep waiting.
-  return `PATH=${quote(toolPath())} cat <&3 2>/dev/null | { ${subshell}; ${REPORT}; }\n`;
+  return `PATH=${shellQuote(toolPath())} cat <&3 2>/dev/null | { ${subshell}; ${REPORT}; }\n`;
 }
 
 /** A long input comes from the launcher's descriptor 3, which can end only once. */
 export function hasLongInput({ stdin }: Command): boolean {
   return stdin !== undefined && Buffer.byteLength(stdin) > PIPE_BYTES;
-}
-
-export function quote(text: string): string {
-  return `'${text.includes("'") ? text.replaceAll("'", "'\\''") : text}'`;
 }
 
 /** A format that prints exactly these bytes, and can stand in single quotes. */

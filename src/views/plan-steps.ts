@@ -1,4 +1,5 @@
 // Expands a workflow as far as its text and inputs allow, running nothing.
+
 import { filtersItems, renderGlobs } from "../core/expansion.ts";
 import {
   analyse,
@@ -10,6 +11,7 @@ import {
   renderValue,
 } from "../definition/expression/index.ts";
 import { bindInputs } from "../definition/inputs.ts";
+import { NO_RUN } from "../definition/no-run.ts";
 import { UserError } from "../model/errors.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import { MAX_STEPS } from "../model/limits.ts";
@@ -203,10 +205,8 @@ function isKnown(value: Json, scope: Scope, bare = false): boolean {
   });
 }
 
-const NO_RUN = { id: "", base: null, branch: null, diff: null };
-
 function contextOf({ inputs, item }: Scope): Context {
-  return { inputs, item, step: () => undefined, env: {}, run: NO_RUN };
+  return { ...NO_RUN, inputs, item };
 }
 
 function inStep<T>(id: string, work: () => T): T {

@@ -1,8 +1,9 @@
 // The words and marks in which every front end tells of a run.
+
 import type { GateRun } from "../model/events.ts";
 import type { Usage } from "../model/failure.ts";
 import type { RunStatus, StepStatus } from "../model/run.ts";
-import { formatUsd, inert } from "../model/text.ts";
+import { formatUsd, inert, shellQuote } from "../model/text.ts";
 
 export type Tone = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
@@ -46,7 +47,7 @@ export function indented(text: string, margin: string): string {
 
 /** A step's id as one word of a command to copy. */
 export function shellWord(text: string): string {
-  return /^[\w./:@%+=,-]+$/.test(text) ? text : `'${inert(text).replaceAll("'", "'\\''")}'`;
+  return /^[\w./:@%+=,-]+$/.test(text) ? text : shellQuote(inert(text));
 }
 
 /** Empty when nothing was spent. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readText, writeAtomically } from "../../src/process/files.ts";
+import { writeAtomically } from "../../src/process/files.ts";
 import { openLog } from "../../src/process/log.ts";
 import { findSecrets, isCredential, withoutCredentials } from "../../src/process/secrets.ts";
 import { scratchFolders } from "./support.ts";
@@ -132,5 +132,5 @@ test("a log that cannot be written keeps its tail, and later says what it lost",
 test("files are replaced whole, and read without BOM or CRLF", () => {
   const dir = folder();
   for (const text of ["old", "\ufeffé\r\nb"]) writeAtomically(join(dir, "a"), text);
-  expect([readText(join(dir, "a")), readdirSync(dir)]).toEqual(["é\nb", ["a"]]);
+  expect([readFileSync(join(dir, "a"), "utf8"), readdirSync(dir)]).toEqual(["\ufeffé\r\nb", ["a"]]);
 });

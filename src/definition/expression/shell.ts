@@ -1,5 +1,5 @@
 import { MAX_COMMAND_BYTES } from "../../model/limits.ts";
-import { oneLine } from "../../model/text.ts";
+import { oneLine, shellQuote } from "../../model/text.ts";
 import { type Reference, referencesOf } from "./analyse.ts";
 import { type Context, ExpressionError } from "./context.ts";
 import { resultOf, textOf } from "./evaluator.ts";
@@ -42,7 +42,7 @@ export function renderShell(template: string, context: Context): { script: strin
     display += texts[index + 1];
   }
   // On the first line, so that the shell's line numbers are the author's.
-  const prologue = [...variables].map(([value, name]) => `${name}=${quote(value)}; `).join("");
+  const prologue = [...variables].map(([value, name]) => `${name}=${shellQuote(value)}; `).join("");
   return { script: withinLimits(prologue + script), display };
 }
 
@@ -94,15 +94,11 @@ const REFER: Writers = {
 };
 
 const SHOW: Writers = {
-  bare: (value) => (/^[\w@%+:,./-]+$/.test(value) ? value : quote(value)),
+  bare: (value) => (/^[\w@%+:,./-]+$/.test(value) ? value : shellQuote(value)),
   double: (value) => value.replace(/[\\"$`]/g, "\\$&"),
-  single: (value) => quote(value).slice(1, -1),
+  single: (value) => shellQuote(value).slice(1, -1),
   heredoc: (value) => value.replace(/[\\$`]/g, "\\$&"),
 };
-
-function quote(value: string): string {
-  return `'${value.replaceAll("'", "'\\''")}'`;
-}
 
 function withinLimits(text: string): string {
   const fault = limitFault(text);
