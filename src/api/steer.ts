@@ -25,9 +25,11 @@ export async function cancelRun(site: Site, id: string): Promise<void> {
     await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
 }
 
-/** Has a background process drive the run, unless one does. `explicit` may repeat an interrupted command. */
-export async function ensureDriven(site: Site, id: string, how: { explicit: boolean }): Promise<void> {
-  await continueDetached(site, id, how).catch((error: unknown) => {
+/** After a request of this kind, has a background process drive the run, unless one does. */
+export async function ensureDriven(site: Site, id: string, after: Request["kind"]): Promise<void> {
+  // Only these may repeat an interrupted command.
+  const explicit = after === "retry" || after === "resume";
+  await continueDetached(site, id, { explicit }).catch((error: unknown) => {
     // Another request started a process first, and that one carries out both.
     if (!isDriven(site, id)) throw error;
   });

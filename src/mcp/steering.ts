@@ -78,6 +78,6 @@ export function steeringTools(tool: AddTool, site: Site): void {
 export async function goOn(site: Site, name: string, request: Request): Promise<object> {
   const id = resolveRun(site, name);
   const { live } = await sendRequest(site, id, request);
-  if (!live) await ensureDriven(site, id, { explicit: request.kind === "retry" || request.kind === "resume" });
+  if (!live) await ensureDriven(site, id, request.kind);
   return statusOf(new StoredRun(site, id));
 }

@@ -14,25 +14,24 @@ import { topSteps } from "../runtime/top-steps.ts";
 import type { Action } from "../views/dashboard/protocol.ts";
 import type { OpenRuns } from "./watch.ts";
 
-/** The actions after which a run goes on, and whether that may repeat an interrupted command. */
-const GOES_ON: Partial<Record<Action["kind"], { explicit: boolean }>> = {
-  approve: { explicit: false },
-  "edit-plan": { explicit: false },
-  "request-changes": { explicit: false },
-  answer: { explicit: false },
-  add: { explicit: false },
-  revise: { explicit: false },
-  retry: { explicit: true },
-  resume: { explicit: true },
-};
+/** The actions after which a run goes on. */
+const GOES_ON: Action["kind"][] = [
+  "approve",
+  "edit-plan",
+  "request-changes",
+  "answer",
+  "add",
+  "revise",
+  "retry",
+  "resume",
+];
 
 type Steering = Exclude<Action, { kind: "merge" }>;
 
 export async function act(site: Site, runs: OpenRuns, run: StoredRun, action: Steering): Promise<void> {
-  const how = GOES_ON[action.kind];
-  if (how) {
+  if (GOES_ON.includes(action.kind)) {
     await runs.starting(run.id, async () => {
-      if (!(await send(site, run, action)).live) await ensureDriven(site, run.id, how);
+      if (!(await send(site, run, action)).live) await ensureDriven(site, run.id, action.kind);
     });
   } else if (action.kind === "cancel" && action.step === undefined && !runs.isLive(run.id)) {
     // Only without a process: one that lives stops its own steps, which may take a while and shows on the page.
