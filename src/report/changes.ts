@@ -1,26 +1,20 @@
 // What git knows of a run's changes. Unlike the journal, that was never masked, so it is masked here.
+
 import { createReadStream } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { splitLines } from "../agents/lines.ts";
 import { secretNames } from "../core/actions.ts";
-import { fields, GitError, runGit } from "../git/command.ts";
+import { GitError, runGit } from "../git/command.ts";
 import { writeDiff } from "../git/commits.ts";
+import { type LineCounts, parseNumstat } from "../git/line-counts.ts";
 import type { Repository } from "../git/repository.ts";
 import { clip } from "../model/text.ts";
 import { sealedNames } from "../process/seal.ts";
 import { findSecrets } from "../process/secrets.ts";
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
-
-export interface ChangedFile {
-  path: string;
-  renamedFrom?: string;
-  /** Lines; null for a binary file. */
-  added: number | null;
-  deleted: number | null;
-}
 
 export interface Patch {
   lines: string[];
@@ -50,7 +44,7 @@ export class Changes {
   }
 
   /** In the order of git's patch. Null if the commits are not in this repository. */
-  async files(from: string, to: string): Promise<ChangedFile[] | null> {
+  async files(from: string, to: string): Promise<LineCounts[] | null> {
     if (!this.#repo) return null;
     if (from === to) return [];
     const args = ["diff-tree", "-r", "-M", "--numstat", "-z", "--ignore-submodules=none", "--end-of-options", from, to];
@@ -58,17 +52,13 @@ export class Changes {
       if (!(error instanceof GitError)) throw error;
     });
     if (!result) return null;
-    const name = (path = ""): string => (this.#safeNames?.has(path) === false ? "(name withheld)" : this.#mask(path));
-    const count = (text?: string): number | null => (text === "-" ? null : Number(text));
-    const files: ChangedFile[] = [];
-    const parts = fields(result.stdout.toString()).values();
-    for (const part of parts) {
-      const [, added, deleted, path] = /^(\S+)\t(\S+)\t(.*)$/s.exec(part) ?? [];
-      // A rename has no path of its own, and is followed by both of its names.
-      const renamedFrom = path ? undefined : name(parts.next().value);
-      files.push({ path: name(path || parts.next().value), renamedFrom, added: count(added), deleted: count(deleted) });
-    }
-    return files;
+    const name = (path: string): string =>
+      this.#safeNames?.has(path) === false ? "(name withheld)" : this.#mask(path);
+    return parseNumstat(result.stdout.toString()).map((file) => ({
+      ...file,
+      path: name(file.path),
+      renamedFrom: file.renamedFrom && name(file.renamedFrom),
+    }));
   }
 
   /** One for each file, until about `room` lines are used. None while a secret is unknown. */

@@ -1,5 +1,6 @@
 // Everything that a report says, as data. It is the JSON format, and the others are made from it.
 import type { State } from "../core/state.ts";
+import type { LineCounts } from "../git/line-counts.ts";
 import type { GatePurpose } from "../model/events.ts";
 import type { Verdict } from "../model/job.ts";
 import { goalText } from "../runtime/run-list.ts";
@@ -8,7 +9,7 @@ import type { StoredRun } from "../runtime/stored.ts";
 import { type Effectiveness, effectivenessOf } from "../views/effectiveness.ts";
 import { nextCommands } from "../views/next-commands.ts";
 import type { RunView } from "../views/run.ts";
-import { type ChangedFile, Changes } from "./changes.ts";
+import { Changes } from "./changes.ts";
 
 export interface Report extends RunView {
   goal: RunView["goal"] & { text: string };
@@ -16,7 +17,7 @@ export interface Report extends RunView {
   /** What the gates said of the files at `head`, red first. */
   checks: Check[];
   /** From `base` to `head`. Null without git, or if the commits are gone. */
-  changes: ChangedFile[] | null;
+  changes: LineCounts[] | null;
   effectiveness: Effectiveness;
 }
 

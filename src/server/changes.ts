@@ -1,8 +1,10 @@
 // The changes of a run or of one attempt. The commits come from the journal, never from the request.
+
 import { HTTPException } from "hono/http-exception";
 import { secretNames } from "../core/actions.ts";
 import type { State } from "../core/state.ts";
-import { configFlags, fields, git } from "../git/command.ts";
+import { configFlags, git } from "../git/command.ts";
+import { parseNumstat } from "../git/line-counts.ts";
 import { findSecrets } from "../process/secrets.ts";
 import type { Site } from "../runtime/site.ts";
 import type { ChangedFile, Patch } from "../views/dashboard/protocol.ts";
@@ -16,11 +18,8 @@ export interface Whose {
 }
 
 export async function changedFiles(site: Site, state: State, whose: Whose): Promise<ChangedFile[]> {
-  const count = (text: string | undefined): number | null => (text === "-" ? null : Number(text));
-  return fields(await diff(site, state, whose, ["--numstat", "-z"], [])).map((line) => {
-    const [added, removed, ...path] = line.split("\t");
-    return { path: path.join("\t"), added: count(added), removed: count(removed) };
-  });
+  const files = parseNumstat(await diff(site, state, whose, ["--numstat", "-z"], []));
+  return files.map(({ path, added, deleted }) => ({ path, added, removed: deleted }));
 }
 
 export async function patchOf(site: Site, state: State, whose: Whose, path: string): Promise<Patch> {

@@ -1,9 +1,10 @@
 // The run's diff, and what failed steps left behind, cut to a size that a browser opens at once.
 import parseDiff from "parse-diff";
 import type { State } from "../../core/state.ts";
+import type { LineCounts } from "../../git/line-counts.ts";
 import { listSome } from "../../model/text.ts";
 import { joined } from "../../views/text.ts";
-import type { ChangedFile, Changes, Patch } from "../changes.ts";
+import type { Changes, Patch } from "../changes.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import type { Report } from "../report.ts";
 
@@ -17,7 +18,7 @@ export async function diffsOf(git: Changes, { history }: State, report: Report):
   const { base, head, changes } = report;
   if (!base || !head) return undefined;
   if (!changes) return markup`<p class="foot">The run's commits are no longer in this repository.</p>`;
-  const show = (files: ChangedFile[], patches: Patch[], step = ""): Content => {
+  const show = (files: LineCounts[], patches: Patch[], step = ""): Content => {
     const open = !step && files.length <= MAX_OPEN_FILES;
     const partial = Math.min(MAX_FILES, patches.length || Infinity) < files.length;
     return [
@@ -41,7 +42,7 @@ export async function diffsOf(git: Changes, { history }: State, report: Report):
   return [...parts, unknown && markup`<p class="foot">${withheld}</p>`];
 }
 
-function fileOf({ path, renamedFrom, added, deleted }: ChangedFile, patch: Patch | undefined, open: boolean): Markup {
+function fileOf({ path, renamedFrom, added, deleted }: LineCounts, patch: Patch | undefined, open: boolean): Markup {
   const size =
     added === null ? "binary" : markup`<span class="good">+${added}</span> <span class="bad">−${deleted}</span>`;
   const title = markup`<code>${joined([renamedFrom, path], " → ")}</code><span class="size">${size}</span>`;
