@@ -1,17 +1,22 @@
 // A bounded piece of a log or prompt, whatever the file's size.
+
 import { existsSync } from "node:fs";
 import { open, realpath } from "node:fs/promises";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { HTTPException } from "hono/http-exception";
 import type { Excerpt } from "../views/dashboard/protocol.ts";
 
 const EXCERPT_BYTES = 32 * 1024;
 
-/** The piece that starts at `from`, or ends at `before`, or else ends the file. A file not yet written is empty. */
+/**
+ * The piece that starts at `from`, or ends at `before`, or else ends the file. A file not yet written is empty.
+ * `plain` leaves colour codes out.
+ */
 export async function readExcerpt(
   folder: string,
   name: string,
-  { from, before }: { from?: number; before?: number },
+  { from, before, plain }: { from?: number; before?: number; plain: boolean },
 ): Promise<Excerpt> {
   const file = join(await realpath(folder), name);
   if (!existsSync(file)) return { from: 0, to: 0, size: 0, text: "" };
@@ -26,7 +31,8 @@ export async function readExcerpt(
     // The end that the caller did not fix is moved to a line's edge.
     const first = from === undefined && start > 0 ? firstEdge(buffer) : 0;
     const last = from !== undefined && end < size ? lastEdge(buffer) : buffer.length;
-    return { from: start + first, to: start + last, size, text: buffer.toString("utf8", first, last) };
+    const text = buffer.toString("utf8", first, last);
+    return { from: start + first, to: start + last, size, text: plain ? stripVTControlCharacters(text) : text };
   } finally {
     await handle.close();
   }

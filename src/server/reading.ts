@@ -78,7 +78,12 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
   for (const file of ["log", "prompt"] as const) {
     routes.get(`/:run/${file}`, async (c) => {
       const { job, ...range } = parse(RANGE, c.req.query());
-      return c.json(await readExcerpt(runs.get(c.req.param("run")).paths.folder, RUN_FILES[file](job), range));
+      return c.json(
+        await readExcerpt(runs.get(c.req.param("run")).paths.folder, RUN_FILES[file](job), {
+          ...range,
+          plain: file === "log",
+        }),
+      );
     });
   }
   return routes;

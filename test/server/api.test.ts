@@ -54,7 +54,7 @@ test("an approval counts only with the hash that was shown, and a run outlives t
 
 test("a log is read in pieces that join without a gap, and secrets stay out of diffs", async () => {
   const line = "é€😀".repeat(9);
-  const print = `node -e 'console.log("${line}\\n".repeat(1500) + "${line}".repeat(1500))'`;
+  const print = `node -e 'console.log("\\x1b[31m${line}\\x1b[0m\\n".repeat(1500) +  "${line}".repeat(1500))'`;
   const p = project({
     "workflows/w.yaml": {
       name: "w",
