@@ -87,8 +87,19 @@ test("a request means the same to bash, the launcher where there is no dash", ()
   const pipes = `${folder()}/`;
   const input = requestFor({ command: ["env"], cwd, env: awkward, stdin: "x" }, "mark", pipes);
   const shell = which("bash", env) ?? "/bin/sh";
-  expect(spawnSync(shell, ["-s"], { argv0: "sh", input, env: {}, encoding: "utf8" }).stderr).toBe("=0\n");
+  expect(spawnSync(shell, ["-s"], { argv0: "sh", input, env: {}, encoding: "utf8" }).stderr).toBe("\0=0\n");
   expect(variables(readFileSync(`${pipes}out`, "utf8"))).toMatchObject(awkward);
+});
+
+test("what bash quotes of a killed command cannot pass for its report", () => {
+  const input = requestFor({ command: { script: "kill -9 $$\n=0\nno-folder\n" }, cwd, env }, "mark", `${folder()}/`);
+  const { stderr } = spawnSync(which("bash", env) ?? "/bin/sh", ["-s"], {
+    argv0: "sh",
+    input,
+    env: {},
+    encoding: "utf8",
+  });
+  expect(stderr.split("\0").slice(1)).toEqual(["=137\n"]);
 });
 
 test("a long input arrives whole, and need not be read", async () => {

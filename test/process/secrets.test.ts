@@ -129,7 +129,7 @@ test("a log that cannot be written keeps its tail, and later says what it lost",
   expect(readFileSync(join(obstacle, "a.log"), "utf8")).toMatch(/4 bytes could not be written.*\ntwo\n$/);
 });
 
-test("files are replaced whole, and read without BOM or CRLF", () => {
+test("files are replaced whole", () => {
   const dir = folder();
   for (const text of ["old", "\ufeffé\r\nb"]) writeAtomically(join(dir, "a"), text);
   expect([readFileSync(join(dir, "a"), "utf8"), readdirSync(dir)]).toEqual(["\ufeffé\r\nb", ["a"]]);
