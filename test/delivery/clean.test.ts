@@ -2,7 +2,8 @@ import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { flow, waitFor, writes } from "../engine/flow.ts";
-import { everything, until } from "./support.ts";
+import { until } from "../support/rig.ts";
+import { everything } from "./support.ts";
 
 const crewRefs = (repo) => repo.git("for-each-ref", "--format=%(refname)", "refs/crew", "refs/heads/crew");
 const stored = (repo, id) => existsSync(join(repo.dir, ".git/crew/runs", id));

@@ -2,7 +2,8 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { flow, waitFor, writer, writes } from "../engine/flow.ts";
-import { everything, until } from "./support.ts";
+import { until } from "../support/rig.ts";
+import { everything } from "./support.ts";
 
 /** The gate is red on a file "bad", cannot start while $OUT/broken exists, and waits while $OUT/hold does. */
 const GATE = `echo ran >> "$OUT/gate"; [ ! -e "$OUT/broken" ] || exit 127; [ ! -e "$OUT/hold" ] || { ${waitFor("go")}; }; ! cat bad`;

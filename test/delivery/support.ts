@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 
 /** Everything of the user's that a failed command must leave as it was: refs, the index's bytes, and every file. */
 export function everything(repo, dir = repo.dir) {
@@ -14,8 +13,4 @@ export function clone(repo, name, ...flags) {
   const dir = join(repo.top, name);
   repo.git("clone", "-q", "--single-branch", ...flags, `file://${repo.dir}`, dir);
   return { dir, crew: (args) => repo.crew(args, { cwd: dir }), git: (...args) => repo.git("-C", dir, ...args) };
-}
-
-export async function until(holds) {
-  while (!holds()) await sleep(10);
 }

@@ -238,7 +238,7 @@ test("a command agent gets the goal, its scope, its role, its skills and its dep
 
 test("a list that expands past the limit fails its step", async () => {
   const steps = [
-    { id: "list", run: "printf '['; seq -s, 50001; printf ']'", output: { type: "array" } },
+    { id: "list", run: "printf '['; seq 50001 | paste -sd, -; printf ']'", output: { type: "array" } },
     { id: "each", dependsOn: "list", forEach: "${{ steps.list.output }}", run: "true" },
   ];
   expect((await flow({ ...IN_PLACE, steps }).run()).steps.each.error).toContain("50,000");
