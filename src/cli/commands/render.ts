@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { secretNames } from "../../core/actions.ts";
 import { applyInputs } from "../../definition/apply-inputs.ts";
 import { parseYaml } from "../../definition/read-yaml.ts";
 import { writeWorkflow } from "../../definition/write-workflow.ts";
@@ -19,7 +20,7 @@ export function define(command: Command): void {
 async function render(file: string, options: InputOptions & { json?: boolean }): Promise<void> {
   const { workflow } = loadOrExit(file);
   const values = await readInputs(workflow, options);
-  const secrets = findSecrets(process.env, declaredSecrets(workflow));
+  const secrets = findSecrets(process.env, secretNames(workflow));
   const inputs = { ...workflow.inputs };
   for (const [name, input] of Object.entries(inputs)) {
     const variable = secretIn(values[name], secrets);
@@ -37,14 +38,6 @@ async function render(file: string, options: InputOptions & { json?: boolean }):
   const text = writeWorkflow(applied);
   if (options.json) printJson(parseYaml(file, text).value);
   else print(text);
-}
-
-function declaredSecrets({ secrets, steps }: Pick<Workflow, "secrets" | "steps">): string[] {
-  const inner = steps.flatMap((step) => {
-    if (step.kind === "uses") return declaredSecrets(step.workflow);
-    return step.kind === "steps" ? declaredSecrets({ secrets: [], steps: step.steps }) : [];
-  });
-  return [...new Set([...secrets, ...inner])];
 }
 
 /** Looks at values as they are, since quoting could hide a secret from a search of the result. */
