@@ -4,6 +4,9 @@ const vm = require("node:vm");
 
 if (process.env.TERM) Object.assign(process.stdout, { isTTY: true, hasColors: () => true });
 
+// A cache is only valid under the flags that a new process has.
+require("node:v8").setFlagsFromString = () => {};
+
 vm.Script = class extends vm.Script {
   constructor(source, options) {
     super(source, options);

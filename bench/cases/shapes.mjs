@@ -1,5 +1,5 @@
 // Workflows whose shape could make a scheduler quadratic, each at two sizes.
-import { thousands, times } from "../measure.mjs";
+import { repeat, thousands, times } from "../measure.mjs";
 import { chain, fan, IN_PLACE, project } from "../project.mjs";
 import { growth, time } from "../rows.mjs";
 
@@ -36,14 +36,14 @@ const SHAPES = {
 export async function run() {
   const rows = [];
   for (const [name, shape] of Object.entries(SHAPES)) {
-    const [small, large] = [await sample(shape, 200), await sample(shape, 2000)];
+    const [small, large] = [await sample(shape, 200, 3), await sample(shape, 2000, 1)];
     rows.push(time(`${name}, ${thousands(2000)} steps`, large), growth(name, small, large));
   }
   return rows;
 }
 
-async function sample(shape, size) {
+function sample(shape, size, rounds) {
   const { steps, done = size, files } = shape(size);
   const p = project({ ...files, "../flow.yaml": { name: "shape", ...IN_PLACE, maxConcurrency: 8, steps } });
-  return [await p.run("../flow.yaml", done)];
+  return repeat(rounds, () => p.run("../flow.yaml", done));
 }

@@ -4,9 +4,10 @@ import { readFileSync } from "node:fs";
 import { Script } from "node:vm";
 import bundles from "./bundles.json";
 
-if (Number.parseInt(process.versions.node, 10) < 20 || !["linux", "darwin"].includes(process.platform)) {
+const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+if (major < 20 || (major === 20 && minor < 6) || !["linux", "darwin"].includes(process.platform)) {
   console.error(
-    `crew needs Node 20 or newer on Linux or macOS (on Windows, use WSL). This is Node ${process.versions.node} on ${process.platform}.`,
+    `crew needs Node 20.6 or newer on Linux or macOS (on Windows, use WSL). This is Node ${process.versions.node} on ${process.platform}.`,
   );
   process.exit(2);
 }
@@ -30,4 +31,10 @@ function requireInBundle(id: string): unknown {
   return id.startsWith("./vendor-") ? load(id.slice("./".length, -".cjs".length)) : require(id);
 }
 
-load(Object.entries(bundles).find(([, commands]) => commands.includes(process.argv[2] ?? ""))?.[0] ?? "main");
+const bundle = Object.entries(bundles).find(([, commands]) => commands.includes(process.argv[2] ?? ""))?.[0] ?? "main";
+load(bundle);
+
+// A run calls hundreds of small functions once for each step, and Node 20 spends more on optimising them than that
+// saves: a fifth of crew's own time. Changing a flag makes V8 refuse code caches, so this waits until they are loaded.
+if (bundle === "engine" && major === 20)
+  setTimeout(() => require("node:v8").setFlagsFromString("--interrupt-budget=2000000"), 150).unref();

@@ -15,8 +15,11 @@ async function main(args: string[]): Promise<void> {
     .helpCommand("help [command]", "Show a command's arguments and flags")
     .exitOverride();
   const wanted = args[0] === "help" ? args[1] : args[0];
+  // The others are only needed to be listed or suggested.
+  const named = Object.values(CATALOG).some((commands) => Object.hasOwn(commands, wanted ?? ""));
   for (const [group, commands] of Object.entries(CATALOG)) {
     for (const [name, summary] of Object.entries(commands)) {
+      if (named && name !== wanted) continue;
       const command = program.command(name).description(summary).helpGroup(group);
       if (name === wanted) await defineCommand(command);
     }
