@@ -59,7 +59,7 @@ test("a log is read in pieces that join without a gap, and secrets stay out of d
     "workflows/w.yaml": {
       name: "w",
       secrets: ["WORD"],
-      steps: [{ id: "a", run: `${print}; echo "$WORD" > ':a [b].txt'`, writes: "*.txt" }],
+      steps: [{ id: "a", run: `${print}; echo "$WORD" > ':a [b].txt'`, writes: ":a [b].txt" }],
     },
   });
   const ui = await dashboard(p, { env: { WORD: "open-sesame-4711" } });
