@@ -1,52 +1,62 @@
-// Imports go one way. The pure layers also do no I/O and read no clock.
+// Imports go one way: a folder imports only folders above it in this table, and exactly those that it lists.
+// The pure folders also do no I/O and read no clock.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
-const pure = ["model", "definition", "plan", "lint", "core", "views"];
-const adapters = ["process", "journal", "git", "workspace", "agents", "gates"];
-const engine = [...pure, ...adapters, "execute", "runtime"];
-const services = [...engine, "queue", "report", "github", "observers"];
-const mayImport = {
-  model: [],
-  definition: ["model"],
-  plan: ["model"],
-  lint: ["model", "definition", "plan"],
-  core: ["model", "definition", "plan", "lint"],
-  views: ["model", "definition", "plan", "core"],
-  process: ["model"],
-  journal: ["model", "process"],
-  git: ["model", "plan", "process"],
-  workspace: ["model", "plan", "process", "git"],
-  agents: ["model", "plan", "process"],
-  gates: ["model", "plan", "process"],
-  execute: ["model", "definition", "plan", "lint", "process", "git", "workspace", "agents", "gates"],
-  runtime: engine,
-  queue: ["model", "process", "journal", "git", "agents", "execute"],
-  report: engine,
-  github: [...engine, "report"],
-  observers: [...engine, "report"],
-  api: services,
-  server: [...services, "api"],
-  mcp: [...services, "api"],
-  dashboard: ["model", "views"],
-  cli: [...services, "api", "server", "mcp"],
+const IMPORTS = {
+  model: "",
+  definition: "model",
+  plan: "model",
+  lint: "model definition plan",
+  core: "model definition plan lint",
+  views: "model definition plan core",
+  secrets: "model",
+  process: "model secrets",
+  journal: "model secrets process",
+  git: "model secrets process",
+  workspace: "model plan secrets process git",
+  agents: "model secrets process",
+  gates: "model",
+  execute: "model plan lint secrets process git workspace agents gates",
+  runtime: "model definition plan lint core views secrets process journal git agents execute",
+  delivery: "model core views process journal git workspace execute runtime",
+  queue: "model secrets process journal git execute",
+  report: "model core views secrets journal git agents runtime",
+  github: "model core views secrets git gates runtime delivery report",
+  observers: "model definition core views secrets process runtime",
+  api: "model definition lint core views secrets process journal agents runtime queue github observers",
+  server: "model definition lint core views secrets process journal git runtime delivery api",
+  mcp: "model core views process git runtime delivery report api",
+  dashboard: "model views",
+  cli: "model definition lint core views secrets process journal git workspace agents gates runtime delivery queue report github api server mcp",
 };
+const PURE = ["model", "definition", "plan", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;
 
+const order = Object.keys(IMPORTS);
+const allowed = new Set(order.flatMap((layer) => IMPORTS[layer].match(/\w+/g)?.map((to) => `${layer} ${to}`) ?? []));
+const used = new Set();
 const faults = [];
 for (const name of readdirSync("src", { recursive: true })) {
   if (!/\.tsx?$/.test(name) || name.includes("generated")) continue;
   const file = join("src", name);
   const layer = name.split("/")[0];
   const text = readFileSync(file, "utf8");
-  if (!mayImport[layer]) faults.push(`${file}: the folder ${layer} has no entry in scripts/check-layers.mjs`);
-  if (pure.includes(layer) && IMPURE.test(text)) faults.push(`${file}: a pure layer uses ${IMPURE.exec(text)[0]}`);
+  if (!order.includes(layer)) faults.push(`${file}: the folder ${layer} has no entry in scripts/check-layers.mjs`);
+  if (PURE.includes(layer) && IMPURE.test(text)) faults.push(`${file}: a pure layer uses ${IMPURE.exec(text)[0]}`);
   for (const [, path] of text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)) {
     const target = relative("src", join(dirname(file), path)).split("/")[0];
-    if (target !== layer && target !== ".." && !mayImport[layer]?.includes(target)) {
-      faults.push(`${file}: ${layer} may not import ${target}`);
-    }
+    if (target === layer || target === "..") continue;
+    used.add(`${layer} ${target}`);
+    if (!allowed.has(`${layer} ${target}`)) faults.push(`${file}: ${layer} may not import ${target}`);
   }
+}
+for (const pair of allowed) {
+  const [layer, target] = pair.split(" ");
+  if (!used.has(pair))
+    faults.push(`scripts/check-layers.mjs: ${layer} no longer imports ${target}; take it off its list`);
+  if (order.indexOf(target) > order.indexOf(layer))
+    faults.push(`scripts/check-layers.mjs: ${target} is not above ${layer}`);
 }
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { AgentCall } from "../model/agent-call.ts";
-import { withoutCredentials } from "../process/secrets.ts";
+import { withoutCredentials } from "../secrets/credentials.ts";
 
 /** The credential variables that a provider needs to reach its model. */
 export interface OwnCredentials {

@@ -4,7 +4,6 @@ import { secretNames } from "../core/actions.ts";
 import { runPaths } from "../journal/store.ts";
 import { UserError } from "../model/errors.ts";
 import type { Executor } from "../model/job.ts";
-import { findSecrets } from "../process/secrets.ts";
 import { parseAddress, queueKey } from "../queue/address.ts";
 import { QueueExecutor } from "../queue/executor.ts";
 import { Link } from "../queue/link.ts";
@@ -13,6 +12,7 @@ import { Roster } from "../queue/roster.ts";
 import { createRun, type NewRun } from "../runtime/create.ts";
 import type { Watched } from "../runtime/drive.ts";
 import type { Site } from "../runtime/site.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 
 /** Workers that are started together with the run need a moment. */
 const FIRST_WORKER_SECONDS = 15;

@@ -5,7 +5,7 @@ import { UserError } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Checkout, JobControl } from "../model/job.ts";
 import type { Log } from "../process/log.ts";
-import type { Secrets } from "../process/secrets.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import type { Lease } from "../workspace/lease.ts";
 import type { Pool } from "../workspace/pool.ts";
 import { SetupError } from "../workspace/setup-error.ts";

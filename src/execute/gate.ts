@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { excerptOfLog } from "../gates/excerpt.ts";
 import type { GateJob, GateResult } from "../model/job.ts";
 import { RUN_FILES } from "../model/run.ts";
-import { withoutCredentials } from "../process/secrets.ts";
+import { withoutCredentials } from "../secrets/credentials.ts";
 import { type Bench, INTERRUPTED, leaseFor } from "./bench.ts";
 import { describeExit, runShell } from "./command.ts";
 

@@ -1,6 +1,6 @@
 // Keeps secrets out of commits.
 
-import { MASK, type Secrets } from "../process/secrets.ts";
+import { MASK, type Secrets } from "../secrets/secrets.ts";
 import { git } from "./command.ts";
 import { blob } from "./commits.ts";
 import type { Repository } from "./repository.ts";

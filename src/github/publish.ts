@@ -1,4 +1,6 @@
 // `crew pr`: pushes a run's branch, and opens or updates its one pull request.
+
+import { assertDeliverable, type Deliverable } from "../delivery/deliverable.ts";
 import { mergeBase, ownCommits } from "../git/combine.ts";
 import { setting } from "../git/config.ts";
 import { readRef } from "../git/refs.ts";
@@ -6,12 +8,11 @@ import { countCommits, isAncestor } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import { oneLine, plural } from "../model/text.ts";
-import { findSecrets } from "../process/secrets.ts";
 import { renderReport } from "../report/index.ts";
-import { assertDeliverable, type Deliverable } from "../runtime/deliverable.ts";
 import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { submit } from "../runtime/submit.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 import { repositoryOf } from "./address.ts";
 import { connect, type GitHub } from "./client.ts";
 import { findPull, openPull, type Pull, updatePull } from "./pulls.ts";

@@ -1,7 +1,7 @@
 // `crew pr --watch`: publish, follow, revise, and again.
 import { budgetSpent } from "../core/capacity.ts";
+import { reviseRun } from "../delivery/revise.ts";
 import type { Revision } from "../model/revision.ts";
-import { reviseRun } from "../runtime/revise.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { exitCodeOf, type RunView } from "../views/run.ts";
 import { feedbackOn } from "./feedback.ts";

@@ -1,4 +1,4 @@
-import type { Secrets } from "../process/secrets.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
 /** Keys whose plain words and hashes a reader needs, even if a secret happens to be part of one. */
 const STRUCTURE = new Set([

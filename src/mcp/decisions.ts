@@ -1,8 +1,8 @@
 // A person's decisions. Each tool exists only if the person who set up the server asked for it.
 import { z } from "zod";
+import { mergeRun } from "../delivery/merge.ts";
 import { STRATEGIES } from "../git/combine.ts";
 import { UserError } from "../model/errors.ts";
-import { mergeRun } from "../runtime/merge.ts";
 import type { Site } from "../runtime/site.ts";
 import { resolveRun } from "../runtime/stored.ts";
 import { goOn } from "./steering.ts";

@@ -9,9 +9,9 @@ import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { replaceRunFiles, runFilesIn } from "../model/run.ts";
 import { PACKAGE_ROOT } from "../process/paths.ts";
-import { unseal } from "../process/seal.ts";
-import { jsonEscaped } from "../process/secret-forms.ts";
-import type { Secrets } from "../process/secrets.ts";
+import { jsonEscaped } from "../secrets/forms.ts";
+import { unseal } from "../secrets/placeholders.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
 export interface Order {
   /** The job's JSON, with a placeholder for each secret. */

@@ -9,7 +9,7 @@ import { setting } from "../git/config.ts";
 import { addressOf, NARROW_FETCH, NARROW_PUSH, NO_PROMPTS, usesLfs } from "../git/remote.ts";
 import type { Repository } from "../git/repository.ts";
 import { messageOf, UserError } from "../model/errors.ts";
-import { findSecrets } from "../process/secrets.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 
 const TRANSFER_MS = 10 * 60_000;
 const RETRY_AFTER_MS = [200, 1000, 3000];

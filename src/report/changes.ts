@@ -11,10 +11,10 @@ import { writeDiff } from "../git/commits.ts";
 import { type LineCounts, parseNumstat } from "../git/line-counts.ts";
 import type { Repository } from "../git/repository.ts";
 import { clip } from "../model/text.ts";
-import { sealedNames } from "../process/seal.ts";
-import { findSecrets } from "../process/secrets.ts";
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
+import { sealedNames } from "../secrets/placeholders.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 
 export interface Patch {
   lines: string[];

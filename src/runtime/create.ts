@@ -14,7 +14,7 @@ import { type Manifest, RUN_FORMAT, type RunOptions } from "../model/run.ts";
 import type { Workflow } from "../model/workflow.ts";
 import { concurrencyOf } from "../plan/concurrency.ts";
 import { writeAtomically } from "../process/files.ts";
-import { findSecrets } from "../process/secrets.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 import type { BaseOptions } from "./base.ts";
 import type { Site } from "./site.ts";
 import { newWorld } from "./world.ts";

@@ -16,7 +16,7 @@ import type { Event, EventBody } from "../model/events.ts";
 import type { Acknowledgement } from "../model/request.ts";
 import { acquireLock, type Identity, type Lock } from "../process/lock.ts";
 import { stopLeftovers } from "../process/run.ts";
-import { findSecrets, type Secrets } from "../process/secrets.ts";
+import { findSecrets, type Secrets } from "../secrets/secrets.ts";
 import { type RunView, viewOf } from "../views/run.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";

@@ -7,7 +7,7 @@ import { runPaths } from "../journal/store.ts";
 import { UserError } from "../model/errors.ts";
 import type { Request } from "../model/request.ts";
 import type { Manifest } from "../model/run.ts";
-import { findSecrets } from "../process/secrets.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 import { OwnedRun } from "./owned.ts";
 import type { Site } from "./site.ts";
 

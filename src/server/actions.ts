@@ -1,13 +1,13 @@
 // What a person asks of a run. The run is driven by a process of its own, so that it outlives the dashboard.
 import { join } from "node:path";
 import { cancelRun, ensureDriven, sendRequest } from "../api/steer.ts";
+import { reviseRun } from "../delivery/revise.ts";
 import { countFaults, formatText } from "../lint/format-text.ts";
 import { hasErrors } from "../lint/lint.ts";
 import { UserError } from "../model/errors.ts";
 import type { Request } from "../model/request.ts";
 import type { Step } from "../model/workflow.ts";
 import { loadAddedSteps } from "../runtime/load.ts";
-import { reviseRun } from "../runtime/revise.ts";
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
 import { topSteps } from "../runtime/top-steps.ts";

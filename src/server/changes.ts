@@ -5,8 +5,8 @@ import { secretNames } from "../core/actions.ts";
 import type { State } from "../core/state.ts";
 import { configFlags, git } from "../git/command.ts";
 import { parseNumstat } from "../git/line-counts.ts";
-import { findSecrets } from "../process/secrets.ts";
 import type { Site } from "../runtime/site.ts";
+import { findSecrets } from "../secrets/secrets.ts";
 import type { ChangedFile, Patch } from "../views/dashboard/protocol.ts";
 
 const MAX_PATCH_CHARACTERS = 300_000;

@@ -1,6 +1,7 @@
 // A merge may rerun gates for minutes, so it goes on after its request, and the run's page shows how far it is.
+
+import { mergeRun, mergeSummary } from "../delivery/merge.ts";
 import { messageOf, UserError } from "../model/errors.ts";
-import { mergeRun, mergeSummary } from "../runtime/merge.ts";
 import type { Site } from "../runtime/site.ts";
 import type { Action, Operation } from "../views/dashboard/protocol.ts";
 

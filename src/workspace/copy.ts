@@ -2,9 +2,9 @@ import { constants, copyFileSync, mkdirSync, readlinkSync, statSync, symlinkSync
 import { dirname, isAbsolute, join } from "node:path";
 import { fields, git, type Place } from "../git/command.ts";
 import { inside, statOf } from "../git/files.ts";
-import { isDependency } from "../git/package-managers.ts";
 import type { Repository } from "../git/repository.ts";
 import { matcher, namesLiterally, patternsOf } from "../plan/glob.ts";
+import { isDependency } from "./package-managers.ts";
 
 /** The untracked files that match `globs`, found without walking folders that cannot hold one. */
 export async function untrackedMatching(place: Place, globs: string[], flags: string[] = []): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { withoutGitLocation } from "../git/command.ts";
-import { isDependency } from "../git/package-managers.ts";
+import { isDependency } from "./package-managers.ts";
 
 /** Variables through which programs find packages and sources. `npm run`, direnv and virtualenv set them. */
 const SEARCHED = [

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.ts";
-import { secretsInFile, withoutCredentials } from "../process/credentials.ts";
+import { secretsInFile, withoutCredentials } from "../secrets/credentials.ts";
 import { untrackedMatching } from "./copy.ts";
 
 const MAX_SETTINGS_BYTES = 256 * 1024;

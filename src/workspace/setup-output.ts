@@ -3,9 +3,9 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { fields, git, runGit } from "../git/command.ts";
 import { digest, digestFile, inside, parentsOf, remove, statOf } from "../git/files.ts";
-import { affectsSetup, isDependency, isLockfile } from "../git/package-managers.ts";
 import { type Difference, type Entry, GITLINK } from "../git/trees.ts";
 import { type Checkout, readable } from "./checkout.ts";
+import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
 import { restoreSeal, type Size, seal, sealedAt, type Where } from "./seal.ts";
 import type { Part } from "./submodules.ts";
 

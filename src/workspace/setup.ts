@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fields, git } from "../git/command.ts";
 import { parentsOf } from "../git/files.ts";
-import { installsFor, PACKAGE_MANAGERS, type PackageManager } from "../git/package-managers.ts";
 import type { Change } from "../model/revision.ts";
 import { formatDuration, inert } from "../model/text.ts";
 import { describeEnd, runProcess } from "../process/run.ts";
 import { which } from "../process/which.ts";
 import type { Checkout } from "./checkout.ts";
+import { installsFor, PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
 import { SetupError } from "./setup-error.ts";
 
 export interface SetupContext {

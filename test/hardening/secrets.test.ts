@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findSecrets } from "../../src/process/secrets.ts";
+import { findSecrets } from "../../src/secrets/secrets.ts";
 import { flow, writer } from "../engine/flow.ts";
 import { until } from "../support/rig.ts";
 

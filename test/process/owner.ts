@@ -9,7 +9,7 @@ const { ownIdentity } = require("../../src/process/identity.ts");
 const { acquireLock } = require("../../src/process/lock.ts");
 const { openLog } = require("../../src/process/log.ts");
 const { killEverything, runProcess, stopLeftovers } = require("../../src/process/run.ts");
-const { findSecrets } = require("../../src/process/secrets.ts");
+const { findSecrets } = require("../../src/secrets/secrets.ts");
 
 const say = (value) => console.log(JSON.stringify(value ?? null));
 const base = { cwd: process.env.TMPDIR, env: { PATH: process.env.PATH, NODE: process.execPath } };

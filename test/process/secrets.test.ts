@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { writeAtomically } from "../../src/process/files.ts";
 import { openLog } from "../../src/process/log.ts";
-import { findSecrets, isCredential, withoutCredentials } from "../../src/process/secrets.ts";
+import { isCredential, withoutCredentials } from "../../src/secrets/credentials.ts";
+import { findSecrets } from "../../src/secrets/secrets.ts";
 import { scratchFolders } from "./support.ts";
 
 const folder = scratchFolders();

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../../definition/duration.ts";
+import { type Kept, planClean, type Removal, remainsIn } from "../../delivery/clean.ts";
 import { RUN_ID } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { EXIT_CODES } from "../../model/run.ts";
 import { inert, plural } from "../../model/text.ts";
-import { type Kept, planClean, type Removal, remainsIn } from "../../runtime/clean.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { joined, table } from "../../views/text.ts";

@@ -6,8 +6,8 @@ import { messageOf, UserError } from "../../model/errors.ts";
 import { AGENT_CLIS } from "../../model/team.ts";
 import { inert, oneLine } from "../../model/text.ts";
 import { describeEnd, runProcess } from "../../process/run.ts";
-import { withoutCredentials } from "../../process/secrets.ts";
 import { which } from "../../process/which.ts";
+import { withoutCredentials } from "../../secrets/credentials.ts";
 import { print, printJson } from "../print.ts";
 
 interface Check {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { type ExportOptions, exportRun } from "../../delivery/export.ts";
 import { inert } from "../../model/text.ts";
-import { type ExportOptions, exportRun } from "../../runtime/export.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { formatBytes } from "../bytes.ts";

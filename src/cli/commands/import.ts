@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { importRun } from "../../runtime/import.ts";
+import { importRun } from "../../delivery/import.ts";
 import { openSite } from "../../runtime/site.ts";
 import { addJsonOption } from "../run/options.ts";
 import { confirm } from "../run/request.ts";

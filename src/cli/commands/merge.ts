@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../delivery/merge.ts";
 import { STRATEGIES } from "../../git/combine.ts";
 import { inert } from "../../model/text.ts";
-import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../runtime/merge.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { note, print, printJson } from "../print.ts";

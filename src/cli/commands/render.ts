@@ -6,7 +6,7 @@ import { writeWorkflow } from "../../definition/write-workflow.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Json } from "../../model/json.ts";
 import type { Workflow } from "../../model/workflow.ts";
-import { findSecrets, type Secrets } from "../../process/secrets.ts";
+import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
 import { loadOrExit } from "../load-workflow.ts";
 import { note, print, printJson } from "../print.ts";

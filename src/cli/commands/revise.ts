@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { reviseRun } from "../../runtime/revise.ts";
+import { reviseRun } from "../../delivery/revise.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { addRequestOptions, type RequestFlags } from "../run/options.ts";

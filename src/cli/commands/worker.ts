@@ -5,11 +5,11 @@ import { installedProviders } from "../../agents/registry.ts";
 import { requireGit } from "../../git/repository.ts";
 import { UserError } from "../../model/errors.ts";
 import { oneLine, plural } from "../../model/text.ts";
-import { findSecrets } from "../../process/secrets.ts";
 import { parseAddress, queueKey, withoutQueueAccess } from "../../queue/address.ts";
 import { Remote } from "../../queue/remote.ts";
 import type { Worker } from "../../queue/worker.ts";
 import { openSite } from "../../runtime/site.ts";
+import { findSecrets } from "../../secrets/secrets.ts";
 import { print } from "../print.ts";
 import { wholeNumber } from "../run/options.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Manifest, parseManifest } from "../../gates/manifest.ts";
-import { PACKAGE_MANAGERS } from "../../git/package-managers.ts";
 import { DISK, isFolder } from "../../runtime/definition-files.ts";
+import { PACKAGE_MANAGERS } from "../../workspace/package-managers.ts";
 
 /** What `npm init` writes, and other scripts that only say that there are no tests. */
 const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;

@@ -5,8 +5,8 @@ import { secretNames } from "../../core/actions.ts";
 import { git } from "../../git/command.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { AGENT_CLIS } from "../../model/team.ts";
-import { withoutCredentials } from "../../process/secrets.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
+import { withoutCredentials } from "../../secrets/credentials.ts";
 import { commitAll, scratchEnv, startRepository } from "../scratch.ts";
 import type { TestCase } from "./read.ts";
 

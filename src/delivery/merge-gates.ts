@@ -10,9 +10,9 @@ import { newTurn } from "../core/turn.ts";
 import { localExecutor } from "../execute/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
-import { Hooks } from "./hooks.ts";
-import { Jobs } from "./jobs.ts";
-import type { OwnedRun } from "./owned.ts";
+import { Hooks } from "../runtime/hooks.ts";
+import { Jobs } from "../runtime/jobs.ts";
+import type { OwnedRun } from "../runtime/owned.ts";
 
 const INBOX_MS = 100;
 

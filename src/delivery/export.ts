@@ -10,10 +10,10 @@ import { differences, GITLINK } from "../git/trees.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
+import { OwnedRun } from "../runtime/owned.ts";
+import type { Site } from "../runtime/site.ts";
 import { openPool } from "../workspace/pool.ts";
 import { type Contents, JOB_FILE, LFS, PACK, withStaging, writeExport } from "./export-file.ts";
-import { OwnedRun } from "./owned.ts";
-import type { Site } from "./site.ts";
 
 export interface ExportOptions {
   output: string;

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { runPaths } from "../journal/store.ts";
 import type { Revision } from "../model/revision.ts";
 import { writeAtomically } from "../process/files.ts";
+import type { Site } from "../runtime/site.ts";
+import { StoredRun } from "../runtime/stored.ts";
+import { submit } from "../runtime/submit.ts";
 import { branchTip } from "./merge-candidate.ts";
-import type { Site } from "./site.ts";
-import { StoredRun } from "./stored.ts";
-import { submit } from "./submit.ts";
 
 export interface ReviseOptions {
   role?: string;

@@ -7,8 +7,8 @@ import { runPaths } from "../journal/store.ts";
 import { isObject } from "../model/json.ts";
 import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT } from "../model/run.ts";
+import { StoredRun } from "../runtime/stored.ts";
 import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-file.ts";
-import { StoredRun } from "./stored.ts";
 
 const objectId = z.string().regex(OBJECT_ID);
 const mapping = z.record(z.string(), z.unknown());

@@ -7,11 +7,11 @@ import { type RunPaths, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
 import { acquireLock } from "../process/lock.ts";
+import type { Site } from "../runtime/site.ts";
+import type { StoredRun } from "../runtime/stored.ts";
 import { type Contents, JOB_FILE, LFS, readExport, withStaging } from "./export-file.ts";
 import { checkedRecord } from "./import-check.ts";
 import { prepareCommits, type Undo } from "./import-commits.ts";
-import type { Site } from "./site.ts";
-import type { StoredRun } from "./stored.ts";
 
 export interface Imported {
   run: string;

@@ -8,13 +8,13 @@ import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
 import { EXIT_CODES, RUN_FILES } from "../model/run.ts";
 import { fenced, inert, listSome, oneLine } from "../model/text.ts";
+import { OwnedRun } from "../runtime/owned.ts";
+import type { Site } from "../runtime/site.ts";
+import { StoredRun } from "../runtime/stored.ts";
 import { assertDeliverable, type Deliverable } from "./deliverable.ts";
 import { buildCandidate, type MergeCandidate, type MergeChoices } from "./merge-candidate.ts";
 import type { Judged, Watching } from "./merge-gates.ts";
-import { OwnedRun } from "./owned.ts";
 import { noteFailedMerge } from "./revise.ts";
-import type { Site } from "./site.ts";
-import { StoredRun } from "./stored.ts";
 
 export interface MergeOptions extends MergeChoices, Watching {
   /** Build and judge, and move nothing. */

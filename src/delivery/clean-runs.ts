@@ -9,9 +9,9 @@ import { checkedOutAt, type Repository, resolveRevision } from "../git/repositor
 import { runPaths } from "../journal/store.ts";
 import { UserError } from "../model/errors.ts";
 import { lockOwner } from "../process/lock.ts";
+import type { Site } from "../runtime/site.ts";
+import { StoredRun } from "../runtime/stored.ts";
 import { statusOf } from "../views/run.ts";
-import type { Site } from "./site.ts";
-import { StoredRun } from "./stored.ts";
 
 /** What is left of a run. Its record may be gone already. */
 export interface Remains {

@@ -1,9 +1,7 @@
 import { type Environment, isGuessable, namesSecretValue } from "./credentials.ts";
+import { formsOf } from "./forms.ts";
 import { Needles } from "./needles.ts";
-import { type Source, sealer, unseal } from "./seal.ts";
-import { formsOf } from "./secret-forms.ts";
-
-export { isCredential, withoutCredentials } from "./credentials.ts";
+import { type Source, sealer, unseal } from "./placeholders.ts";
 
 export interface MaskingStream {
   write(chunk: Uint8Array | string): void;

@@ -7,9 +7,9 @@ import { forEachRef, moveRefs } from "../git/refs.ts";
 import { checkedOutAt, isAncestor, resolveObjects } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
+import type { Site } from "../runtime/site.ts";
 import { commitsInUse } from "./export.ts";
 import { type Contents, PACK } from "./export-file.ts";
-import type { Site } from "./site.ts";
 
 export type Undo = () => unknown;
 

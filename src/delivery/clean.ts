@@ -8,10 +8,10 @@ import { RUN_ID, runIds, runPaths } from "../journal/store.ts";
 import { runRefs } from "../model/run.ts";
 import { acquireLock, lockOwner } from "../process/lock.ts";
 import { stopLeftovers } from "../process/run.ts";
+import type { Site } from "../runtime/site.ts";
 import { openPool } from "../workspace/pool.ts";
 import { pruneSlots } from "../workspace/prune.ts";
 import { assess, lastActive, type Remains } from "./clean-runs.ts";
-import type { Site } from "./site.ts";
 
 export interface CleanOptions {
   /** Only these runs, and no checkout. */

@@ -3,8 +3,8 @@
 import { unescape as percentDecode } from "node:querystring";
 import { UserError } from "../model/errors.ts";
 import type { Environment } from "./credentials.ts";
+import { formsOf, jsonEscaped } from "./forms.ts";
 import { Needles } from "./needles.ts";
-import { formsOf, jsonEscaped } from "./secret-forms.ts";
 
 const OPENING = "«secret:";
 const PLACEHOLDER = /«secret:([^»/"]*)([^»"]*)»/g;

@@ -14,7 +14,7 @@ import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT, runRefs } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import { errorCode } from "../process/files.ts";
-import type { Site } from "./site.ts";
+import type { Site } from "../runtime/site.ts";
 
 const CONTENTS = "crew-export.json";
 export const PACK = "commits.pack";
