@@ -4,11 +4,10 @@ import { type Kept, planClean, type Removal, remainsIn } from "../../delivery/cl
 import { RUN_ID } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { EXIT_CODES } from "../../model/run.ts";
-import { inert, plural } from "../../model/text.ts";
+import { formatBytes, inert, plural } from "../../model/text.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { joined, table } from "../../views/text.ts";
-import { formatBytes } from "../bytes.ts";
 import { note, print, printJson } from "../print.ts";
 import { addJsonOption } from "../run/options.ts";
 import { canAsk } from "../run/terminal.ts";

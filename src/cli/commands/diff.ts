@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
-import { fields, runGit } from "../../git/command.ts";
+import { runGit } from "../../git/command.ts";
 import { changesBetween, PLAIN_DIFF } from "../../git/commits.ts";
+import { parseNumstat } from "../../git/line-counts.ts";
 import type { Repository } from "../../git/repository.ts";
 import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
@@ -67,11 +68,8 @@ async function compare(repo: Repository, { from, to }: Span, format: string[]): 
 
 /** The counts of a binary file are null. */
 async function filesOf(repo: Repository, span: Span): Promise<object[]> {
-  const counts = fields(`${await compare(repo, span, ["--numstat", "-z", "--no-renames"])}`);
-  return (await changesBetween(repo, span.from, span.to)).map((change, index) => {
-    const [added, deleted] = (counts[index] ?? "").split("\t", 2).map((count) => (count === "-" ? null : +count));
-    return { ...change, added, deleted };
-  });
+  const counts = parseNumstat(`${await compare(repo, span, ["--numstat", "-z", "--no-renames"])}`);
+  return (await changesBetween(repo, span.from, span.to)).map((change, index) => ({ ...change, ...counts[index] }));
 }
 
 function coloured(patch: string): string {

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import { type ExportOptions, exportRun } from "../../delivery/export.ts";
-import { inert } from "../../model/text.ts";
+import { formatBytes, inert } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
-import { formatBytes } from "../bytes.ts";
 import { note, print, printJson } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 

@@ -1,6 +1,8 @@
 // A log or prompt of any size. The page holds a few pieces of it, around where the reader is.
+
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatBytes } from "../../model/text.ts";
 import type { Excerpt } from "../../views/dashboard/protocol.ts";
 import { call, problemOf, sleep, withQuery } from "../api.ts";
 import { ProblemNote } from "./notes.tsx";
@@ -162,8 +164,4 @@ function appended(pieces: Excerpt[], piece: Excerpt): Excerpt[] {
   const last = pieces.at(-1);
   if (!last || last.to - last.from > PIECE_BYTES) return [...pieces, piece].slice(-MAX_PIECES);
   return [...pieces.slice(0, -1), { ...piece, from: last.from, text: last.text + piece.text }];
-}
-
-function formatBytes(bytes: number): string {
-  return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
