@@ -6,6 +6,7 @@ import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { note, print, printJson } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 
 export function define(command: Command): void {
   command
@@ -25,7 +26,7 @@ async function merge(name: string | undefined, { json, ...flags }: MergeOptions 
   const site = await openSite();
   const stop = new AbortController();
   // Ctrl-C stops a gate, and is outwaited in the moment when the user's files are being written.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
   try {
     const onProgress = (text: string): void => note(inert(text));
     const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });

@@ -9,6 +9,7 @@ import { formatDuration, inert, oneLine, plural } from "../../model/text.ts";
 import { showDiagnostics } from "../load-workflow.ts";
 import { note, print, printJson } from "../print.ts";
 import { wholeNumber } from "../run/options.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 import { findTests } from "../test/find.ts";
 import { readTests, type TestCase } from "../test/read.ts";
 import { type CaseResult, runCase } from "../test/run-case.ts";
@@ -42,7 +43,7 @@ async function test(paths: string[], options: TestOptions): Promise<void> {
   await requireGit(process.env);
   const say = options.json ? note : print;
   const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => interrupt.abort());
 
   const reports: Report[] = [];
   const queue = cases.entries();

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { openSite } from "../../runtime/site.ts";
 import { serveDashboard } from "../../server/serve.ts";
 import { note, print, printJson } from "../print.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 
 export function define(command: Command): void {
   command
@@ -9,7 +10,7 @@ export function define(command: Command): void {
     .option("--json", "print the address, port and token as JSON")
     .action(async (options: { port?: number; json?: boolean }) => {
       const { close, ...address } = await serveDashboard(await openSite(), options.port);
-      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, close);
+      for (const signal of STOP_SIGNALS) process.once(signal, close);
       if (options.json) printJson(address);
       else print(address.url);
       note("Whoever has this address can run commands as you. Ctrl-C stops the dashboard, and runs go on.");

@@ -12,6 +12,7 @@ import { openSite } from "../../runtime/site.ts";
 import { findSecrets } from "../../secrets/secrets.ts";
 import { print } from "../print.ts";
 import { wholeNumber } from "../run/options.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 
 interface Flags {
   queue?: string;
@@ -19,8 +20,6 @@ interface Flags {
   remote?: string;
   name?: string;
 }
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export function define(command: Command): void {
   command
@@ -84,6 +83,6 @@ function untilStopped(worker: Worker, remote: Remote, say: (line: string) => voi
         remote.stop();
       }
     };
-    for (const signal of SIGNALS) process.on(signal, onSignal);
+    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   });
 }

@@ -1,4 +1,5 @@
 // Drives a run in front of a person or a script: progress, questions, signals and the ending.
+
 import { continueRun } from "../../api/continue.ts";
 import { EXIT_CODES } from "../../model/run.ts";
 import { killEverything } from "../../process/run.ts";
@@ -8,6 +9,7 @@ import { StoredRun } from "../../runtime/stored.ts";
 import { exitCodeOf, type RunView } from "../../views/run.ts";
 import { joined } from "../../views/text.ts";
 import { note, printJson } from "../print.ts";
+import { STOP_SIGNALS } from "../signals.ts";
 import { endingOf } from "./ending.ts";
 import { Interview } from "./interview.ts";
 import type { DriveFlags } from "./options.ts";
@@ -37,8 +39,6 @@ export interface Display extends Observer {
   /** Gives the terminal to a question, and holds back everything else meanwhile. */
   aside<T>(use: () => Promise<T>): Promise<T>;
 }
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Drives the run to its end, reports it and sets the exit code. */
 export async function attendRun(site: Site, id: string, options: AttendOptions = {}): Promise<RunView> {
@@ -80,7 +80,7 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
       await display.close?.();
     },
   };
-  for (const signal of SIGNALS) process.on(signal, onSignal);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
     const view = await continueRun(site, id, {
       explicit,
@@ -99,7 +99,7 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
     process.exitCode = exitCodeOf(view.status);
     return view;
   } finally {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
   }
 }
 
