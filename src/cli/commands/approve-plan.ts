@@ -11,9 +11,10 @@ import { resolveRun, StoredRun } from "../../runtime/stored.ts";
 import { approvalView } from "../../views/approval.ts";
 import { note, print, printJson } from "../print.ts";
 import { approvalText } from "../run/approval-text.ts";
+import { confirm } from "../run/confirm.ts";
 import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../run/options.ts";
 import { currentTasks, planAsYaml, plannersOf, readPlan } from "../run/plan-file.ts";
-import { confirm, goOn } from "../run/request.ts";
+import { goOn } from "../run/request.ts";
 import { painter } from "../run/style.ts";
 import { canAsk } from "../run/terminal.ts";
 

@@ -3,8 +3,8 @@ import { cancelRun, sendRequest } from "../../api/steer.ts";
 import { untilStopped } from "../../api/stopped.ts";
 import { openSite } from "../../runtime/site.ts";
 import { shellWord } from "../../views/text.ts";
+import { confirm } from "../run/confirm.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { confirm } from "../run/request.ts";
 import { resolveSteered, runAndStep } from "../run/target.ts";
 
 export function define(command: Command): void {

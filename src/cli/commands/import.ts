@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { importRun } from "../../delivery/import.ts";
 import { openSite } from "../../runtime/site.ts";
+import { confirm } from "../run/confirm.ts";
 import { addJsonOption } from "../run/options.ts";
-import { confirm } from "../run/request.ts";
 
 export function define(command: Command): void {
   command.argument("<file>", "a file that crew export wrote");

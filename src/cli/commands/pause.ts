@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { openSite } from "../../runtime/site.ts";
 import { submit } from "../../runtime/submit.ts";
+import { confirm } from "../run/confirm.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
-import { confirm } from "../run/request.ts";
 import { resolveSteered } from "../run/target.ts";
 
 export function define(command: Command): void {

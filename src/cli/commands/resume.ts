@@ -9,8 +9,9 @@ import { resolveRun, StoredRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
 import { note } from "../print.ts";
 import { attendRun, driveOrDetach } from "../run/attend.ts";
+import { confirm } from "../run/confirm.ts";
 import { addDriveOptions, type DriveFlags, dollars, RUN_HELP, wholeNumber } from "../run/options.ts";
-import { confirm, whatNow } from "../run/request.ts";
+import { whatNow } from "../run/request.ts";
 
 interface Flags extends DriveFlags {
   budgetUsd?: number;

@@ -1,9 +1,9 @@
 import type { Request } from "../../model/request.ts";
 import { inert } from "../../model/text.ts";
 import type { Site } from "../../runtime/site.ts";
-import { StoredRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
-import { note, print, printJson } from "../print.ts";
+import { note } from "../print.ts";
+import { confirm } from "./confirm.ts";
 import type { RequestFlags } from "./options.ts";
 
 /** After a request that lets a run go on: drives the run, unless it is `live` in another process. */
@@ -30,11 +30,6 @@ export async function steer(
 ): Promise<void> {
   const { live } = await submit(site, id, request);
   confirm(site, id, live ? done : `${done}\n${whatNow(id, live)}`, flags);
-}
-
-export function confirm(site: Site, id: string, message: string, { json }: { json?: boolean }): void {
-  (json ? note : print)(inert(message));
-  if (json) printJson(new StoredRun(site, id).view());
 }
 
 export function whatNow(id: string, live: boolean): string {
