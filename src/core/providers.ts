@@ -83,7 +83,9 @@ export function resolveAgent(
     return { failure: { kind: "unavailable", message } };
   }
   const account = `${provider}${loginOf(declared)}`;
-  return { agent: { ...declared, provider }, choice: { name, provider, model: declared.model, account, rung } };
+  // People want to read which CLI ran, and "auto" does not say.
+  const shown = name === "auto" ? provider : name;
+  return { agent: { ...declared, provider }, choice: { name: shown, provider, model: declared.model, account, rung } };
 }
 
 export function backoffAfter(failures: number, first: number): number {
