@@ -124,7 +124,12 @@ test("nothing of the user's changes, no hook runs and no key is needed", async (
   const state = () => user.sh("find . -type f ! -path './.git/objects/*' ! -path '*/crew/*' -exec cksum {} + | sort");
   const before = state();
 
-  expect(await checkoutStatus(user.repo)).toEqual({ modified: ["a.txt"], untracked: ["nested/", "u 1"] });
+  expect(await checkoutStatus(user.repo)).toEqual({
+    head: (await user.head()).commit,
+    modified: ["a.txt"],
+    untracked: ["nested/", "u 1"],
+    submodules: [],
+  });
   const fingerprint = await fingerprintCheckout(user.repo);
   const revision = await snapshotCheckout(user.repo, await user.head());
   const { out, tree } = await user.step("cat a.txt 'u 1'; ls; echo x > x; git add x; git commit -qm x", { revision });
