@@ -18,6 +18,9 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
+process.on("exit", removeProjects);
+process.on("SIGINT", () => process.exit(130));
+
 console.log(hardware());
 const tables = {};
 const faults = [];

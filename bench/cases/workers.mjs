@@ -157,7 +157,9 @@ function prepareCommits(rig, count) {
 /** Gives the function that stops them. */
 async function simulate(rig, size, outcomeOf) {
   const outfile = join(rig.top, "queue.cjs");
-  const contents = ["address", "chunks", "link", "protocol", "worker"].map((name) => `export * from "./${name}.ts";`);
+  const contents = ["../process/files", "address", "link", "protocol", "worker"].map(
+    (name) => `export * from "./${name}.ts";`,
+  );
   const stdin = { contents: contents.join("\n"), resolveDir: join(ROOT, "src/queue") };
   await build({ stdin, outfile, bundle: true, platform: "node", logLevel: "error" });
   const require = createRequire(import.meta.url);
