@@ -37,7 +37,8 @@ export async function serveDashboard(site: Site, wanted: number | undefined): Pr
   const { address, port } = server.address() as AddressInfo;
   const close = (): void => {
     closing.abort();
-    server.close().closeAllConnections();
+    server.close();
+    server.closeAllConnections();
   };
   return { url: `http://${address}:${port}/?token=${token}`, port, token, close };
 }
