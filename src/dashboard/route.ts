@@ -16,7 +16,7 @@ export function go(route: Route): void {
   location.hash = href(route);
 }
 
-export function currentRoute(): Route {
+function currentRoute(): Route {
   const [run, search] = location.hash.slice(2).split("?");
   const query = new URLSearchParams(search);
   return { run: run?.match(/^[\w-]+$/)?.[0], tab: query.get("tab") ?? undefined, step: query.get("step") ?? undefined };

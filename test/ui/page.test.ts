@@ -39,7 +39,7 @@ test("markup and escapes in ids, logs, diffs and an agent's words stay text", as
   }
   await panel.getByRole("button", { name: "Gates" }).click();
   await panel.locator("summary").click();
-  await check(shown, panel.getByRole("log"));
+  await check(`${markup}\\u202e`, panel.getByRole("log"));
   await click("Changes");
   await check(`${markup}.txt`, page.getByRole("main"));
 });
