@@ -130,9 +130,12 @@ class Driver {
       }
       const ending = "event" in next;
       if (state.ended) await materialize(owned, state.ended);
-      this.#publish();
+      const events = owned.flush();
       jobs.abortUnwanted();
       for (const decision of decisions) this.#act(decision, jobs);
+      // Observers are told while the new jobs run, not while they wait to start.
+      if (decisions.some(({ job }) => job)) await new Promise(setImmediate);
+      this.#publish(events);
 
       if (ending) {
         // The end is recorded only once the branch is where the journal says, and the user's checkout has been looked at.
@@ -170,8 +173,7 @@ class Driver {
     this.#tasks.add(task);
   }
 
-  #publish(): void {
-    const events = this.owned.flush();
+  #publish(events: Event[] = this.owned.flush()): void {
     if (events.length === 0 || !this.options.observers?.length) return;
     const masked = this.owned.masked(events);
     this.#tell((observer) => observer.events?.(masked, this.owned));
