@@ -35,6 +35,5 @@ const bundle = Object.entries(bundles).find(([, commands]) => commands.includes(
 load(bundle);
 
 // A run calls hundreds of small functions once for each step, and Node 20 spends more on optimising them than that
-// saves: a fifth of crew's own time. Changing a flag makes V8 refuse code caches, so this waits until they are loaded.
-if (bundle === "engine" && major === 20)
-  setTimeout(() => require("node:v8").setFlagsFromString("--interrupt-budget=2000000"), 150).unref();
+// saves: a fifth of crew's own time. Changing a flag makes V8 refuse code caches, so the bundle is loaded first.
+if (bundle === "engine" && major === 20) require("node:v8").setFlagsFromString("--interrupt-budget=2000000");
