@@ -18,7 +18,7 @@ const UNEVEN = times(4, (k) =>
 
 export async function run() {
   const nothing = () => ({});
-  const chained = await race(chain(100, nothing), { concurrency: 8, rounds: 5 });
+  const chained = await race(chain(100, nothing), { concurrency: 8, rounds: 7 });
   const fanned = await race(fan(1000, nothing), { concurrency: 8, rounds: 3 });
   const uneven = await race(UNEVEN, { concurrency: 4, rounds: 3, checkouts: true });
   return [
@@ -41,7 +41,8 @@ function rowsOf(work, samples, goals) {
 async function race(graph, { concurrency, rounds, checkouts }) {
   const p = project({ "README.md": "A project.\n" });
   const log = join(p.top, "ran");
-  const sign = (id) => `echo ${id} >> ${log}`;
+  // go-task's `echo` writes the newline apart, so two steps that end together would share a line.
+  const sign = (id) => `printf '${id}\\n' >> ${log}`;
   const steps = graph.map((step) => ({ ...step, run: step.run ? `${step.run}; ${sign(step.id)}` : sign(step.id) }));
   const flow = { name: "race", maxConcurrency: concurrency, steps };
   p.write({ "../in-place.yaml": { ...flow, ...IN_PLACE }, "../private.yaml": flow });
