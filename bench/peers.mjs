@@ -49,10 +49,10 @@ export function peersFor(steps, concurrency, dir, path) {
   };
   const task = ["go-task", "task"].map(installed).find(isGoTask);
   if (task) {
-    // The others start a shell for each step. go-task has one built in, so its one process a step is echo.
+    // The others start a shell for each step. go-task has one built in, so its one process a step is printf.
     const tasks = byId(({ run, dependsOn }) => ({
       deps: dependsOn,
-      cmds: run ? [run.replace(/^echo/, "/bin/echo")] : [],
+      cmds: run ? [run.replace(/^printf/, "/usr/bin/printf")] : [],
     }));
     peers["go-task"] = {
       files: { "Taskfile.yml": { version: "3", run: "once", silent: true, tasks } },

@@ -130,12 +130,12 @@ class Driver {
       }
       const ending = "event" in next;
       if (state.ended) await materialize(owned, state.ended);
-      const events = owned.flush();
+      const records = owned.flush();
       jobs.abortUnwanted();
       for (const decision of decisions) this.#act(decision, jobs);
       // Observers are told while the new jobs run, not while they wait to start.
       if (decisions.some(({ job }) => job)) await new Promise(setImmediate);
-      this.#publish(events);
+      this.#publish(records);
 
       if (ending) {
         // The end is recorded only once the branch is where the journal says, and the user's checkout has been looked at.
@@ -173,10 +173,10 @@ class Driver {
     this.#tasks.add(task);
   }
 
-  #publish(events: Event[] = this.owned.flush()): void {
-    if (events.length === 0 || !this.options.observers?.length) return;
-    const masked = this.owned.masked(events);
-    this.#tell((observer) => observer.events?.(masked, this.owned));
+  #publish(records: string[] = this.owned.flush()): void {
+    if (records.length === 0 || !this.options.observers?.length) return;
+    const events = records.map((json): Event => JSON.parse(json));
+    this.#tell((observer) => observer.events?.(events, this.owned));
   }
 
   #tell(call: (observer: Observer) => void): void {

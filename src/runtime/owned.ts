@@ -33,7 +33,7 @@ export class OwnedRun {
   /** Whether any process has driven the run before. */
   readonly started: boolean;
   readonly #journal: JournalWriter;
-  #unflushed: Event[] = [];
+  #unflushed: string[] = [];
 
   /** `restore` puts secrets back, which running needs and merely steering does not. */
   static async take(site: Site, id: string, restore: boolean): Promise<OwnedRun | { owner: Identity }> {
@@ -90,11 +90,11 @@ export class OwnedRun {
     reduce(this.state, event);
     extendTrail(this.state, event, json);
     this.#journal.append(json);
-    this.#unflushed.push(event);
+    this.#unflushed.push(json);
   }
 
-  /** Gives the events that have become durable. */
-  flush(): Event[] {
+  /** Gives the records that have become durable, as they are stored: with their secrets concealed. */
+  flush(): string[] {
     this.#journal.flush();
     return this.#unflushed.splice(0);
   }

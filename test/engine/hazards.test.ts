@@ -72,3 +72,12 @@ test("a revision that breaks a gate is judged again, and goes to repair", async 
   const result = await repo.crew(["revise", doc.run, "Add what is wanted"]);
   expect([result.code, result.steps["repair-1"].status, repo.tree(result)]).toEqual([0, "done", ["a", "wanted"]]);
 });
+
+test("a prompt file that names a renamed step fails lint there, with a suggestion", async () => {
+  const steps = [
+    { id: "surveys", run: "true" },
+    { id: "write", role: "reader", dependsOn: "surveys", promptFile: "task.md" },
+  ];
+  const repo = flow({ steps }, { files: { "task.md": "Sum it up.\n\n${{ steps.survey.output }}\n" } });
+  expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/task\.md:3:\d+.*"surveys"/s) });
+});

@@ -115,6 +115,18 @@ describe.concurrent("a run on workers", () => {
     expect((await rig.crew(["deadletter"])).stdout).toContain(`refs/crew/${json.run}/1-a`);
   });
 
+  test("--reuse keeps what a worker did, and has it gated on the new branch", async (t) => {
+    const step = (id, more) => ({ id, run: `echo "$WORKER" > ${id}`, writes: [id], gates: ["ok"], ...more });
+    const definition = (more) => ({ name: "w", gates: { ok: "test -f a" }, steps: [step("a"), step("b", more)] });
+    const rig = await rigFor(t, definition({ dependsOn: ["a"] }));
+    await rig.worker("one");
+    const first = await succeeded(rig.run());
+    rig.commit({ "w.yaml": definition({ dependsOn: ["a"], run: "echo changed > b" }) });
+    const second = await succeeded(rig.run(["--reuse", first.run]));
+    expect(second.steps.map(({ attempts }) => attempts)).toEqual([0, 1]);
+    expect(["a", "b"].map((file) => rig.git("show", `${second.branch}:${file}`))).toEqual(["one", "changed"]);
+  });
+
   test("scripts beside the workflow run from the worker's clone, but never a stale copy", async (t) => {
     const steps = [{ id: "a", run: 'sh "$CREW_WORKFLOW_DIR/tool.sh"' }];
     const rig = await rigFor(t, { steps }, { "tool.sh": "echo old" });
