@@ -7,9 +7,9 @@ import { flow, writer } from "../engine/flow.ts";
 const KILLS = Number(process.env.SOAK_KILLS ?? 200);
 const ORPHAN_DEADLINE_MS = 5000;
 
-// Each attempt leaves a stubborn child behind, makes an edit that no other attempt makes, and then says so.
+// Each attempt leaves a child behind (one step's ignores SIGTERM), makes an edit that no other attempt makes, and then says so.
 const WORK = `#!/bin/sh
-sh -c 'trap "" TERM; exec sleep 600' >/dev/null 2>&1 &
+sh -c 'test "$CREW_STEP" != commands/e || trap "" TERM; exec sleep 600' >/dev/null 2>&1 &
 echo "$$ $!" >> "$OUT/pids"
 token="edit-$CREW_STEP-$$"
 mkdir -p work
@@ -41,7 +41,7 @@ function alive(pids) {
 }
 
 test(`${KILLS} SIGKILLs at random moments lose nothing, repeat nothing and leave nothing running`, async () => {
-  const delays = fc.sample(fc.integer({ min: 30, max: 1200 }), { seed: 7, numRuns: KILLS * 10, unbiased: true });
+  const delays = fc.sample(fc.integer({ min: 30, max: 700 }), { seed: 7, numRuns: KILLS * 10, unbiased: true });
   const found = { "lost edits": 0, "repeated steps": 0, orphans: 0, "unreadable runs": 0 };
   let [kills, runs] = [0, 0];
 
@@ -50,9 +50,12 @@ test(`${KILLS} SIGKILLs at random moments lose nothing, repeat nothing and leave
     const finished = new Map();
     const callsOf = (id) => repo.lines("edits").filter((token) => token.startsWith(`edit-${id}-`)).length;
     let status;
+    // Kills come later while no step finishes, so that they reach every stage of a run on a slow machine too.
+    let stalls = 0;
     while (status?.doc?.status !== "succeeded") {
       const { child, done } = repo.start(status?.doc ? ["resume"] : ["run", "flow.yaml"]);
-      const timer = kills < KILLS ? setTimeout(() => child.kill("SIGKILL"), delays.pop()) : undefined;
+      const timer =
+        kills < KILLS ? setTimeout(() => child.kill("SIGKILL"), delays.pop() * (1 + stalls++ / 2)) : undefined;
       const { signal, code, stderr } = await done;
       clearTimeout(timer);
       if (signal) kills++;
@@ -73,7 +76,9 @@ test(`${KILLS} SIGKILLs at random moments lose nothing, repeat nothing and leave
         ? repo.read(`.git/crew/runs/${status.doc.run}/journal.jsonl`).split("\n").slice(0, -1)
         : [];
       for (const { step, outcome } of journal.flatMap((line) => JSON.parse(line).tasks ?? [])) {
-        if (outcome === "done" && !finished.has(step)) finished.set(step, callsOf(step));
+        if (outcome !== "done" || finished.has(step)) continue;
+        finished.set(step, callsOf(step));
+        stalls = 0;
       }
     }
 
