@@ -1,5 +1,6 @@
 // A glob is compiled to patterns without braces, each a list of names. Matching, overlap and containment all read the
 // same patterns, so they cannot disagree about what a glob means.
+import { cached } from "../model/cache.ts";
 import { compileName, type Name, nameFault } from "./glob-name.ts";
 
 export type Segment = Name;
@@ -28,17 +29,8 @@ const MAX_CACHED = 200_000;
 /** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
 const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
 const JOINED_STARS = /\*\*[@+!?]?[({*]|[)}]\*\*/;
-const cache = new Map<string, Compiled>();
 
-export function compile(glob: string): Compiled {
-  let compiled = cache.get(glob);
-  if (!compiled) {
-    compiled = build(glob);
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(glob, compiled);
-  }
-  return compiled;
-}
+export const compile: (glob: string) => Compiled = cached(build, MAX_CACHED);
 
 /** Without `./`, doubled slashes or a trailing one. */
 export function normalise(glob: string): string {

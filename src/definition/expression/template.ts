@@ -1,6 +1,7 @@
 import { type Expr, Lexer, Parser, ExpressionError as SyntaxFault } from "@actions/expressions";
 import { ErrorType, MAX_EXPRESSION_LENGTH } from "@actions/expressions/errors";
 import type { Token } from "@actions/expressions/lexer";
+import { cached } from "../../model/cache.ts";
 import { messageOf } from "../../model/errors.ts";
 import { oneLine } from "../../model/text.ts";
 import { CONTEXT_NAMES, ExpressionError } from "./context.ts";
@@ -29,17 +30,8 @@ export interface ParsedTemplate {
 const OPEN = "${{";
 const EXTRA_FUNCTIONS = [{ name: "get", minArgs: 2, maxArgs: 2 }];
 const MAX_CACHED = 100_000;
-const cache = new Map<string, ParsedTemplate>();
 
-export function parseTemplate(template: string): ParsedTemplate {
-  let parsed = cache.get(template);
-  if (!parsed) {
-    parsed = split(template);
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(template, parsed);
-  }
-  return parsed;
-}
+export const parseTemplate: (template: string) => ParsedTemplate = cached(split, MAX_CACHED);
 
 /** A condition is one expression, bare or inside `${{ }}`. */
 export function parseCondition(text: string): ParsedTemplate {
