@@ -5,7 +5,8 @@ import { dirname, join, relative } from "node:path";
 
 const IMPORTS = {
   model: "",
-  definition: "model",
+  shell: "",
+  definition: "model shell",
   plan: "model",
   lint: "model definition plan",
   core: "model definition plan lint",
@@ -16,7 +17,7 @@ const IMPORTS = {
   git: "model secrets process",
   workspace: "model plan secrets process git",
   agents: "model secrets process",
-  gates: "model",
+  gates: "model shell",
   execute: "model plan lint secrets process git workspace agents gates",
   runtime: "model definition plan lint core views secrets process journal git agents execute",
   delivery: "model core views process journal git workspace execute runtime",
@@ -30,7 +31,7 @@ const IMPORTS = {
   dashboard: "model views",
   cli: "model definition lint core views secrets process journal git workspace agents gates runtime delivery queue report github api server mcp",
 };
-const PURE = ["model", "definition", "plan", "lint", "core", "views"];
+const PURE = ["model", "shell", "definition", "plan", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;
 
 const order = Object.keys(IMPORTS);

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { invocationsOf, type PackageScripts } from "./invocation.ts";
+import { invocationsIn, type PackageScripts } from "./invocation.ts";
 import { readMakefile } from "./makefile.ts";
 import { isSelected, parseManifest, scriptsFor, sourceOf, workspacePatterns } from "./manifest.ts";
-import { commandsIn } from "./shell-words.ts";
 
 /** A script file also runs the program under test, which agents must be free to edit. These look like checks. */
 const CHECK_LIKE =
@@ -41,7 +40,7 @@ export class GateScripts {
     let cwd = start;
     const outer: string[] = [];
     const locate = (path: string): string => posix.resolve(cwd, path.replace(/^\$\{?PWD\}?\//, ""));
-    for (const call of commandsIn(source, file && posix.dirname(file)).flatMap(invocationsOf)) {
+    for (const call of invocationsIn(source, file && posix.dirname(file))) {
       if (call.kind === "(") outer.push(cwd);
       else if (call.kind === ")") cwd = outer.pop() ?? cwd;
       else if (call.kind === "program") this.programs.add(call.name);

@@ -1,6 +1,7 @@
-// What one simple command runs, as far as its words tell.
+// What sh source runs, as far as its words tell.
 import { posix } from "node:path";
-import { splitArguments, valuesOf } from "./shell-words.ts";
+import { scanShell } from "../shell/scanner.ts";
+import { splitArguments, valuesOf } from "./arguments.ts";
 
 export type Invocation =
   | { kind: "(" | ")" }
@@ -23,7 +24,10 @@ export interface PackageScripts {
 }
 
 const NONE = /(?!)/;
-const PREFIX = /^(?:\w+=.*|[!{]|if|then|elif|else|while|until|do)$/s;
+/** What can stand before a program's name. The elements of an array follow an empty word, and may be a command. */
+const PREFIX = /^(?:\w+=.*|[!{])?$/s;
+/** The usual ways for a script to name its own folder. */
+const OWN_FOLDER = /\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{0%\/\*\}/g;
 /** Programs that run the command in their arguments, each with its options that take a value. */
 const WRAPPERS: [RegExp, RegExp][] = [
   [/^(?:exec|command|time|nohup|cross-env|xvfb-run|stdbuf|setsid)$/, NONE],
@@ -41,7 +45,19 @@ const TASK_FILES = new Map([
   ["nox", ["noxfile.py"]],
 ]);
 
-export function invocationsOf(command: readonly string[]): Invocation[] {
+/** Every branch counts as taken, and variables stay as written. `folder` stands in for `$(dirname "$0")`. */
+export function invocationsIn(source: string, folder = "."): Invocation[] {
+  const { commands } = scanShell(source.replace(OWN_FOLDER, () => folder));
+  return commands.flatMap(({ bracket, words, input, stdin }): Invocation[] => {
+    if (bracket) return [{ kind: bracket }];
+    // `sh < check.sh` runs the file as `sh check.sh` does, and a here-document may be piped into a shell.
+    const all = input && words.length === 1 ? [...words, input] : words;
+    const fed = stdin.map(({ text }): Invocation => ({ kind: "source", source: text }));
+    return [...invocationsOf(all.map(({ text }) => text)), ...fed];
+  });
+}
+
+function invocationsOf(command: readonly string[]): Invocation[] {
   const start = command.findIndex((word) => !PREFIX.test(word));
   const [program, ...args] = start < 0 ? [] : command.slice(start);
   if (program === undefined) return [];
@@ -61,7 +77,6 @@ function byName(name: string, args: string[]): Invocation[] {
     const inner = invocationsOf(split.operands.slice(name === "timeout" ? 1 : 0));
     return moves.length > 0 ? [{ kind: "(" }, ...moves, ...inner, { kind: ")" }] : inner;
   }
-  if (name === "(" || name === ")") return [{ kind: name }];
   if (name === "cd" || name === "pushd") return [{ kind: "cd", folder: splitArguments(args, NONE).operands[0] ?? "/" }];
   if (name === "eval") return [{ kind: "source", source: args.join(" ") }];
   if (/^(?:(?:ba|da|z|k|a)?sh|source|\.)$/.test(name)) return shell(args);

@@ -1,11 +1,11 @@
 import { MAX_COMMAND_BYTES } from "../../model/limits.ts";
 import { oneLine, shellQuote } from "../../model/text.ts";
+import { HOLE, type Place, type Quoting } from "../../shell/cursor.ts";
+import { scanShell } from "../../shell/scanner.ts";
+import { findSinks } from "../../shell/sinks.ts";
 import { type Reference, referencesOf } from "./analyse.ts";
 import { type Context, ExpressionError } from "./context.ts";
 import { resultOf, textOf } from "./evaluator.ts";
-import { HOLE, type Place, type Quoting } from "./shell-cursor.ts";
-import { scanShell } from "./shell-scanner.ts";
-import { findSinks } from "./shell-sinks.ts";
 import { type Expression, isTemplate, parseTemplate, withoutFaults } from "./template.ts";
 
 export interface ShellFault {

@@ -1,13 +1,21 @@
-import { type Cursor, HOLE, newWord, type Quoting, type Word } from "./shell-cursor.ts";
+import { type Cursor, HOLE, newWord, type Quoting, type Word } from "./cursor.ts";
 
 const WORD_END = " \t\n;&|()<>";
+const ESCAPED_IN_QUOTES = '$`"\\';
 const NAME = /[A-Za-z_]\w*/y;
 
-/** Reads quotes and expansions. `substitute` reads the commands after a `$(`, and notes what they use in the word. */
+/** Reads the commands inside a word. */
+interface Substitutions {
+  /** Those after a `$(`. What they use is noted in the word. */
+  parenthesised(word: Word): void;
+  backticked(source: string): void;
+}
+
+/** Reads quotes and expansions. */
 export class WordReader {
   constructor(
     private readonly cursor: Cursor,
-    private readonly substitute: (word: Word) => void,
+    private readonly substitutions: Substitutions,
   ) {}
 
   word(): Word {
@@ -21,11 +29,15 @@ export class WordReader {
     const { cursor } = this;
     const plain = (): void => cursor.plainUpTo(cursor.at + 1, quoting, word);
     if (cursor.take("\\\n")) return;
-    if (cursor.take("\\")) cursor.refusing("after a backslash", plain);
-    else if (cursor.take("$")) this.expansion(quoting, word);
-    else if (cursor.take("`")) {
-      word.text += HOLE;
-      cursor.refusing("inside backticks (write $( ) instead)", () => this.escapedUpTo("`"));
+    if (cursor.take("\\")) {
+      if (quoting !== "bare" && !ESCAPED_IN_QUOTES.includes(cursor.char)) word.text += "\\";
+      cursor.refusing("after a backslash", plain);
+    } else if (cursor.char === "$" || cursor.char === "`") {
+      const [before, start] = [word.text, cursor.at];
+      if (cursor.take("$")) this.expansion(quoting, word);
+      else if (cursor.take("`")) this.backticks();
+      word.text = before + cursor.source.slice(start, cursor.at);
+      word.expands = true;
     } else if (quoting === "bare" && cursor.take("'")) {
       cursor.enclosed("'", () => cursor.plainUpTo(cursor.endOf("'"), "single", word));
     } else if (quoting === "bare" && cursor.take('"')) this.doubleQuoted(word);
@@ -53,7 +65,7 @@ export class WordReader {
     const inQuotes = quoting !== "bare";
     while (cursor.take("\\\n"));
     if (cursor.take("((")) this.arithmetic("inside $(( ))", inQuotes);
-    else if (cursor.take("(")) this.substitute(word);
+    else if (cursor.take("(")) this.substitutions.parenthesised(word);
     else if (cursor.take("[")) cursor.refusing("inside $[ ]", () => this.upTo("]", "[", inQuotes));
     else if (cursor.take("{")) {
       word.variables.push(cursor.match(NAME));
@@ -64,7 +76,11 @@ export class WordReader {
     } else if (!inQuotes && cursor.take('"')) cursor.refusing('inside $" "', () => this.doubleQuoted(word));
     else if (cursor.char === HOLE) cursor.refusing("after a $", () => cursor.plainUpTo(cursor.at + 1, quoting, word));
     else if (!cursor.take("$")) word.variables.push(cursor.match(NAME));
-    word.text += HOLE;
+  }
+
+  private backticks(): void {
+    const text = this.cursor.refusing("inside backticks (write $( ) instead)", () => this.escapedUpTo("`"));
+    this.substitutions.backticked(text.replace(/\\([$`\\])/g, "$1").replaceAll(HOLE, ""));
   }
 
   private upTo(closer: string, opener: string | undefined, inQuotes: boolean): void {

@@ -1,5 +1,5 @@
-import type { Word } from "./shell-cursor.ts";
-import type { Command } from "./shell-scanner.ts";
+import type { Word } from "./cursor.ts";
+import type { Command } from "./scanner.ts";
 
 /** The holes whose values some program would run as code, each with a phrase that says how. */
 export function findSinks(commands: Command[]): Map<number, string> {

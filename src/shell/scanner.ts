@@ -1,6 +1,7 @@
-// Reads just enough of sh (and of bash, which is sh on macOS) to tell how each value in a command is quoted.
-import { Cursor, HOLE, newWord, type Place, type Word } from "./shell-cursor.ts";
-import { WordReader } from "./shell-words.ts";
+// Reads just enough of sh (and of bash, which is sh on macOS) to split it into commands and words, and to tell how
+// each value in it is quoted.
+import { Cursor, HOLE, newWord, type Place, type Word } from "./cursor.ts";
+import { WordReader } from "./words.ts";
 
 export interface Command {
   words: Word[];
@@ -8,9 +9,13 @@ export interface Command {
   stdin: Word[];
   /** The commands from this index up to this command feed it through a pipe. */
   pipeStart: number;
+  /** The file after `<`. */
+  input?: Word;
+  /** Set on the empty commands that mark where a subshell starts and ends. */
+  bracket?: "(" | ")";
 }
 
-/** `places` has one entry for each HOLE, in order. */
+/** `places` has one entry for each HOLE, in order. The commands of a substitution come before the one that holds it. */
 export function scanShell(source: string): { places: Place[]; commands: Command[] } {
   const cursor = new Cursor(source);
   const commands: Command[] = [];
@@ -46,7 +51,10 @@ class ListReader {
     private readonly commands: Command[],
     private readonly nested: boolean,
   ) {
-    this.words = new WordReader(cursor, (word) => this.substitution(word));
+    this.words = new WordReader(cursor, {
+      parenthesised: (word) => this.substitution(word),
+      backticked: (source) => this.inSubshell(new Cursor(source), false),
+    });
     this.command = { words: [], stdin: [], pipeStart: commands.length };
   }
 
@@ -81,11 +89,13 @@ class ListReader {
       this.parentheses++;
       this.open.push({ opener: "(", pipeStart: this.command.pipeStart });
       this.finish(true);
+      this.mark("(");
       // The words of an array are arguments to nothing.
       if (cursor.source[cursor.at - 2] === "=") this.command.words.push(newWord());
     } else if (cursor.take(")")) {
       this.parentheses--;
       this.close();
+      this.mark(")");
     } else return false;
     return true;
   }
@@ -122,13 +132,14 @@ class ListReader {
       command.words.push(word);
     } else if (operator === "<<<") command.stdin.push(this.words.word());
     else if (operator.startsWith("<<")) {
-      const { text } = cursor.refusing("in a here-document's delimiter", () => this.words.word());
-      if (text.includes(HOLE)) cursor.giveUp("after a here-document's delimiter that is not plain text");
+      const { text, expands } = cursor.refusing("in a here-document's delimiter", () => this.words.word());
+      if (expands || text.includes(HOLE)) cursor.giveUp("after a here-document's delimiter that is not plain text");
       const quoted = /['"\\]/.test(cursor.source.slice(start, cursor.at));
       const body = newWord();
       command.stdin.push(body);
       this.heredocs.push({ delimiter: text, quoted, stripTabs: operator === "<<-", body });
-    } else if (!operator.endsWith("&")) this.words.word();
+    } else if (operator === "<") command.input = this.words.word();
+    else if (!operator.endsWith("&")) this.words.word();
     else cursor.refusing(`after ${operator}, which bash expands twice`, () => this.words.word());
     return true;
   }
@@ -145,7 +156,8 @@ class ListReader {
       continued = !quoted && line.replaceAll("\\\\", "").endsWith("\\");
     }
     cursor.source = source.slice(0, end);
-    if (quoted) cursor.refusing("in a here-document whose delimiter is quoted", () => cursor.plainUpTo(end, "bare"));
+    if (quoted)
+      cursor.refusing("in a here-document whose delimiter is quoted", () => cursor.plainUpTo(end, "bare", body));
     else while (cursor.char) this.words.piece("heredoc", body);
     cursor.source = source;
     cursor.at = after;
@@ -154,10 +166,20 @@ class ListReader {
   private substitution(word: Word): void {
     const { cursor, commands } = this;
     const [firstHole, firstCommand] = [cursor.places.length, commands.length];
-    cursor.enclosed(")", () => new ListReader(cursor, commands, true).read());
+    cursor.enclosed(")", () => this.inSubshell(cursor, true));
     for (let hole = firstHole; hole < cursor.places.length; hole++) word.holes.push(hole);
     const used = commands.slice(firstCommand).flatMap(({ words }) => words.flatMap(({ variables }) => variables));
     for (const name of new Set(used)) word.variables.push(name);
+  }
+
+  private inSubshell(cursor: Cursor, nested: boolean): void {
+    this.mark("(");
+    new ListReader(cursor, this.commands, nested).read();
+    this.mark(")");
+  }
+
+  private mark(bracket: "(" | ")"): void {
+    this.commands.push({ words: [], stdin: [], pipeStart: this.commands.length, bracket });
   }
 
   /** Inside bash's [[ ]], operators join tests and not commands. */

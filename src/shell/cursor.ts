@@ -5,15 +5,16 @@ export type Quoting = "bare" | "double" | "single" | "heredoc" | "comment";
 export type Place = { quoting: Quoting } | { refused: string };
 
 export interface Word {
-  /** With quotes removed, and HOLE for everything that expands. */
+  /** With quotes removed, and expansions as they are written. */
   text: string;
+  expands: boolean;
   /** Numbers of the holes in it, those in its command substitutions included. */
   holes: number[];
   variables: string[];
 }
 
 export function newWord(): Word {
-  return { text: "", holes: [], variables: [] };
+  return { text: "", expands: false, holes: [], variables: [] };
 }
 
 const MAX_DEPTH = 100;
