@@ -13,9 +13,12 @@ export interface Adapter {
   /** `env` is what the CLI will see, before the launch adds to it. */
   launch(call: AgentCall, env: Record<string, string>): Launch;
   /** A reader for one run's events, which ignores those it does not know. */
-  reader(transcript: Transcript): (event: JsonObject) => void;
+  reader(transcript: Transcript, call: AgentCall, env: Record<string, string>): (event: JsonObject) => void;
   /** For what the CLI says only on stderr. */
   readStderr?(line: string, transcript: Transcript): void;
+  /** Lines of stderr that crew asked for, which are no part of the log or of an error. */
+  bookkeeping?: RegExp;
+  stopSignal?: NodeJS.Signals;
 }
 
 export interface Launch {

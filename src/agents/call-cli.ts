@@ -28,7 +28,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
   }
   const launch = adapter.launch(call, env);
 
-  const read = adapter.reader(transcript);
+  const read = adapter.reader(transcript, call, env);
   let control: { stop(): void; touch(): void } | undefined;
   let linger: NodeJS.Timeout | undefined;
   const onLine = (line: string): void => {
@@ -40,7 +40,8 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
   };
   const afterOutput = (): void => {
     if (unlogged.length > 0) call.log(unlogged.splice(0).join(""));
-    if (transcript.hopeless) control?.stop();
+    call.spent(transcript.usage);
+    if (transcript.dismissed) control?.stop();
     if (transcript.ending) linger ??= setTimeout(() => control?.stop(), LINGER_MS);
     else {
       clearTimeout(linger);
@@ -48,7 +49,14 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     }
   };
   const lines = splitLines(onLine, (piece) => call.log(piece));
-  const errorLines = splitLines((line) => adapter.readStderr?.(line, transcript));
+  const shown: (string | Buffer)[] = [];
+  const errorLines = splitLines(
+    (line) => {
+      adapter.readStderr?.(line, transcript);
+      if (!adapter.bookkeeping?.test(line)) shown.push(`${line}\n`);
+    },
+    (piece) => shown.push(piece),
+  );
   const run = await supervise(call, {
     command: [...command, ...launch.args],
     env: { ...launch.env, ...env, ...launch.enforcedEnv },
@@ -58,9 +66,15 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
       lines.push(chunk);
       afterOutput();
     },
-    onStderr(chunk) {
-      if (adapter.readStderr) errorLines.push(chunk);
+    siftStderr(chunk) {
+      if (chunk) errorLines.push(chunk);
+      else errorLines.end();
       afterOutput();
+      return Buffer.from(shown.splice(0).join(""));
+    },
+    stopSignal: adapter.stopSignal,
+    onStop() {
+      transcript.dismissed = true;
     },
     onStart(given) {
       control = given;

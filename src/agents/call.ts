@@ -1,16 +1,25 @@
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
-import { NO_USAGE } from "../model/failure.ts";
+import { fullerUsage, NO_USAGE, type Usage } from "../model/failure.ts";
 import { failed, thrownFailure } from "./outcome.ts";
 import { findProvider } from "./registry.ts";
 
 /** Runs an agent once. Every way in which that can go wrong comes back as a typed failure. */
 export async function callAgent(call: AgentCall): Promise<AgentOutcome> {
-  const outcome = await dispatch(call).catch((error: unknown) => failed(thrownFailure(error, call), NO_USAGE));
-  const { usage } = outcome;
   const { price } = call.agent;
-  if (!price || usage.usd > 0) return outcome;
-  const usd = (usage.inputTokens * price.input + usage.outputTokens * price.output) / 1e6;
-  return { ...outcome, usage: { ...usage, usd } };
+  let usage: Usage = NO_USAGE;
+  const priced = (): Usage =>
+    !price || usage.usd > 0
+      ? usage
+      : { ...usage, usd: (usage.inputTokens * price.input + usage.outputTokens * price.output) / 1e6 };
+  const spent = (total: Usage): void => {
+    usage = fullerUsage(total, usage);
+    call.spent(priced());
+  };
+  const outcome = await dispatch({ ...call, spent }).catch((error: unknown) =>
+    failed(thrownFailure(error, call), NO_USAGE),
+  );
+  spent(outcome.usage);
+  return { ...outcome, usage: priced() };
 }
 
 async function dispatch(call: AgentCall): Promise<AgentOutcome> {

@@ -31,7 +31,10 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
       CREW_TASKS: scratchFile(call, "crew-tasks.json", JSON.stringify(tasks)),
     },
     stdin: promptWithInstructions(call),
-    onStderr: show,
+    siftStderr(chunk) {
+      if (chunk) show(chunk);
+      return chunk;
+    },
     onStdout(chunk) {
       call.log(chunk);
       stdout.push(chunk);

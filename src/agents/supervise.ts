@@ -12,22 +12,26 @@ export interface Supervised {
   stderr: string;
 }
 
+interface Options extends Omit<RunOptions, "cwd" | "onStderr"> {
+  /** Sees stderr, and then nothing at its end. Gives the part to keep. */
+  siftStderr?(chunk?: Buffer): Buffer | undefined;
+}
+
 /** Runs an agent's program under the call's deadlines, with its stderr in the log. */
-export async function supervise(call: AgentCall, options: Omit<RunOptions, "cwd">): Promise<Supervised> {
+export async function supervise(
+  call: AgentCall,
+  { siftStderr = (chunk) => chunk, ...options }: Options,
+): Promise<Supervised> {
   const { cwd, timeout, idleTimeout, signal } = call;
   let stderr = Buffer.alloc(0);
-  const result = await runProcess({
-    cwd,
-    timeout,
-    idleTimeout,
-    signal,
-    ...options,
-    onStderr(chunk) {
-      call.log(chunk);
-      stderr = Buffer.concat([stderr, chunk.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
-      options.onStderr?.(chunk);
-    },
-  });
+  const onStderr = (chunk?: Buffer): void => {
+    const kept = siftStderr(chunk);
+    if (!kept?.length) return;
+    call.log(kept);
+    stderr = Buffer.concat([stderr, kept.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
+  };
+  const result = await runProcess({ cwd, timeout, idleTimeout, signal, ...options, onStderr });
+  onStderr();
   return { result, stderr: stderr.toString().trim() };
 }
 

@@ -1,4 +1,4 @@
-import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
+import { addUsage, type Failure, fullerUsage, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Json } from "../model/json.ts";
 import { clip, oneLine } from "../model/text.ts";
 import { object, text } from "./fields.ts";
@@ -11,11 +11,8 @@ const SUBJECTS = ["command", "file_path", "filePath", "pattern", "path", "dir_pa
 
 /** What one run of a CLI has said so far, in terms that are the same for all of them. */
 export class Transcript {
-  usage: Usage = NO_USAGE;
   /** Set by the CLI's final event. */
   ending: { text: string } | { failure: Failure } | undefined;
-  /** Waiting for the CLI to give up by itself would only waste time. */
-  hopeless = false;
   /** The latest event only announced a retry, which is no sign of progress. */
   stalled = false;
   readonly denials: string[] = [];
@@ -23,7 +20,11 @@ export class Transcript {
   working = false;
   /** From stderr: what explains a final error that does not explain itself. */
   cause: Failure | undefined;
+  /** The CLI is to be stopped, so what it says from here on counts only for its cost. */
+  dismissed = false;
   private retries = 0;
+  private parts: Usage = NO_USAGE;
+  private total: Usage = NO_USAGE;
 
   constructor(private readonly call: { log(text: string): void; activity(text: string): void }) {}
 
@@ -63,30 +64,39 @@ export class Transcript {
     const distant = (failure.retryAt ?? 0) > Date.now() + LONGEST_WAIT_MS;
     if (++this.retries > (lasting ? 1 : patience) || distant) {
       this.fail(failure);
-      this.hopeless = true;
+      this.dismissed = true;
     } else {
       this.warned(`retrying: ${failure.message}`);
       this.call.activity(oneLine(`retrying: ${failure.message}`, 120));
     }
   }
 
+  /** The CLI's own total and the sum of the parts can each miss requests that the other has. */
+  get usage(): Usage {
+    return fullerUsage(this.parts, this.total);
+  }
+
   spent(usage: Usage): void {
-    this.usage = addUsage(this.usage, usage);
+    this.parts = addUsage(this.parts, usage);
+  }
+
+  spentInAll(usage: Usage): void {
+    this.total = usage;
   }
 
   finish(finalText: string): void {
-    if (!this.hopeless) this.ending = { text: finalText };
+    if (!this.dismissed) this.ending = { text: finalText };
   }
 
   fail(failure: Failure): void {
-    if (this.hopeless) return;
+    if (this.dismissed) return;
     this.warned(failure.message);
     this.ending = { failure };
   }
 
   /** The CLI went on after what looked like its end. */
   resume(): void {
-    if (!this.hopeless) this.ending = undefined;
+    if (!this.dismissed) this.ending = undefined;
   }
 
   private progressed(line: string): void {

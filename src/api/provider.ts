@@ -34,6 +34,8 @@ export interface ProviderCall {
   log(text: string): void;
   /** A short line for the live view. */
   activity(text: string): void;
+  /** All that this call has spent so far. It counts even if the call throws, is stopped or dies with its process. */
+  spent(usage: Partial<Usage>): void;
 }
 
 /** The agent's final text, or a failure whose kind decides how it is retried. */
@@ -92,6 +94,9 @@ async function supervised(provider: Provider, call: AgentCall): Promise<AgentOut
       signal: stop.signal,
       log: alive(call.log),
       activity: alive((text) => call.activity(oneLine(text, 120))),
+      spent(usage) {
+        if (!over) call.spent(reportedUsage(usage));
+      },
     });
     const outcome = outcomeOf(await Promise.race([reply, abandoned]));
     if (outcome.ok) call.log(outcome.text);

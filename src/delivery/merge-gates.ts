@@ -33,7 +33,13 @@ export async function judgeMerge(
   const { state, world, site } = run;
   const { root: node } = state;
   const executor = localExecutor({ ...site, root: world.root });
-  const jobs = new Jobs(run, executor, new Hooks(run, signal), { activity() {}, event: (event) => run.record(event) });
+  const jobs = new Jobs(run, executor, new Hooks(run, signal), {
+    activity() {},
+    event(event) {
+      run.record(event);
+      run.flush();
+    },
+  });
   const stop = (): void => jobs.abortAll();
   signal?.addEventListener("abort", stop);
   let fault: unknown;

@@ -50,6 +50,7 @@ export async function consult(
       signal: bench.signal,
       log: bench.log.write,
       activity: bench.activity,
+      spent: bench.spent,
     });
     const { usage } = outcome;
     if (outcome.ok)

@@ -46,6 +46,8 @@ export interface AgentCall {
   log(chunk: string | Uint8Array): void;
   /** A short line on what the agent is doing now. */
   activity(text: string): void;
+  /** All that the call has spent so far. */
+  spent(usage: Usage): void;
 }
 
 export type AgentOutcome = { usage: Usage } & (

@@ -1,5 +1,5 @@
 // The journal's records. Decisions are recorded as well as facts, so replaying a run never depends on policy.
-import type { Failure } from "./failure.ts";
+import type { Failure, Usage } from "./failure.ts";
 import type { AttemptResult, GateResult } from "./job.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Delivery } from "./request.ts";
@@ -107,6 +107,8 @@ export interface GateRun {
 export type JobEvent =
   | { type: "attempt-started"; job: number; steps: string[]; agent?: AgentChoice; adopt?: true }
   | { type: "job-placed"; job: number; worker?: string }
+  /** All that the job has spent so far. */
+  | { type: "job-spent"; job: number; usage: Usage }
   | ({ type: "attempt-finished"; job: number } & Omit<AttemptResult, "kind">)
   | ({ type: "gate-started"; job: number; agent?: AgentChoice } & GateRun)
   | { type: "gate-finished"; job: number; result: GateResult }

@@ -64,3 +64,16 @@ export function addUsage(a: Usage, b: Usage, share = 1): Usage {
     usd: a.usd + b.usd * share,
   };
 }
+
+/** Of two counts of the same work, each of which may have missed some of it. */
+export function fullerUsage(a: Usage, b: Usage = NO_USAGE): Usage {
+  return {
+    inputTokens: Math.max(a.inputTokens, b.inputTokens),
+    outputTokens: Math.max(a.outputTokens, b.outputTokens),
+    usd: Math.max(a.usd, b.usd),
+  };
+}
+
+export function exceeds(a: Usage, b: Usage = NO_USAGE): boolean {
+  return a.inputTokens > b.inputTokens || a.outputTokens > b.outputTokens || a.usd > b.usd;
+}

@@ -123,6 +123,8 @@ export interface JobControl {
   folder: string;
   signal: AbortSignal;
   activity(text: string): void;
+  /** All that the job has spent so far, which counts however it ends. */
+  spent(usage: Usage): void;
   /** Something that a person should hear of, whatever the job's result. */
   notice?(message: string): void;
   /** The worker that now has the job, or none if it waits for one again. */

@@ -21,6 +21,10 @@ export interface RunOptions extends Command {
   signal?: AbortSignal;
   /** The program leaves nothing running, so the search for leftovers is skipped where it is slow. */
   trusted?: boolean;
+  /** What asks it to stop, in place of SIGTERM. */
+  stopSignal?: NodeJS.Signals;
+  /** It has not ended by itself, and is about to be stopped. Its output is still delivered. */
+  onStop?(): void;
   onStdout?(chunk: Buffer): void;
   onStderr?(chunk: Buffer): void;
   onStart?(control: { stop(): void; touch(): void }): void;
@@ -53,11 +57,12 @@ export async function runProcess(options: RunOptions): Promise<RunResult> {
   try {
     result = await watch(launcher, options, thrown);
     const ended = "code" in result || "signal" in result || "message" in result;
+    if (!ended) options.onStop?.();
     // An interrupted launcher could still be about to start the command.
     const spent = !ended || hasLongInput(options);
     if (spent) launcher.kill();
     const leftovers = options.trusted && !spent && !hasProcfs ? [] : await findFamily(family);
-    if (leftovers.length > 0) await stopFamily(family, leftovers, GRACE_MS);
+    if (leftovers.length > 0) await stopFamily(family, leftovers, GRACE_MS, ended ? undefined : options.stopSignal);
     reusable = !spent && leftovers.length === 0;
   } finally {
     launcher.drain();

@@ -44,11 +44,16 @@ function membersOf({ mark, launcher }: Family, known: ReadonlySet<number>, table
   return [...members];
 }
 
-/** Sends SIGTERM to `members`, and after the grace period SIGKILL to all that is left of the family. */
-export async function stopFamily(family: Family, members: number[], graceMs: number): Promise<void> {
+/** Sends `signal` to `members`, and after the grace period SIGKILL to all that is left of the family. */
+export async function stopFamily(
+  family: Family,
+  members: number[],
+  graceMs: number,
+  signal: NodeJS.Signals = "SIGTERM",
+): Promise<void> {
   const deadline = performance.now() + graceMs;
-  signalAll(members, "SIGTERM");
-  // A stopped process acts on SIGTERM only once it runs.
+  signalAll(members, signal);
+  // A stopped process acts on it only once it runs.
   signalAll(members, "SIGCONT");
   let alive = members;
   for (let pause = 1; performance.now() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {

@@ -1,6 +1,7 @@
 // The run's side of one job: who holds it, and what has come back. It is kept on disk for the run's next owner.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { addUsage, exceeds, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Job } from "../model/job.ts";
 import { RUN_FILES, runFilesIn } from "../model/run.ts";
 import { AGENT_CLIS } from "../model/team.ts";
@@ -27,6 +28,9 @@ interface Stored {
   /** The files that a worker may send, besides the log. */
   leaves: string[];
   losses: number;
+  /** What it has spent on every worker, and the part of that on those that were lost. */
+  spent?: Usage;
+  spentOnLost?: Usage;
   holder?: Holder;
   finished?: boolean;
 }
@@ -84,9 +88,14 @@ export class Assignment {
     return { held: allowed, data: allowed ? readChunk(this.#path(file), offset, CHUNK_BYTES).toString("base64") : "" };
   }
 
-  receive({ chunks, last }: Report): AnswerBody {
+  receive({ chunks, usage, last }: Report): AnswerBody {
     const { state } = this;
     if (state.finished) return { held: true, finished: true };
+    const spent = this.withLosses(usage);
+    if (spent && exceeds(spent, state.spent)) {
+      state.spent = spent;
+      this.#save();
+    }
     const sizes: Record<string, number> = {};
     let whole = true;
     for (const { file, offset, data } of chunks) {
@@ -111,8 +120,14 @@ export class Assignment {
   revoke(why: string): void {
     const { state } = this;
     append(this.#path(RUN_FILES.log(state.job)), `\n[crew: ${why}]\n`);
-    Object.assign(state, { holder: undefined, offer: randomId(), losses: state.losses + 1 });
+    Object.assign(state, { holder: undefined, offer: randomId(), losses: state.losses + 1, spentOnLost: state.spent });
     this.#save();
+  }
+
+  /** What the job has spent in all, given what it has on its present worker. */
+  withLosses(usage: Usage | undefined): Usage | undefined {
+    const { spentOnLost } = this.state;
+    return spentOnLost ? addUsage(spentOnLost, usage ?? NO_USAGE) : usage;
   }
 
   result(): string {

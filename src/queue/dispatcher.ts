@@ -105,6 +105,7 @@ export class Dispatcher {
         return { held: false };
       case "report": {
         const answer = assignment.receive(call);
+        if (assignment.state.spent) control.spent(assignment.state.spent);
         if (call.activity) control.activity(call.activity);
         for (const notice of call.notices ?? []) this.#say(`On worker ${holder.name}: ${notice}`);
         if (answer.finished) open.end("finished");

@@ -122,7 +122,8 @@ export class QueueExecutor implements Executor {
     await this.#arrivals.ensure(Object.keys(outcome.refs));
     this.#pushes.note(commitsIn(outcome));
     this.#thinOut();
-    return { ...outcome.result, worker: assignment.state.holder?.name };
+    const usage = assignment.withLosses(outcome.result.usage) ?? assignment.state.spent;
+    return { ...outcome.result, usage, worker: assignment.state.holder?.name };
   }
 
   async #bring(refs: string[]): Promise<void> {

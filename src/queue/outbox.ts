@@ -1,9 +1,11 @@
 // What a job has written that its run does not have yet.
 import { join } from "node:path";
+import type { Usage } from "../model/failure.ts";
 import { readChunk, sizeOf } from "../process/files.ts";
 import { CHUNK_BYTES, type Chunk, type Report } from "./protocol.ts";
 
 export class Outbox {
+  usage: Usage | undefined;
   /** How much of each file the run has confirmed. */
   readonly #sent = new Map<string, number>();
   #activity: string | undefined;
@@ -65,6 +67,6 @@ export class Outbox {
       offsets.set(file, offset + data.length);
       room -= data.length;
     }
-    return { kind: "report", chunks, notices: [...this.#notices], last: whole && room > 0 };
+    return { kind: "report", chunks, usage: this.usage, notices: [...this.#notices], last: whole && room > 0 };
   }
 }

@@ -7,6 +7,8 @@
 // Every exchange is a call from the worker, repeated until it is answered. Files go by offset, from one side's disk
 // to the other's. Redis may therefore drop anything at any time.
 
+import type { Usage } from "../model/failure.ts";
+
 /** Raise it with any change to these types, or to Job and JobResult, that an older side would misread. */
 export const PROTOCOL = 1;
 
@@ -66,6 +68,8 @@ export interface Report {
   kind: "report";
   chunks: Chunk[];
   activity?: string;
+  /** All that the job has spent under this lease. */
+  usage?: Usage;
   notices?: string[];
   /** With these chunks every file is whole, the result included. */
   last?: boolean;

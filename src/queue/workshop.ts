@@ -92,6 +92,9 @@ export class Workshop {
         folder,
         signal,
         activity: (text) => outbox.show(text),
+        spent(usage) {
+          outbox.usage = usage;
+        },
         notice: (text) => outbox.tell(text),
       });
     } finally {

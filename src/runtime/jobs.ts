@@ -1,10 +1,11 @@
 // The jobs that a run has under way.
 import { attemptRef } from "../core/attempt-job.ts";
-import type { JobRecord } from "../core/state.ts";
+import type { JobRecord, State } from "../core/state.ts";
 import { INTERRUPTED } from "../execute/bench.ts";
 import { failedResult } from "../execute/index.ts";
 import { readRef } from "../git/refs.ts";
 import type { EventBody } from "../model/events.ts";
+import { addUsage, exceeds, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Executor, Job, JobControl, JobResult } from "../model/job.ts";
 import type { Hooks } from "./hooks.ts";
 import type { OwnedRun } from "./owned.ts";
@@ -32,7 +33,11 @@ export class Jobs {
   recover(job: JobRecord): Promise<EventBody> {
     return this.#track(
       job.id,
-      async (control) => (await this.executor.recover(job.id, control)) ?? this.#interrupted(job),
+      async (control) =>
+        (await this.executor.recover(job.id, control)) ?? {
+          ...(await this.#interrupted(job)),
+          usage: withEstimatedCost(job, this.owned.state),
+        },
     );
   }
 
@@ -57,16 +62,23 @@ export class Jobs {
   async #track(job: number, work: (control: JobControl) => Promise<JobResult>): Promise<EventBody> {
     const controller = new AbortController();
     this.#controllers.set(job, controller);
+    let spent = this.owned.state.jobs[job - 1]?.usage;
     try {
       const result = await work({
         folder: this.owned.paths.folder,
         signal: controller.signal,
         activity: (text) => this.report.activity(job, text),
+        spent: (usage) => {
+          if (!exceeds(usage, spent)) return;
+          spent = usage;
+          this.report.event({ type: "job-spent", job, usage: spent });
+        },
         notice: (message) => this.report.event({ type: "notice", message }),
         placed: (worker) => this.report.event({ type: "job-placed", job, worker }),
       });
-      if (result.kind === "gate") return { type: "gate-finished", job, result };
-      return { type: "attempt-finished", job, tasks: result.tasks, usage: result.usage, worker: result.worker };
+      const usage = result.usage ?? spent;
+      if (result.kind === "gate") return { type: "gate-finished", job, result: { ...result, usage } };
+      return { type: "attempt-finished", job, tasks: result.tasks, usage, worker: result.worker };
     } finally {
       this.#controllers.delete(job);
     }
@@ -80,4 +92,13 @@ export class Jobs {
     const ref = state.manifest.git && site.repo && (await readRef(site.repo, name)) ? name : undefined;
     return { kind: "attempt", tasks: steps.map((step) => ({ step, outcome: "failed", failure: INTERRUPTED, ref })) };
   }
+}
+
+/** A CLI that died with crew may have told only its tokens. They cost what the same agent's others did in this run. */
+function withEstimatedCost({ usage, agent }: JobRecord, { jobs }: State): Usage | undefined {
+  if (!usage || usage.usd > 0) return usage;
+  const priced = jobs.flatMap((job) => (job.agent?.name === agent?.name && job.usage?.usd ? [job.usage] : []));
+  const known = priced.reduce((sum, each) => addUsage(sum, each), NO_USAGE);
+  const tokens = ({ inputTokens, outputTokens }: Usage): number => inputTokens + outputTokens;
+  return tokens(known) > 0 ? { ...usage, usd: (known.usd * tokens(usage)) / tokens(known) } : usage;
 }

@@ -27,6 +27,7 @@ export async function call(project, agent, more = {}) {
       seen.log += chunk;
     },
     activity: (line) => seen.activity.push(line),
+    spent() {},
     ...more,
   });
   return { ...outcome, ...seen };

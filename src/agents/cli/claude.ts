@@ -17,6 +17,8 @@ export const claude: Adapter = {
   login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
   launch,
   reader,
+  // On this it still says what the run cost. On SIGTERM it does not.
+  stopSignal: "SIGINT",
 };
 
 // claude has no tool that removes or renames a file. Without `shell`, a hook narrows a writer's shell to these
@@ -103,13 +105,7 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       const limit = object(event.rate_limit_info);
       resetsAt = limit.status === "rejected" ? amount(limit.resetsAt) * 1000 : 0;
     } else if (event.type === "result") {
-      // Each count can miss requests that the other has.
-      const [streamed, total] = [transcript.usage, tokensOf(event.usage)];
-      transcript.usage = {
-        inputTokens: Math.max(streamed.inputTokens, total.inputTokens),
-        outputTokens: Math.max(streamed.outputTokens, total.outputTokens),
-        usd: amount(event.total_cost_usd),
-      };
+      transcript.spentInAll({ ...tokensOf(event.usage), usd: amount(event.total_cost_usd) });
       for (const denial of objects(event.permission_denials))
         transcript.denied(text(denial.tool_name), denial.tool_input);
       if (event.is_error === false) transcript.finish(text(event.result));

@@ -11,6 +11,9 @@ import { foldersDown, guides } from "../repository-files.ts";
 import type { Transcript } from "../transcript.ts";
 
 const MAX_PROMPT_BYTES = 1_000_000;
+/** Its events count tokens only when a whole turn succeeds. This filter has it log those of each request. */
+const LOG_TOKENS = "codex_otel.trace_safe[{input_token_count}]=info";
+const TOKENS = /^\S+ +INFO .*codex_otel\.trace_safe: .* input_token_count=(\d+) output_token_count=(\d+)/;
 
 export const codex: Adapter = {
   credentials(_, env) {
@@ -23,10 +26,13 @@ export const codex: Adapter = {
   readStderr(line, transcript) {
     const reason = /error=patch rejected: (.*)/.exec(line)?.[1];
     if (reason) transcript.denied("patch", { description: `(${reason})` });
+    const [, input, output] = TOKENS.exec(line) ?? [];
+    if (input) transcript.spent({ inputTokens: Number(input), outputTokens: Number(output), usd: 0 });
   },
+  bookkeeping: /^\S+ +INFO .*codex_otel\.trace_safe: /,
 };
 
-function launch(call: AgentCall): Launch {
+function launch(call: AgentCall, env: Record<string, string>): Launch {
   const writes = call.access === "write";
   // A trusted repository's settings can start MCP servers, which no sandbox holds. Distrust drops its AGENTS.md too.
   const folders = foldersDown(call);
@@ -59,7 +65,10 @@ function launch(call: AgentCall): Launch {
       roleFits ? call.prompt : promptWithInstructions({ ...call, instructions }),
       MAX_PROMPT_BYTES,
     ),
-    enforcedEnv: { TMPDIR: mkdtempSync(join(call.scratch, "tmp-")) },
+    enforcedEnv: {
+      TMPDIR: mkdtempSync(join(call.scratch, "tmp-")),
+      RUST_LOG: `${env.RUST_LOG || "error,opentelemetry=off"},${LOG_TOKENS}`,
+    },
   };
 }
 
@@ -93,7 +102,11 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
     } else if (event.type === "turn.failed") transcript.fail(classify(text(object(event.error).message)));
     else if (event.type === "turn.completed") {
       const usage = object(event.usage);
-      transcript.spent({ inputTokens: amount(usage.input_tokens), outputTokens: amount(usage.output_tokens), usd: 0 });
+      transcript.spentInAll({
+        inputTokens: amount(usage.input_tokens),
+        outputTokens: amount(usage.output_tokens),
+        usd: 0,
+      });
       transcript.finish(answer);
     }
   };

@@ -14,6 +14,7 @@ import { classify } from "../classify.ts";
 import { GOOGLE_CLOUD } from "../environment.ts";
 import { amount, object, text } from "../fields.ts";
 import type { Transcript } from "../transcript.ts";
+import { followSession } from "./gemini-session.ts";
 
 /** gemini cuts stdin at 8 MiB without failing. */
 const MAX_PROMPT_BYTES = 8_000_000;
@@ -77,12 +78,15 @@ function withoutMentions(prompt: string): string {
   return `Below, one backslash was put before every at sign. It is not part of the text.\n\n${prompt.replaceAll("@", "\\@")}`;
 }
 
-function reader(transcript: Transcript): (event: JsonObject) => void {
+function reader(transcript: Transcript, { cwd }: AgentCall, env: Record<string, string>): (event: JsonObject) => void {
   let answer = "";
   let lastError = "";
   const pending = new Map<string, JsonObject>();
+  let countTokens = (): void => {};
   return (event) => {
-    if (event.type === "message" && event.role === "assistant") answer += text(event.content);
+    if (event.type !== "message") countTokens();
+    if (event.type === "init") countTokens = followSession(text(event.session_id), cwd, env, transcript);
+    else if (event.type === "message" && event.role === "assistant") answer += text(event.content);
     else if (event.type === "tool_use") {
       transcript.said(answer);
       answer = "";
@@ -103,7 +107,7 @@ function reader(transcript: Transcript): (event: JsonObject) => void {
       const inputTokens = amount(stats.input_tokens);
       // Thinking is billed as output, but shows only in the total.
       const outputTokens = Math.max(amount(stats.output_tokens), amount(stats.total_tokens) - inputTokens);
-      transcript.spent({ inputTokens, outputTokens, usd: 0 });
+      transcript.spentInAll({ inputTokens, outputTokens, usd: 0 });
       transcript.said(answer);
       if (event.status === "success") transcript.finish(answer);
       else transcript.fail(failureOf(text(object(event.error).message) || lastError));

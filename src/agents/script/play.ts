@@ -21,6 +21,7 @@ export async function playScript(call: AgentCall): Promise<AgentOutcome> {
   for (const task of call.tasks) {
     const reply = replyFor(call.script, task) ?? { fail: missing(task) };
     usage = addUsage(usage, reportedUsage(reply.usage));
+    call.spent(usage);
     if (reply.unanswered && !alone) continue;
     const failure = await act(reply, task, call, deadline).catch((error: unknown) => thrownFailure(error, call));
     if (failure) return failed(failure, usage);

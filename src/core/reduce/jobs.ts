@@ -1,5 +1,5 @@
 import type { JobEvent } from "../../model/events.ts";
-import { addUsage, type Failure, type Usage } from "../../model/failure.ts";
+import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { TaskResult } from "../../model/job.ts";
 import { limitsAround, takesSlot } from "../capacity.ts";
 import { lineage, nodeOf } from "../nodes.ts";
@@ -50,6 +50,11 @@ export const jobReducers: Reducers<JobEvent> = {
   "job-placed"(state, { job: id, worker }) {
     const job = state.jobs[id - 1];
     if (job && state.running.has(job)) job.worker = worker;
+  },
+
+  "job-spent"(state, { job: id, usage }) {
+    const job = state.jobs[id - 1];
+    if (job && state.running.has(job)) charge(state, job, usage);
   },
 
   "attempt-finished"(state, { job: id, tasks, usage, worker, at }) {
@@ -148,10 +153,14 @@ function finish(state: State, id: number, at: number, usage?: Usage, worker?: st
   const job = state.jobs[id - 1];
   if (!job || !state.running.delete(job)) throw new Error(`job ${id} is not running`);
   job.endedAt = at;
-  job.usage = usage;
   job.worker = worker ?? job.worker;
-  if (usage) state.usage = addUsage(state.usage, usage);
+  if (usage) charge(state, job, usage);
   return job;
+}
+
+function charge(state: State, job: JobRecord, total: Usage): void {
+  state.usage = addUsage(state.usage, addUsage(total, job.usage ?? NO_USAGE, -1));
+  job.usage = total;
 }
 
 function noteAccount(state: State, job: JobRecord, victim: string, failure: Failure | undefined): void {
