@@ -29,7 +29,7 @@ const IMPORTS = {
   server: "model definition lint core views secrets process journal git runtime delivery api",
   mcp: "model core views process git runtime delivery report api",
   dashboard: "model views",
-  cli: "model definition lint core views secrets process journal git workspace agents gates runtime delivery queue report github api server mcp",
+  cli: "model shell definition lint core views secrets process journal git workspace agents gates runtime delivery queue report github api server mcp",
 };
 const PURE = ["model", "shell", "definition", "plan", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;

@@ -1,21 +1,14 @@
-/** The words of a command line that is still being typed, unquoted and with nothing expanded. The last may be empty. */
+import { HOLE } from "../../shell/cursor.ts";
+import { scanShell } from "../../shell/scanner.ts";
+
+/** The words of a command that is still being typed, unquoted and with nothing expanded. The last may be empty. */
 export function typedWords(line: string): { words: string[]; openQuote: string } {
-  const words: string[] = [];
-  let word: string | undefined;
-  let openQuote = "";
-  for (let at = 0; at < line.length; at++) {
-    const character = line.charAt(at);
-    if (!openQuote && /\s/.test(character)) {
-      if (word !== undefined) words.push(word);
-      word = undefined;
-      continue;
-    }
-    word ??= "";
-    const escapes = character === "\\" && (openQuote === '"' ? /["\\$`]/.test(line.charAt(at + 1)) : !openQuote);
-    if (escapes) word += line.charAt(++at);
-    else if (character === openQuote) openQuote = "";
-    else if (!openQuote && /["']/.test(character)) openQuote = character;
-    else word += character;
+  // The hole stands for what will be typed next. The scanner refuses it until the right quote closes the line.
+  for (const openQuote of ["", '"', "'"]) {
+    const { places, commands } = scanShell(line.replace(/(?<!\\)\\$/, "") + HOLE + openQuote);
+    const words = commands.at(-1)?.words.map(({ text }) => text) ?? [];
+    if (places.every((place) => "quoting" in place) && words.at(-1)?.endsWith(HOLE))
+      return { words: words.map((word) => word.replace(HOLE, "")), openQuote };
   }
-  return { words: [...words, word ?? ""], openQuote };
+  return { words: [], openQuote: "" };
 }
