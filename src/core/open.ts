@@ -67,13 +67,14 @@ function claimOf(turn: Turn, node: Node, context: Context): Claim | undefined {
   return writes || locks || landWith ? { writes, locks, landWith } : undefined;
 }
 
-function defaultWrites(node: Node): string[] | undefined {
+/** A writer or command with no `writes` of its own takes those of the step around it. */
+export function defaultWrites(node: Node): string[] | undefined {
   const mayWrite = roleOf(node)?.access === "write";
   if (!mayWrite && node.step.kind !== "run") return undefined;
   return setter(node, "writes")?.progress.claim?.writes ?? (mayWrite ? ["**"] : undefined);
 }
 
-function itemsOf(state: State, source: Json[] | Template, context: Context): { key: string; value: Json }[] {
+export function itemsOf(state: State, source: Json[] | Template, context: Context): { key: string; value: Json }[] {
   const items = renderValue(source, context) ?? [];
   if (!Array.isArray(items))
     throw new ExpressionError(`forEach needs a list, and got ${oneLine(JSON.stringify(items), 80)}`);

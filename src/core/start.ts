@@ -1,17 +1,14 @@
 // Picks the ready step that starts next, and the steps that share its agent.
-import { renderText } from "../definition/expression/index.ts";
 import type { Claim } from "../model/events.ts";
 import { groupSize, MAX_PASSED_OVER, takeGroup } from "../plan/coalesce.ts";
 import { overlapPolicy } from "../plan/overlap.ts";
-import { goalOf } from "./actions.ts";
-import { attemptJob, cwdOf } from "./attempt-job.ts";
+import { attemptJob } from "./attempt-job.ts";
 import { budgetSpent, freeInRole, freeSlots } from "./capacity.ts";
-import { envOf, stepContext } from "./context.ts";
 import { onBehalfOf, unlessFaulty } from "./faults.ts";
 import { childrenOf, lineage } from "./nodes.ts";
 import { compareRank } from "./phase.ts";
 import { chooseAgent, stepLadder } from "./providers.ts";
-import { inherited, scopesOf } from "./settings.ts";
+import { asMember, sharingKey, sharingLimits } from "./sharing.ts";
 import type { Node, State } from "./state.ts";
 import { type Decision, type Turn, wakeAt } from "./turn.ts";
 
@@ -141,48 +138,18 @@ function waitsForPerson({ asking, held }: State, holder: Node): boolean {
 }
 
 function groupAround(turn: Turn, first: Node, lane: Node[], taken: Taken): Node[] {
-  const limits = scopesOf(first).find(({ workflow }) => workflow.coalesce)?.workflow.coalesce;
-  const key = limits && groupKey(turn, first);
+  const limits = sharingLimits(first);
+  const key = sharingKey(turn, first);
   if (!limits || !key) return [first];
   const slots = slotsFor(turn, first);
   const candidates = [first];
   const from = lane.indexOf(first);
   for (const node of lane.slice(from + 1, from + slots * limits.maxTasks + MAX_PASSED_OVER)) {
     if (candidates.length >= slots * limits.maxTasks) break;
-    if (node.scope.team === first.scope.team && groupKey(turn, node) === key && mayStart(turn, node, taken)) {
+    if (node.scope.team === first.scope.team && sharingKey(turn, node) === key && mayStart(turn, node, taken)) {
       candidates.push(node);
     }
   }
-  const members = candidates.map((node) => ({
-    node,
-    writes: node.progress.claim?.writes ?? [],
-    bytes: node.step.kind === "agent" ? Buffer.byteLength(renderText(node.step.prompt, stepContext(turn, node))) : 0,
-  }));
+  const members = candidates.map((node) => asMember(turn, node));
   return takeGroup(members, groupSize(members.length, slots, limits.maxTasks), limits.maxBytes).map(({ node }) => node);
-}
-
-/** Equal for steps that one agent process can do; undefined for a step that goes alone. */
-function groupKey(turn: Turn, node: Node): string | undefined {
-  const { progress } = node;
-  const alone =
-    progress.alone ||
-    progress.carry ||
-    inherited(node, "artifacts")?.length ||
-    inherited(node, "coalesce") === false ||
-    !scopesOf(node).some(({ workflow }) => workflow.coalesce) ||
-    lineage(node).some((at) => at.progress.claim?.locks?.length);
-  if (alone) return undefined;
-  const { names } = stepLadder(turn.state, node);
-  const { file } = node.scope.workflow;
-  return unlessFaulty(() =>
-    JSON.stringify([
-      names,
-      file,
-      goalOf(turn, node.scope),
-      progress.rung,
-      progress.received,
-      cwdOf(turn, node),
-      envOf(turn, node),
-    ]),
-  );
 }

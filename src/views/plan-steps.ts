@@ -1,25 +1,24 @@
-// Expands a workflow as far as its text and inputs allow, running nothing.
-
-import { filtersItems, renderGlobs } from "../core/expansion.ts";
-import {
-  analyse,
-  type Context,
-  condition,
-  ExpressionError,
-  isTemplate,
-  renderText,
-  renderValue,
-} from "../definition/expression/index.ts";
+// Expands a workflow as far as its text and inputs allow. It opens the steps of a pretend run, in which each succeeds
+// at once, so what they inherit and with whom they could share an agent is for the scheduler's own rules to say.
+import { freeInRole, freeSlots } from "../core/capacity.ts";
+import { stepContext } from "../core/context.ts";
+import { checkRoom, renderGlobs } from "../core/expansion.ts";
+import { isFault } from "../core/faults.ts";
+import { declaredChildren, lineage, subtree } from "../core/nodes.ts";
+import { defaultWrites, itemsOf } from "../core/open.ts";
+import { initialState, reduce } from "../core/reduce/index.ts";
+import { inherited, setter } from "../core/settings.ts";
+import { asMember, type Member, sharingKey, sharingLimits } from "../core/sharing.ts";
+import type { Node, Scope } from "../core/state.ts";
+import { newTurn, type Turn } from "../core/turn.ts";
+import { analyse, condition, isTemplate, renderList, renderValue } from "../definition/expression/index.ts";
 import { bindInputs } from "../definition/inputs.ts";
-import { NO_RUN } from "../definition/no-run.ts";
 import { UserError } from "../model/errors.ts";
+import type { EventOf } from "../model/events.ts";
 import type { Json, JsonObject } from "../model/json.ts";
-import { MAX_STEPS } from "../model/limits.ts";
-import type { Team } from "../model/team.ts";
+import { RUN_FORMAT } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
-import type { Step, StepOptions, Workflow } from "../model/workflow.ts";
-import { childKeys } from "../plan/children.ts";
-import { declaredWrites } from "../plan/writes.ts";
+import type { Step, Workflow } from "../model/workflow.ts";
 
 export interface PlanStep {
   id: string;
@@ -40,180 +39,137 @@ export interface Expanded {
   step: PlanStep;
   children: string[];
   /** Steps with equal keys may share an agent process. */
-  sharing?: { key: string; bytes: number; slots: number; maxTasks: number; maxBytes: number };
-}
-
-interface KnownWrites {
-  globs: string[];
-  complete: boolean;
-}
-
-interface Scope {
-  workflow: Workflow;
-  team: Team | undefined;
-  inputs: JsonObject;
-  unknownInputs: Set<string>;
-  item?: Json;
-  writes?: KnownWrites;
-  coalesce: Workflow["coalesce"];
-  inherited: Pick<StepOptions, "agent" | "env" | "cwd" | "coalesce" | "locks">;
-  limit: number;
+  sharing?: Member & { key: string; slots: number; maxTasks: number; maxBytes: number };
 }
 
 /** Parents come before their children. A required input that is null counts as not known yet. */
-export function expandSteps(workflow: Workflow, inputs: JsonObject): Expanded[] {
-  const unknown = Object.keys(workflow.inputs).filter(
-    (name) => workflow.inputs[name]?.required && inputs[name] === null,
-  );
-  const scope = {
-    workflow,
-    team: workflow.team,
-    inputs,
-    unknownInputs: new Set(unknown),
-    coalesce: workflow.coalesce,
-    inherited: {},
-    limit: Infinity,
-  };
-  const all: Expanded[] = [];
-  for (const step of workflow.steps) add(all, step, null, scope);
-  return all;
+export function expandSteps(workflow: Workflow, inputs: JsonObject, concurrency: number): Expanded[] {
+  const manifest = { format: RUN_FORMAT, id: "", createdAt: 0, workflow, inputs, root: "", definitionFiles: [] };
+  const state = initialState({ ...manifest, options: { concurrency } }, "");
+  const world = { now: 0, random: () => 0, env: {}, folder: "", root: "", providers: [], wait: false };
+  const rehearsal = new Rehearsal(newTurn(state, world));
+  const entries = new Map<Node, Expanded>();
+  const end = (node: Node): void => reduce(state, { type: "step-ended", step: node.id, status: "done", at: 0 });
+  // Both sets gain members while they are read.
+  for (const node of state.due) {
+    entries.set(node, rehearsal.open(node));
+    if (!node.children) end(node);
+    for (const parent of state.checking) end(parent);
+  }
+  return subtree(state.root).flatMap((node) => entries.get(node) ?? []);
 }
 
-function add(all: Expanded[], step: Step, parent: string | null, scope: Scope): string {
-  if (all.length >= MAX_STEPS) {
-    throw new UserError(
-      `the workflow expands past the limit of ${MAX_STEPS.toLocaleString("en")} steps`,
-      "split it into several runs",
+class Rehearsal {
+  /** For each use of a workflow, the inputs that only a run will know. */
+  private readonly unknownInputs = new Map<Scope | undefined, string[]>();
+
+  constructor(private readonly turn: Turn) {
+    const { scope } = turn.state.root;
+    const { workflow, inputs } = scope;
+    const missing = Object.keys(inputs).filter((name) => workflow.inputs[name]?.required && inputs[name] === null);
+    this.unknownInputs.set(scope, missing);
+  }
+
+  open(node: Node): Expanded {
+    try {
+      return this.expand(node);
+    } catch (error) {
+      if (!isFault(error)) throw error;
+      const hint = error instanceof UserError ? error.hint : undefined;
+      throw new UserError(`step "${oneLine(node.id)}": ${error.message}`, hint);
+    }
+  }
+
+  private expand(node: Node): Expanded {
+    const { step } = node;
+    const entry: Expanded = { step: outline(node), children: [] };
+    const { atRunTime } = entry.step;
+    if (typeof step.when === "string" && !this.isKnown(step.when, node, true)) atRunTime.push("when");
+    else if (step.when !== undefined) entry.step.skipped = !condition(step.when, stepContext(this.turn, node, {}));
+    if (entry.step.skipped) return entry;
+    if (step.loop) atRunTime.push("loop");
+
+    const listIsUnknown = step.kind === "each" && !this.isKnown(step.items, node);
+    if (listIsUnknown) atRunTime.push("forEach");
+    else this.openKnownParts(node);
+    if (node.children) return { ...entry, children: Array.from(node.children.values(), ({ id }) => id) };
+
+    // One item, of which nothing is known, stands for such a list.
+    const worker: Node = listIsUnknown ? { ...node, step: step.each, origin: "item", item: undefined } : node;
+    if (worker.step.kind === "agent" && worker.step.plan) atRunTime.push("plan");
+    const writes = listIsUnknown ? this.writesOf(worker) : node.progress.claim?.writes;
+    entry.step.writes = writes ?? [];
+    const owner = writes && setter(worker, "writes");
+    if (owner && !this.isKnown(owner.step.writes ?? [], owner)) atRunTime.push("writes");
+    else entry.sharing = this.sharingOf(node);
+    if (inherited(worker, "artifacts")?.length) node.progress.artifacts = node.id;
+    return entry;
+  }
+
+  private openKnownParts(node: Node): void {
+    const { state } = this.turn;
+    const { step } = node;
+    const context = stepContext(this.turn, node, {});
+    const locks = step.locks?.flatMap((lock) => (this.isKnown(lock, node) ? renderList([lock], context) : lock));
+    const claim = { writes: this.writesOf(node), locks };
+    const event: EventOf<"step-opened"> = { type: "step-opened", step: node.id, claim, at: 0 };
+    if (step.kind === "each") event.items = itemsOf(state, step.items, context);
+    else checkRoom(state, declaredChildren(step).length);
+    if (step.kind !== "uses") {
+      reduce(state, event);
+      return;
+    }
+
+    const unknown = Object.keys(step.with).filter((name) => !this.isKnown(step.with[name] ?? null, node));
+    const known = <T>(record: Record<string, T>): Record<string, T> =>
+      Object.fromEntries(Object.entries(record).filter(([name]) => !unknown.includes(name)));
+    const given = renderValue(known(step.with), context) as JsonObject;
+    reduce(state, { ...event, inputs: bindInputs(known(step.workflow.inputs), given, "with") });
+    this.unknownInputs.set(node.inner, unknown);
+  }
+
+  private writesOf(node: Node): string[] | undefined {
+    const known = node.step.writes?.filter((glob) => this.isKnown(glob, node));
+    return known ? renderGlobs(known, stepContext(this.turn, node, {})) : defaultWrites(node);
+  }
+
+  private sharingOf(node: Node): Expanded["sharing"] {
+    const { state } = this.turn;
+    const { step, phase, scope } = node;
+    const limits = sharingLimits(node);
+    if (!limits || step.kind !== "agent" || phase.name !== "ready") return undefined;
+    const key = sharingKey(this.turn, node);
+    if (!key) return undefined;
+    // Settings that only a run can render are taken to agree where they are written alike.
+    const unknown = lineage(node).flatMap((at) =>
+      [at.step.cwd ?? "", at.step.env ?? {}].filter((setting) => !this.isKnown(setting, at)),
     );
+    const slots = Math.min(freeSlots(state, node), freeInRole(state, scope, step.role));
+    return { ...asMember(this.turn, node), ...limits, slots, key: JSON.stringify([phase.lane, key, unknown]) };
   }
-  const prefix = parent === null ? "" : `${parent}/`;
-  const id = prefix + step.id;
-  const kind = step.forEach === undefined ? step.kind : "forEach";
-  const dependsOn = step.dependsOn.map((name) => prefix + name);
-  const role = step.kind === "agent" ? step.role : undefined;
-  const entry: Expanded = {
-    step: { id, kind, parent, dependsOn, role, writes: [], skipped: false, atRunTime: [] },
-    children: [],
-  };
-  all.push(entry);
-  const children = inStep(id, () => settle(entry, step, scope));
-  entry.children = children.map(([child, inner]) => add(all, child, id, inner));
-  return id;
+
+  /** The environment counts as unknown: a run's may differ, and a plan that showed it could leak a secret. */
+  private isKnown(value: Json, node: Node, bare = false): boolean {
+    if (typeof value !== "string") return Object.values(value ?? {}).every((entry) => this.isKnown(entry, node));
+    if (!bare && !isTemplate(value)) return true;
+    const unknown = this.unknownInputs.get(node.scope) ?? [];
+    return analyse(value, { bare }).references.every(({ path: [context, name] }) => {
+      if (context === "item") return stepContext(this.turn, node, {}).item !== undefined;
+      return context === "inputs" && (name ? !unknown.includes(name) : unknown.length === 0);
+    });
+  }
 }
 
-/** Fills in what is known of a step, and gives its children. */
-function settle(entry: Expanded, step: Step, outer: Scope): [Step, Scope][] {
-  const { atRunTime } = entry.step;
-  const { when, forEach } = step;
-  const perItem = filtersItems(step);
-  if (when !== undefined && !perItem) {
-    if (typeof when === "string" && !isKnown(when, outer, true)) atRunTime.push("when");
-    else entry.step.skipped = !condition(when, contextOf(outer));
-    if (entry.step.skipped) return [];
-  }
-  if (step.loop) atRunTime.push("loop");
-  const scope = inside(step, outer);
-  if (forEach !== undefined && isKnown(forEach, outer)) {
-    const items = renderValue(forEach, contextOf(outer)) ?? [];
-    if (!Array.isArray(items)) throw new UserError("forEach does not give a list", "wrap JSON text in fromJSON()");
-    const each = { ...step, dependsOn: [], forEach: undefined, loop: undefined, when: perItem ? when : undefined };
-    return childKeys(items).map((id, index) => [
-      { ...each, id },
-      { ...scope, item: items[index] },
-    ]);
-  }
-  const { globs, complete } = writesOf(step, forEach === undefined ? outer : { ...outer, item: undefined });
-  if (forEach !== undefined) atRunTime.push("forEach");
-  else if (step.kind === "steps" || step.kind === "uses") {
-    const bounded = step.writes ? { ...scope, writes: { globs, complete } } : scope;
-    const inner = step.kind === "uses" ? included(step, bounded) : bounded;
-    return (step.kind === "uses" ? step.workflow : step).steps.map((child) => [child, inner]);
-  }
-  if (step.kind === "agent" && step.plan) atRunTime.push("plan");
-  entry.step.writes = globs;
-  if (!complete) atRunTime.push("writes");
-  if (atRunTime.every((key) => key === "when" || key === "loop")) entry.sharing = sharingOf(step, scope);
-  return [];
-}
-
-/** A writer or command with no `writes` of its own takes those of the step around it. */
-function writesOf(step: Step, scope: Scope): KnownWrites {
-  const templates = declaredWrites(step, scope.team);
-  if (scope.writes && !step.writes && (step.kind === "run" || templates.length > 0)) return scope.writes;
-  const known = templates.filter((template) => isKnown(template, scope));
-  return { globs: renderGlobs(known, contextOf(scope)), complete: known.length === templates.length };
-}
-
-function inside(step: Step, scope: Scope): Scope {
-  const { inherited } = scope;
-  const text = (template: string): string =>
-    isKnown(template, scope) ? renderText(template, contextOf(scope)) : template;
-  const deferred = step.forEach !== undefined;
-  const env = Object.entries(deferred ? {} : (step.env ?? {})).map(([name, value]) => [name, text(value)]);
+function outline({ id, step, parent, dependencies }: Node): PlanStep {
+  const body = step.kind === "each" ? step.each : step;
   return {
-    ...scope,
-    limit: Math.min(scope.limit, step.maxConcurrency ?? Infinity),
-    inherited: {
-      agent: step.agent ?? inherited.agent,
-      cwd: step.cwd === undefined || deferred ? inherited.cwd : text(step.cwd),
-      env: env.length > 0 ? { ...inherited.env, ...Object.fromEntries(env) } : inherited.env,
-      coalesce: step.coalesce ?? inherited.coalesce,
-      locks: step.locks?.length ? step.locks : inherited.locks,
-    },
+    id,
+    kind: step.kind === "each" ? "forEach" : step.kind,
+    parent: parent?.id || null,
+    dependsOn: dependencies.map((dependency) => dependency.id),
+    role: body.kind === "agent" ? body.role : undefined,
+    writes: [],
+    skipped: false,
+    atRunTime: [],
   };
-}
-
-function included({ workflow, with: given }: Step & { kind: "uses" }, scope: Scope): Scope {
-  const unknownInputs = new Set(Object.keys(given).filter((name) => !isKnown(given[name] ?? null, scope)));
-  const known = <T>(record: Record<string, T>): Record<string, T> =>
-    Object.fromEntries(Object.entries(record).filter(([name]) => !unknownInputs.has(name)));
-  const values = renderValue(known(given), contextOf(scope)) as JsonObject;
-  const inputs = bindInputs(known(workflow.inputs), values, "with");
-  return {
-    ...scope,
-    workflow,
-    team: workflow.team ?? scope.team,
-    coalesce: workflow.coalesce ?? scope.coalesce,
-    limit: Math.min(scope.limit, workflow.maxConcurrency ?? Infinity),
-    inputs,
-    unknownInputs,
-    item: undefined,
-  };
-}
-
-function sharingOf(step: Step, scope: Scope): Expanded["sharing"] {
-  const { agent, cwd, env = {}, coalesce, locks } = scope.inherited;
-  if (step.kind !== "agent" || !scope.coalesce || coalesce === false || locks || step.artifacts?.length)
-    return undefined;
-  const role = scope.team?.roles[step.role];
-  const prompt = isKnown(step.prompt, scope) ? renderText(step.prompt, contextOf(scope)) : step.prompt;
-  return {
-    key: JSON.stringify([scope.workflow.file, step.role, agent ?? role?.agent, cwd, Object.entries(env).sort()]),
-    bytes: Buffer.byteLength(prompt),
-    slots: Math.min(scope.limit, role?.maxConcurrency ?? Infinity),
-    ...scope.coalesce,
-  };
-}
-
-/** The environment counts as unknown: a run's may differ, and a plan that showed it could leak a secret. */
-function isKnown(value: Json, scope: Scope, bare = false): boolean {
-  if (typeof value !== "string") return Object.values(value ?? {}).every((entry) => isKnown(entry, scope));
-  if (!bare && !isTemplate(value)) return true;
-  return analyse(value, { bare }).references.every(({ path: [context, name] }) => {
-    if (context !== "inputs") return context === "item" && scope.item !== undefined;
-    return name ? !scope.unknownInputs.has(name) : scope.unknownInputs.size === 0;
-  });
-}
-
-function contextOf({ inputs, item }: Scope): Context {
-  return { ...NO_RUN, inputs, item };
-}
-
-function inStep<T>(id: string, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof ExpressionError || error instanceof UserError)) throw error;
-    throw new UserError(`step "${oneLine(id)}": ${error.message}`, error instanceof UserError ? error.hint : undefined);
-  }
 }

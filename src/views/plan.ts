@@ -1,3 +1,5 @@
+import { compareRank } from "../core/phase.ts";
+import { groupBy } from "../model/group-by.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Overlap, OverlapPolicy, Workflow } from "../model/workflow.ts";
 import { groupSize, takeGroup } from "../plan/coalesce.ts";
@@ -26,7 +28,7 @@ const MAX_OVERLAPS = 1000;
 /** `inputs` has a value or null for every input. Throws a UserError if what they expand to could not run. */
 export function planView(workflow: Workflow, inputs: JsonObject, options: { concurrency?: number } = {}): PlanView {
   const concurrency = concurrencyOf(workflow, options.concurrency);
-  const expanded = expandSteps(workflow, inputs);
+  const expanded = expandSteps(workflow, inputs, concurrency);
   const working = new Map(expanded.filter(works).map((entry) => [entry.step.id, entry]));
   const graph = expanded.flatMap(verticesOf);
   const weight = ({ id }: GraphStep): 0 | 1 => (working.has(id) ? 1 : 0);
@@ -42,12 +44,7 @@ export function planView(workflow: Workflow, inputs: JsonObject, options: { conc
       graph,
       workflow.overlap,
     ),
-    groups: byWave.flatMap((wave) =>
-      findGroups(
-        wave.flatMap((id) => working.get(id) ?? []),
-        concurrency,
-      ),
-    ),
+    groups: byWave.flatMap((wave) => findGroups(wave.flatMap((id) => working.get(id) ?? []))),
   };
 }
 
@@ -85,34 +82,23 @@ function findOverlaps(
   return { overlaps, overlapsComplete: next.value === true };
 }
 
-interface Member {
-  id: string;
-  writes: string[];
-  bytes: number;
-}
-
-function findGroups(wave: Expanded[], concurrency: number): string[][] {
-  const kinds = new Map<string, { slots: number; maxTasks: number; maxBytes: number; members: Member[] }>();
-  for (const { step, sharing } of wave) {
-    if (!sharing) continue;
-    const kind = kinds.get(sharing.key) ?? { ...sharing, slots: Math.min(concurrency, sharing.slots), members: [] };
-    kind.members.push({ id: step.id, writes: step.writes, bytes: sharing.bytes });
-    kinds.set(sharing.key, kind);
-  }
+function findGroups(wave: Expanded[]): string[][] {
+  const members = wave.flatMap(({ sharing }) => sharing ?? []).sort((a, b) => compareRank(a.node, b.node));
   const groups: string[][] = [];
-  for (const { slots, maxTasks, maxBytes, members } of kinds.values()) {
-    // A stack with the first step on top: a group comes from near the top, so removing it is cheap.
-    const waiting = members.reverse();
-    for (let started = 0; waiting.length > 0; started++) {
-      const size = groupSize(waiting.length, slots - (started % slots), maxTasks);
-      const group = takeGroup(fromTop(waiting), size, maxBytes);
+  for (const waiting of groupBy(members, ({ key }) => key).values()) {
+    // A stack with the step that starts first on top: a group comes from near the top, so removing it is cheap.
+    waiting.reverse();
+    for (let started = 0, first = waiting.at(-1); first; started++, first = waiting.at(-1)) {
+      const { slots, maxTasks, maxBytes } = first;
+      const free = slots - (started % slots);
+      const group = takeGroup(fromTop(waiting, free * maxTasks), groupSize(waiting.length, free, maxTasks), maxBytes);
       for (const member of group) waiting.splice(waiting.lastIndexOf(member), 1);
-      if (group.length > 1) groups.push(group.map(({ id }) => id));
+      if (group.length > 1) groups.push(group.map(({ node }) => node.id));
     }
   }
   return groups;
 }
 
-function* fromTop<T>(stack: T[]): Generator<T> {
-  for (let at = stack.length - 1; at >= 0; at--) yield stack[at] as T;
+function* fromTop<T>(stack: T[], most: number): Generator<T> {
+  for (let taken = 1; taken <= Math.min(most, stack.length); taken++) yield stack.at(-taken) as T;
 }
