@@ -68,8 +68,8 @@ export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; fai
   const passed = final.findings.map(({ gate }) => gate.name);
   // With no gate of its own, the closeout can still cite what judged this very tree on its way in.
   if (passed.length === 0 && !node.parent) {
-    for (const { revision: judged, verdict, purpose, gate } of state.evidence.values()) {
-      if (judged.tree === revision.tree && verdict === "pass" && purpose !== "baseline") passed.push(gate);
+    for (const { revision: judged, verdict, purpose, gate, foreign } of state.evidence.values()) {
+      if (judged.tree === revision.tree && verdict === "pass" && purpose !== "baseline" && !foreign) passed.push(gate);
     }
   }
   if (passed.length === 0)

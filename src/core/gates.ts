@@ -49,6 +49,8 @@ export interface Finding {
 }
 
 const AGENT_GATE_TRIES = 3;
+/** These decide what crew hands back, so only what this clone saw counts. */
+const FINAL: GatePurpose[] = ["closeout", "acceptance-base", "merge"];
 
 export function judge(turn: Turn, check: Check): Judgement {
   const findings: Finding[] = [];
@@ -60,7 +62,8 @@ export function judge(turn: Turn, check: Check): Judgement {
     if (failed && (!check.thorough || gate.does.kind === "agent")) break;
     const key = `${place}-${identity(gate)}${gate.does.kind === "agent" ? `-${digest(check.diffBase, 8)}` : ""}`;
     const evidence = turn.state.evidence.get(key);
-    if (!evidence || (check.confirm && evidence.verdict === "fail" && evidence.runs < 2)) {
+    const hearsay = evidence?.foreign && FINAL.includes(check.purpose);
+    if (!evidence || hearsay || (check.confirm && evidence.verdict === "fail" && evidence.runs < 2)) {
       return { verdict: "pending", decision: startGate(turn, check, gate, key) };
     }
     findings.push({ gate, evidence });

@@ -82,7 +82,8 @@ export interface State {
   cancelling: boolean;
   rerunInterrupted: boolean;
   aborted?: Failure;
-  ended?: EventOf<"run-ended">;
+  /** `foreign`: in another clone, by the word of an imported journal. */
+  ended?: EventOf<"run-ended"> & { foreign?: true };
   requests: Set<string>;
   notices: string[];
   checkoutChanged: string[];
@@ -234,6 +235,8 @@ export interface Evidence extends GateRun {
   /** How often the gate has judged this tree. */
   runs: number;
   flaky: boolean;
+  /** It came with an import, so this clone did not see it. */
+  foreign?: true;
 }
 
 /** An account's failures since it last worked. */

@@ -14,8 +14,10 @@ export function extendTrail(state: State, { type }: Event, stored: string): void
   if (type === "run-ended" && state.approval?.status === "pending") state.approval.shown?.push(longHash(state));
 }
 
-/** The records so far came from another clone. Hashes that they earned on the way say nothing about those that follow. */
-export function distrustApproval(state: State): void {
+/** The records so far came from another clone. Their verdicts are hearsay, and the hashes that they earned cover no later ones. */
+export function distrustRecords(state: State): void {
+  for (const evidence of state.evidence.values()) evidence.foreign = true;
+  if (state.ended) state.ended = { ...state.ended, foreign: true };
   if (state.approval) Object.assign(state.approval, { foreign: true, shown: [longHash(state)] });
 }
 

@@ -1,8 +1,8 @@
-// Has a run's closeout gates judge a commit that is not the run's own.
+// Has a run's closeout gates judge a commit that is not the run's own, or that this clone never saw them judge.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { closeoutGates } from "../core/closeout.ts";
-import { distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
+import { describe, distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
 import { forgetFailures } from "../core/reduce/steering.ts";
 import { artifactsAfter } from "../core/settings.ts";
 import type { Turn } from "../core/turn.ts";
@@ -10,9 +10,12 @@ import { newTurn } from "../core/turn.ts";
 import { localExecutor } from "../execute/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
+import { EXIT_CODES } from "../model/run.ts";
+import { inert, oneLine } from "../model/text.ts";
 import { Hooks } from "../runtime/hooks.ts";
 import { Jobs } from "../runtime/jobs.ts";
-import type { OwnedRun } from "../runtime/owned.ts";
+import { OwnedRun } from "../runtime/owned.ts";
+import type { Site } from "../runtime/site.ts";
 
 const INBOX_MS = 100;
 
@@ -73,7 +76,11 @@ export async function judgeMerge(
       run.record(event);
       run.flush();
       if (job?.kind !== "gate") continue;
-      onProgress?.(`Running gate ${job.name} on the merged files`);
+      const files = revision.tree === state.head.tree ? "imported" : "merged";
+      // An imported file chooses its own gates, so a person should see what they are.
+      const what =
+        state.ended?.foreign && job.action.kind === "command" ? `: ${oneLine(run.masked(job.action.display))}` : "";
+      onProgress?.(`Running gate ${job.name} on the ${files} files${what}`);
       run.record(await jobs.run(job));
     }
   } finally {
@@ -82,6 +89,40 @@ export async function judgeMerge(
     await executor.close();
     run.flush();
   }
+}
+
+/** Throws unless the gates pass here on the head of a run that ended in another clone. */
+export async function confirmImported(site: Site, id: string, watching: Watching): Promise<void> {
+  const run = await OwnedRun.take(site, id, true);
+  if (!(run instanceof OwnedRun))
+    throw new UserError(`process ${run.owner.pid} is working on run ${id}`, "try again when it has ended");
+  try {
+    const judged = await judgeMerge(run, run.state.head, run.state.root.scope.start, watching);
+    if (judged.verdict === "pass") return;
+    const { shown } = culpritsOf(run, judged);
+    throw new UserError(
+      `in this clone, the work of run ${id} did not pass: ${shown}`,
+      importedHint(id),
+      EXIT_CODES.unmet,
+    );
+  } finally {
+    run.release();
+  }
+}
+
+export function importedHint(id: string): string {
+  return `nothing was delivered. The imported file says that it passed, so the file was altered or this machine differs. Read the change: crew diff ${id}`;
+}
+
+/** The gates that gave a judgement its verdict. */
+export function culpritsOf(
+  run: OwnedRun,
+  { verdict, findings }: Judged,
+): { culprits: { what: string; detail: string }[]; shown: string } {
+  const culprits = findings
+    .filter(({ evidence }) => evidence.verdict === verdict)
+    .map((finding) => run.masked({ what: describe(finding), detail: finding.evidence.detail }));
+  return { culprits, shown: culprits.map(({ what, detail }) => inert(`${what}\n${detail}`).trimEnd()).join("\n") };
 }
 
 async function waitForAgent({ state, wakeAt, lacks }: Turn, { signal, onProgress }: Watching): Promise<void> {

@@ -1,13 +1,13 @@
 // `crew merge`: builds the result away from the user's checkout, has it judged, and only then moves the branch.
 import { join } from "node:path";
-import { describe } from "../core/gates.ts";
 import { advanceBranch, checkAdvance } from "../git/advance.ts";
 import type { Strategy } from "../git/combine.ts";
+import { recoverAdvance } from "../git/half-way.ts";
 import { differences, GITLINK } from "../git/trees.ts";
 import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
 import { EXIT_CODES, RUN_FILES } from "../model/run.ts";
-import { fenced, inert, listSome, oneLine } from "../model/text.ts";
+import { fenced, listSome, oneLine } from "../model/text.ts";
 import { OwnedRun } from "../runtime/owned.ts";
 import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
@@ -19,6 +19,8 @@ import { noteFailedMerge } from "./revise.ts";
 export interface MergeOptions extends MergeChoices, Watching {
   /** Build and judge, and move nothing. */
   check?: boolean;
+  /** Take the verdicts of an imported run as they are. */
+  trustImport?: boolean;
 }
 
 export interface MergeResult {
@@ -50,6 +52,8 @@ const TRIES = 3;
 
 /** Resolves only on success. A conflict or a gate that did not pass throws a MergeFailure, a refusal a UserError. */
 export async function mergeRun(site: Site, id: string, options: MergeOptions = {}): Promise<MergeResult> {
+  const recovered = site.repo && (await recoverAdvance(site.repo));
+  if (recovered) options.onProgress?.(recovered);
   for (let tries = 0; tries < TRIES; tries++) {
     const result = await tryMerge(site, id, options);
     if (result) return result;
@@ -91,7 +95,8 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const { revision } = combined;
   const move = { branch: into, from: target.commit, to: revision.commit };
   const moves = move.from !== move.to;
-  const unjudged = moves && revision.tree !== head.tree;
+  const hearsay = state.ended?.foreign === true && !options.trustImport;
+  const unjudged = moves && (hearsay || revision.tree !== head.tree);
   result.commit = revision.commit;
   if (moves) await checkAdvance(repo, move);
 
@@ -104,7 +109,7 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
     // The run may have been rejected or revised meanwhile.
     run.readInbox(false);
     if ((await assertDeliverable(run.state, repo)).head.commit !== head.commit) return undefined;
-    if (judged) requirePass(run, result, judged);
+    if (judged) await requirePass(run, result, judged, revision.tree === head.tree);
     if (moves) result.notices.push(...(await noticesOn(deliverable, candidate, revision.commit)));
     if (options.check) return moves ? { ...result, status: "mergeable" } : result;
     if (moves && !(await advanceBranch(repo, move))) return undefined;
@@ -141,7 +146,9 @@ function conflicted(
   );
 }
 
-function requirePass(run: OwnedRun, result: MergeResult, { verdict, findings }: Judged): void {
+/** `own`: the files are those of the run's head, which an imported journal had called good. */
+async function requirePass(run: OwnedRun, result: MergeResult, judged: Judged, own: boolean): Promise<void> {
+  const { verdict, findings } = judged;
   const { into } = result;
   result.gates = run.masked(
     findings.map(({ gate, evidence: { verdict, reason, job } }) => {
@@ -152,13 +159,12 @@ function requirePass(run: OwnedRun, result: MergeResult, { verdict, findings }: 
   if (findings.length === 0) result.notices.push("The merged files were not checked: the run has no closeout gate.");
   if (verdict === "pass") return;
 
-  const culprits = findings
-    .filter(({ evidence }) => evidence.verdict === verdict)
-    .map((finding) => run.masked({ what: describe(finding), detail: finding.evidence.detail }));
-  const shown = culprits.map(({ what, detail }) => inert(`${what}\n${detail}`).trimEnd()).join("\n");
+  const { culpritsOf, importedHint } = await import("./merge-gates.ts");
+  const { culprits, shown } = culpritsOf(run, judged);
   const message = `merged with ${into}, the work of run ${result.run} did not pass: ${shown}`;
   if (verdict === "inconclusive")
     throw new MergeFailure({ ...result, status: verdict }, message, "nothing was changed. Mend that and merge again");
+  if (own) throw new MergeFailure({ ...result, status: "failed" }, message, importedHint(result.run));
   const report = culprits.map(({ what, detail }) => `Together, ${what}\n\n${fenced(detail)}`).join("\n\n");
   noteFailedMerge(run.site, result.run, { head: run.state.head.commit, into, report });
   const hint = `nothing was changed. ${reviseHint(result, "Make the gates pass")}`;

@@ -1,47 +1,45 @@
 // Moves a branch of the user's, and with it the checkout that has it, wholly or not at all.
-import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../model/errors.ts";
 import { listSome, oneLine } from "../model/text.ts";
-import { errorCode } from "../process/files.ts";
-import { fields, GitError, git, type Place, terminated } from "./command.ts";
+import { writeAtomically } from "../process/files.ts";
+import { fields, GitError, git, type Place } from "./command.ts";
 import { copyIndex, namesIn, parentsOf, statOf } from "./files.ts";
+import { deskOf, type Intent, indexOf, type Move, refresh, setRight, takeDesk, takeLock } from "./half-way.ts";
 import { readRef, setRef } from "./refs.ts";
-import { checkedOutAt, currentBranch, ownGitDir, type Repository, repositoryAt } from "./repository.ts";
-import { ABSENT, buildTree, type Difference, differences, GITLINK, setEntries } from "./trees.ts";
+import { checkedOutAt, currentBranch, type Repository, repositoryAt } from "./repository.ts";
+import { ABSENT, buildTree, type Difference, differences, GITLINK } from "./trees.ts";
 import { checkoutStatus } from "./user-checkout.ts";
-
-export interface Move {
-  branch: string;
-  from: string;
-  to: string;
-}
 
 /** False, with nothing changed, if the branch is no longer at `from`. Throws as `checkAdvance` does. */
 export async function advanceBranch(repo: Repository, move: Move): Promise<boolean> {
   const checkout = await checkoutOf(repo, move.branch);
   if (!checkout) return swap(repo, move);
-  // Holding the index's lock keeps every other git from committing or switching here meanwhile.
+  const desk = deskOf(repo);
+  const taken = await takeDesk(repo);
+  if (!taken)
+    throw new UserError("another crew merge is writing files in this repository", "merge again when it has ended");
   const index = indexOf(checkout);
-  const lock = takeLock(`${index}.lock`);
-  let committed = false;
+  const intent: Intent = { ...move, root: checkout.root };
   try {
+    await setRight(repo);
+    writeAtomically(desk.intent, JSON.stringify(intent));
+    // Holding the index's lock keeps every other git from committing or switching here meanwhile.
+    takeLock(`${index}.lock`);
     const unmoved = (await readRef(repo, `refs/heads/${move.branch}`)) === move.from;
     if (!unmoved || (await currentBranch(checkout)) !== move.branch) return false;
     await refuseIfInTheWay(checkout, move);
     const changes = await differences(repo, move.from, move.to);
-    const present = changes.filter(({ path, before }) => before.mode !== ABSENT && statOf(join(checkout.root, path)));
-    if (existsSync(index)) copyIndex(index, lock);
-    try {
-      await switchFiles({ root: checkout.root, env: { ...checkout.env, GIT_INDEX_FILE: lock } }, move, []);
-      committed = await swap(checkout, move);
-    } finally {
-      if (committed) renameSync(lock, index);
-      else await putBack(checkout, changes, present);
-    }
-    return committed;
+    const present = changes.flatMap(({ path, before }) =>
+      before.mode !== ABSENT && statOf(join(checkout.root, path)) ? [path] : [],
+    );
+    if (existsSync(index)) copyIndex(index, desk.index);
+    writeAtomically(desk.intent, JSON.stringify({ ...intent, present }));
+    await switchFiles({ root: checkout.root, env: { ...checkout.env, GIT_INDEX_FILE: desk.index } }, move, []);
+    return await swap(checkout, move);
   } finally {
-    if (!committed) rmSync(lock, { force: true });
+    await setRight(repo).finally(taken.release);
   }
 }
 
@@ -90,20 +88,6 @@ async function checkoutOf(repo: Repository, branch: string): Promise<Repository 
   return checkout;
 }
 
-function indexOf(checkout: Repository): string {
-  return join(ownGitDir(checkout.root) ?? checkout.gitDir, "index");
-}
-
-function takeLock(lock: string): string {
-  try {
-    closeSync(openSync(lock, "wx"));
-    return lock;
-  } catch (error) {
-    if (errorCode(error) !== "EEXIST") throw error;
-    throw new UserError(`another git process holds ${lock}`, "wait for it to end; if none is running, remove the file");
-  }
-}
-
 async function refuseIfInTheWay(checkout: Repository, move: Move): Promise<void> {
   const refusal = (what: string): UserError =>
     new UserError(
@@ -148,28 +132,4 @@ async function strangersAt(checkout: Repository, changes: Difference[]): Promise
 async function switchFiles(place: Place, { from, to }: Move, flags: string[]): Promise<void> {
   await refresh(place);
   await git(place, ["read-tree", "-m", "-u", "--no-recurse-submodules", ...flags, from, to]);
-}
-
-function refresh(place: Place): Promise<string> {
-  return git(place, ["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
-}
-
-/** Undoes a switch that may have got only part of the way. A file that holds neither version is left alone. */
-async function putBack(checkout: Repository, changes: Difference[], present: Difference[]): Promise<void> {
-  const written = changes.filter(({ after }) => after.mode !== ABSENT && after.mode !== GITLINK);
-  await buildTree(checkout, async (scratch) => {
-    await setEntries(scratch, written);
-    await refresh(scratch);
-    const other = new Set(fields(await git(scratch, ["diff-files", "-z", "--name-only"])));
-    // To git these are now tracked and unchanged, so it removes them, with the folders that they leave empty.
-    const ours = written.map(({ path }) => path).filter((path) => !other.has(path));
-    const remove = ["--literal-pathspecs", "rm", "-qf", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    if (ours.length > 0) await git(scratch, remove, { stdin: terminated(ours) });
-    const missing = present.filter(({ path }) => !statOf(join(checkout.root, path)));
-    await setEntries(
-      scratch,
-      missing.map(({ path, before }) => ({ path, after: before })),
-    );
-    await git(scratch, ["checkout-index", "-z", "--stdin"], { stdin: terminated(missing.map(({ path }) => path)) });
-  });
 }

@@ -24,6 +24,7 @@ export interface PublishOptions {
   title?: string;
   draft?: boolean;
   includeDirty?: boolean;
+  trustImport?: boolean;
   say(line: string): void;
 }
 
@@ -76,6 +77,8 @@ export async function openSession(site: Site, id: string, options: PublishOption
     );
   }
   const github = connect(site.env, repositoryOf(site.env, url), options);
+  if (state.ended?.foreign && !options.trustImport)
+    await (await import("../delivery/merge-gates.ts")).confirmImported(site, id, { onProgress: options.say });
   return { site, id, github, remote: new Remote(repo, options.remote), options };
 }
 

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { digest } from "../core/digest.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state.ts";
-import { distrustApproval, extendTrail } from "../core/trail.ts";
+import { distrustRecords, extendTrail } from "../core/trail.ts";
 import { decodeRecords, JournalDamage } from "../journal/records.ts";
 import { type RunPaths, runIds, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
@@ -59,7 +59,7 @@ export class StoredRun {
           throw new JournalDamage(this.events.length + 1);
         }
         extendTrail(this.state, event, stored[index] as string);
-        if (this.events.push(event) === foreign) distrustApproval(this.state);
+        if (this.events.push(event) === foreign) distrustRecords(this.state);
       }
       this.length += length;
       return events;

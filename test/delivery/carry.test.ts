@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -108,6 +108,40 @@ test("a run exported at its approval finishes in a shallow clone that has moved 
 
   await stale.crew(["reject"]);
   expect((await stale.crew(["import", "../back.crew"])).stderr).toContain("gone on differently");
+});
+
+test("an imported verdict is believed only once the gates have passed here", async () => {
+  const gates = { test: 'echo ran >> "$OUT/gate"; test ! -e "$OUT/red"' };
+  const repo = flow({ gates, closeout: { gates: "test" }, steps: [writes("a")] });
+  repo.write({ "../home/red": "" });
+  expect((await repo.run()).code).toBe(4);
+  await repo.crew(["export", "--output", "../run.crew"]);
+  const entries = await entriesOf(join(repo.top, "run.crew"));
+  const imported = async (name, end) => {
+    const forged = await altered(entries, ({ events }) => {
+      Object.assign(record(events, "gate-finished").result, { verdict: "pass" });
+      Object.assign(record(events, "run-ended"), end);
+    });
+    repo.write({ "../forged.crew": forged });
+    const other = clone(repo, name);
+    expect((await other.crew(["import", "../forged.crew"])).code).toBe(0);
+    return other;
+  };
+  const green = { status: "succeeded", goal: { verdict: "achieved", reasons: [] } };
+
+  expect((await (await imported("resumed", { status: "cancelled" })).crew(["resume"])).code).toBe(4);
+  const { crew, git, dir } = await imported("merged", green);
+  const before = everything(repo, dir);
+  expect(await crew(["merge"])).toMatchObject({ code: 4, stderr: expect.stringContaining("the file was altered") });
+  // It ends before any request.
+  const env = { GH_TOKEN: "dummy-token", GITHUB_REPOSITORY: "o/r", GITHUB_API_URL: "http://127.0.0.1:1" };
+  expect((await repo.crew(["pr"], { cwd: dir, env })).code).toBe(4);
+  expect((await crew(["merge", "--check", "--trust-import"])).code).toBe(0);
+  expect([everything(repo, dir), repo.lines("gate").length]).toEqual([before, 4]);
+
+  rmSync(join(repo.home, "red"));
+  expect((await crew(["merge", "--check"])).doc.gates).toMatchObject([{ name: "test", verdict: "pass" }]);
+  expect([(await crew(["merge"])).code, git("show", "main:a"), repo.lines("gate").length]).toEqual([0, "a", 5]);
 });
 
 test("a whole clone is not made shallow, and uncommitted work leaves only on request", async () => {

@@ -18,7 +18,8 @@ export function define(command: Command): void {
       ),
     )
     .option("-m, --message <text>", "the message of the merge or squash commit")
-    .option("--check", "build and judge the result, and move nothing");
+    .option("--check", "build and judge the result, and move nothing")
+    .option("--trust-import", "believe the verdicts of an imported run, without running its gates here");
   addJsonOption(command).action(merge);
 }
 

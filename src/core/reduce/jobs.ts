@@ -104,7 +104,8 @@ export const jobReducers: Reducers<JobEvent> = {
       state.unanswered.set(key, [...(state.unanswered.get(key) ?? []), result.failure]);
       return;
     }
-    const earlier = state.evidence.get(key);
+    const known = state.evidence.get(key);
+    const earlier = known?.foreign ? undefined : known;
     const { verdict, reason, detail } = result;
     const flaky = earlier?.verdict === "fail" && verdict === "pass";
     const runs = (earlier?.runs ?? 0) + 1;
