@@ -120,6 +120,8 @@ export const stepReducers: Reducers<StepEvent> = {
     if (result) node.progress.result = keepResult(state, result);
     if (node.phase.name === "failed") noteSetback(node, node.phase.failure);
     if (status === "done") node.notes = [];
+    // It was never opened, and still hands on what came before it.
+    if (status === "skipped") node.progress.received = artifactsFrom(node);
     node.endedAt = at;
     node.cancelling = false;
     setPhase(state, node, { name: "ended", status, failure });
