@@ -15,8 +15,9 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   for (const key of ["changed", "acceptance"] as const) {
     if (closeout[key].length > 0) yield refuse(place.at("closeout").key(key), `"closeout.${key}"`);
   }
-  for (const key of ["follow", "copy", "keep"] as const) {
-    if (outermost && workspace[key]?.length) yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
+  for (const key of ["setup", "follow", "copy", "keep"] as const) {
+    if (outermost && (workspace[key] || "").length > 0)
+      yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
   }
   for (const { step, place: at } of steps) {
     for (const key of ["artifacts", "landWith"] as const) if (step[key]?.length) yield refuse(at.key(key), `"${key}"`);
