@@ -81,7 +81,7 @@ function bodyOf(tasks: Task[], conflicts: string[]): string {
   }
   if (conflicts.length > 0) {
     sections.push(
-      `## Merge conflicts\n\nOther work has landed, and these files now hold both sides between conflict markers:\n${conflicts.map((path) => `- ${path}`).join("\n")}\n\nResolve each so that it keeps what both sides meant, and remove every marker.`,
+      `## Merge conflicts\n\nOther work has landed, and conflicts with yours in these files:\n${conflicts.map((path) => `- ${path}`).join("\n")}\n\nResolve each so that it keeps what both sides meant. A text file holds both between conflict markers: remove every marker. A file that is binary, or that one side deleted, holds only one side: if that is not yours, make your change again.`,
     );
   }
   return sections.join("\n\n");

@@ -3,7 +3,8 @@ import { riggedInstall, STEERS_INSTALL } from "../gates/installs.ts";
 import { blob, readBlob } from "../git/commits.ts";
 import type { Repository } from "../git/repository.ts";
 import { filesIn } from "../git/search.ts";
-import { differences } from "../git/trees.ts";
+import { fileDifferences } from "../git/submodules.ts";
+import { differences, GITLINK } from "../git/trees.ts";
 import type { Failure } from "../model/failure.ts";
 import type { AttemptJob, Task } from "../model/job.ts";
 import { listSome } from "../model/text.ts";
@@ -30,7 +31,11 @@ export async function scopeFault(
   const outside = changed.filter((path) => !lockfiles.has(path) && !scopes.every((matches) => matches(path)));
   const forbidden = changed.filter((path) => isProtected(path));
   const leaks = snapshot.leaks?.filter(({ path }) => changed.includes(path)) ?? [];
-  const namedByWorkflow = (path: string): boolean => namesLiterally(task.authored, path);
+  // A command that names a submodule may move or remove it, whatever that does to the submodule's own checks.
+  const entries = job.action.kind === "agent" ? [] : await differences(repo, before, tree);
+  const meant = entries.filter((entry) => entry.before.mode === GITLINK && namesLiterally(task.authored, entry.path));
+  const namedByWorkflow = (path: string): boolean =>
+    namesLiterally(task.authored, path) || meant.some((submodule) => path.startsWith(`${submodule.path}/`));
   const links = await linksLeadingOut(repo, before, tree, namedByWorkflow);
   const weakened = await weakenedChecks({
     changes,
@@ -81,9 +86,9 @@ async function linksLeadingOut(
   exempt: (path: string) => boolean,
 ): Promise<string[]> {
   const links: string[] = [];
-  for (const { path, after } of await differences(repo, before, tree)) {
+  for (const { path, after, repo: holder } of await fileDifferences(repo, before, tree)) {
     if (after.mode !== SYMLINK || exempt(path)) continue;
-    const target = (await blob(repo, after.id)).toString();
+    const target = (await blob(holder, after.id)).toString();
     const names = target.split("/").filter((name) => name !== "" && name !== ".");
     // A ".." after a name could climb from wherever another link has led.
     const climb = names.lastIndexOf("..") + 1;

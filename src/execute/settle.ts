@@ -126,8 +126,10 @@ async function leftoverMarkers(
 }
 
 function idleness({ mustChange, carry }: Task, start: Start, denials: string[] = []): Failure | undefined {
-  // Its earlier work has since landed through another step.
-  const overtaken = carry && (start.conflicts.length > 0 || start.revision.tree === start.tip.tree);
+  const foundTip = start.revision.tree === start.tip.tree;
+  // Its earlier work has since landed through another step, or it chose the other side of each conflict. A conflict
+  // that left no markers, as in a binary file, gave it nothing to choose from: its work is just missing.
+  const overtaken = carry && (start.conflicts.length > 0 ? !foundTip : foundTip);
   if (!mustChange || overtaken) return undefined;
   const why = denials.length > 0 ? `its agent was denied: ${listSome(denials, 3)}` : "set allowEmpty if that is fine";
   return { kind: "no-change", message: `it had to write and changed no file; ${why}` };

@@ -1,15 +1,27 @@
+import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { groupBy } from "../model/group-by.ts";
 import type { Change, Revision, Work } from "../model/revision.ts";
 import { fields, GitError, git, runGit } from "./command.ts";
 import { identity } from "./config.ts";
-import { type Repository, resolveObjects } from "./repository.ts";
-import { ABSENT, buildTree, differences, GITLINK, PLAIN_INDEX, setEntries } from "./trees.ts";
+import { parentsOf } from "./files.ts";
+import { isAncestor, type Repository, resolveObjects, resolveRevision } from "./repository.ts";
+import {
+  type Comparison,
+  comparisons,
+  fileDifferences,
+  keepInSubmodule,
+  movedSubmodule,
+  submoduleWith,
+} from "./submodules.ts";
+import { ABSENT, differences, type Entry, GITLINK, withEntries } from "./trees.ts";
 
 export async function commitTree(
   repo: Repository,
   tree: string,
   parents: string[],
   message: string,
+  date?: string,
 ): Promise<Revision> {
   const [author, committer] = [await identity(repo, "author"), await identity(repo, "committer")];
   const lineage = [...new Set(parents)].flatMap((parent) => ["-p", parent]);
@@ -23,6 +35,7 @@ export async function commitTree(
         GIT_AUTHOR_EMAIL: author.email,
         GIT_COMMITTER_NAME: committer.name,
         GIT_COMMITTER_EMAIL: committer.email,
+        ...(date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }),
       },
     },
   );
@@ -30,7 +43,7 @@ export async function commitTree(
 }
 
 export async function changesBetween(repo: Repository, from: string, to: string): Promise<Change[]> {
-  return (await differences(repo, from, to)).map(({ path, before, after }) => ({
+  return (await fileDifferences(repo, from, to)).map(({ path, before, after }) => ({
     path,
     status: before.mode === ABSENT ? "added" : after.mode === ABSENT ? "deleted" : "modified",
   }));
@@ -38,23 +51,43 @@ export async function changesBetween(repo: Repository, from: string, to: string)
 
 /** A file's text, or undefined when there is no file at that path. */
 export async function readBlob(repo: Repository, treeish: string, path: string): Promise<string | undefined> {
-  const args = ["--literal-pathspecs", "ls-tree", "-z", "--full-tree", "--end-of-options", treeish, path];
-  const [, id, found] = /^\d+ blob (\w+)\t([^\0]*)\0$/.exec(await git(repo, args)) ?? [];
-  return id && found === path ? (await blob(repo, id)).toString() : undefined;
+  const args = [
+    "--literal-pathspecs",
+    "ls-tree",
+    "-z",
+    "--full-tree",
+    "--end-of-options",
+    treeish,
+    ...parentsOf(path),
+    path,
+  ];
+  for (const [, type, id = "", found = ""] of (await git(repo, args)).matchAll(/\d+ (\w+) (\w+)\t([^\0]*)\0/gy)) {
+    if (type === "blob" && found === path) return (await blob(repo, id)).toString();
+    const inner =
+      type === "commit" && path.startsWith(`${found}/`) && (await submoduleWith(repo, treeish, found, [id]));
+    if (inner) return readBlob(inner, id, path.slice(found.length + 1));
+  }
+  return undefined;
 }
 
 export async function blob(repo: Repository, id: string): Promise<Buffer> {
   return (await runGit(repo, ["cat-file", "blob", id])).stdout;
 }
 
-/** A comparison that no diff setting or driver of the user's alters. */
-export const PLAIN_DIFF: string[] = [
-  ...["-c", "core.quotePath=false", "diff-tree", "-r"],
-  ...["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"],
-];
+/** What git prints of a comparison in `format`, which no diff setting or driver of the user's alters. */
+export async function plainDiff({ repo, prefix, from, to }: Comparison, format: string[]): Promise<Buffer> {
+  const args = [
+    ...["-c", "core.quotePath=false", "diff-tree", "-r", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`],
+    ...["--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"],
+  ];
+  return (await runGit(repo, [...args, ...format, "--end-of-options", from, to, "--"])).stdout;
+}
 
 export async function writeDiff(repo: Repository, from: string, to: string, file: string): Promise<void> {
-  await git(repo, [...PLAIN_DIFF, "-p", "-M", `--output=${resolve(file)}`, "--end-of-options", from, to, "--"]);
+  for (const each of await comparisons(repo, from, to)) {
+    if (each.prefix) appendFileSync(file, await plainDiff(each, ["-p", "-M"]));
+    else await plainDiff(each, ["-p", "-M", `--output=${resolve(file)}`]);
+  }
 }
 
 /** `baseTree` with `paths` as they are in `sourceTree`; those that it lacks are deleted. */
@@ -66,30 +99,67 @@ export async function treeWith(
 ): Promise<string> {
   const wanted = new Set(paths);
   const all = await differences(repo, baseTree, sourceTree);
-  const taken = all.filter(({ path }) => wanted.has(path));
-  if (taken.length === 0) return baseTree;
-  if (taken.length === all.length) return sourceTree;
-  return buildTree(repo, async (scratch) => {
-    await git(scratch, [...PLAIN_INDEX, "read-tree", baseTree]);
-    await setEntries(scratch, taken);
-  });
+  const taken: { path: string; after: Entry }[] = all.filter(({ path }) => wanted.has(path));
+  if (taken.length > 0 && taken.length === all.length) return sourceTree;
+  for (const change of all.filter(({ path, after }) => after.mode === GITLINK && !wanted.has(path))) {
+    const { path, before, after } = change;
+    const below = paths.filter((each) => each.startsWith(`${path}/`)).map((each) => each.slice(path.length + 1));
+    const inner = below.length > 0 && (await movedSubmodule(repo, sourceTree, change));
+    if (!inner) continue;
+    const tree = await treeWith(inner, before.id, after.id, below);
+    const id = tree === after.id || tree === before.id ? tree : await commitInSubmodule(inner, tree, [before.id]);
+    taken.push({ path, after: { mode: GITLINK, id } });
+  }
+  return withEntries(repo, baseTree, taken);
+}
+
+/** Dated like its last parent, so that doing the same again gives the same outer tree, which keeps its evidence. */
+export async function commitInSubmodule(inner: Repository, tree: string, parents: string[]): Promise<string> {
+  const date = await git(inner, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...parents.slice(-1), "--"]);
+  const message = `${parents.length > 1 ? "Merge edits" : "Edits"} of a crew step`;
+  return keepInSubmodule(inner, (await commitTree(inner, tree, parents, message, date)).commit);
+}
+
+interface Merged {
+  tree: string;
+  conflicts: string[];
 }
 
 /** Merges without a checkout. Where it conflicts, the tree holds both sides between markers. */
-export async function mergeOnto(
-  repo: Repository,
-  tip: Revision,
-  commit: string,
-): Promise<{ tree: string; conflicts: string[] }> {
+export async function mergeOnto(repo: Repository, tip: Revision, commit: string): Promise<Merged> {
   // A guessed folder rename would move a step's new files to paths that its scope check never saw.
   const settings = ["-c", "merge.directoryRenames=false"];
-  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", tip.commit, commit];
+  const args = ["merge-tree", "--write-tree", "-z", "--no-messages", tip.commit, commit];
   const { code, stdout, stderr } = await runGit(repo, [...settings, ...args], { allow: [1] });
-  const [tree, ...conflicts] = fields(stdout.toString());
+  const [tree, ...lines] = fields(stdout.toString());
   if (!tree) throw new GitError(args, code, stderr);
-  if (code === 0 || conflicts.length > 0) return { tree, conflicts };
   // Some conflicts belong to no one file, and must still not pass for a clean merge.
-  return { tree, conflicts: (await differences(repo, tip.tree, commit)).map(({ path }) => path) };
+  if (code !== 0 && lines.length === 0)
+    return { tree, conflicts: (await differences(repo, tip.tree, commit)).map(({ path }) => path) };
+
+  const conflicts: string[][] = [];
+  const links: { path: string; after: Entry }[] = [];
+  for (const [path, sides] of groupBy(lines, (line) => line.slice(line.indexOf("\t") + 1))) {
+    const commits = sides.flatMap((line) => (line.startsWith(GITLINK) ? (line.split(" ")[1] ?? []) : []));
+    const merged = await mergeSubmodule(repo, tree, path, commits);
+    if (merged) links.push({ path, after: { mode: GITLINK, id: merged.commit } });
+    conflicts.push(merged ? merged.conflicts.map((each) => `${path}/${each}`) : [path]);
+  }
+  return { tree: await withEntries(repo, tree, links), conflicts: conflicts.flat() };
+}
+
+/** git only fast-forwards a submodule. Where both sides have built on its old commit, their files can be merged. */
+async function mergeSubmodule(
+  repo: Repository,
+  tree: string,
+  path: string,
+  [base, ours, theirs]: string[],
+): Promise<{ commit: string; conflicts: string[] } | undefined> {
+  if (!base || !ours || !theirs) return undefined;
+  const inner = await submoduleWith(repo, tree, path, [base, ours, theirs]);
+  if (!inner || !(await isAncestor(inner, base, ours)) || !(await isAncestor(inner, base, theirs))) return undefined;
+  const merged = await mergeOnto(inner, (await resolveRevision(inner, ours)) as Revision, theirs);
+  return { commit: await commitInSubmodule(inner, merged.tree, [ours, theirs]), conflicts: merged.conflicts };
 }
 
 /** Those of `paths` that hold a conflict marker in `tree` which they did not hold in `before`. */
@@ -100,14 +170,14 @@ export async function pathsWithMarkers(
   before: string,
 ): Promise<string[]> {
   const wanted = new Set(paths);
-  const markers = async ({ mode, id }: { mode: string; id: string }): Promise<string[]> =>
-    mode === ABSENT || mode === GITLINK ? [] : ((await blob(repo, id)).toString().match(MARKER) ?? []);
+  const markers = async (holder: Repository, { mode, id }: Entry): Promise<string[]> =>
+    mode === ABSENT || mode === GITLINK ? [] : ((await blob(holder, id)).toString().match(MARKER) ?? []);
   const marked: string[] = [];
-  for (const change of await differences(repo, before, tree)) {
+  for (const change of await fileDifferences(repo, before, tree)) {
     if (!wanted.has(change.path)) continue;
-    const now = await markers(change.after);
+    const now = await markers(change.repo, change.after);
     if (now.length === 0) continue;
-    const earlier = await markers(change.before);
+    const earlier = await markers(change.repo, change.before);
     if (now.length > earlier.length || now.some((line) => !earlier.includes(line))) marked.push(change.path);
   }
   return marked;

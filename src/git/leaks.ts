@@ -2,10 +2,12 @@
 
 import { MASK, type Secrets } from "../secrets/secrets.ts";
 import { git } from "./command.ts";
-import { blob } from "./commits.ts";
+import { blob, commitInSubmodule } from "./commits.ts";
+import { deleteRefs } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { filesHolding } from "./search.ts";
-import { ABSENT, buildTree, type Difference, differences, PLAIN_INDEX, setEntries } from "./trees.ts";
+import { EDITS, movedSubmodule } from "./submodules.ts";
+import { ABSENT, type Difference, differences, withEntries } from "./trees.ts";
 
 export interface Leak {
   path: string;
@@ -19,11 +21,12 @@ export interface Leak {
  */
 export async function withoutLeaks(
   repo: Repository,
-  { telling }: Secrets,
+  secrets: Secrets,
   before: string,
   tree: string,
   exempt: (path: string) => boolean,
 ): Promise<{ tree: string; leaks: Leak[] }> {
+  const { telling } = secrets;
   const leaks: Leak[] = [];
   if (telling.size === 0) return { tree, leaks };
   const changes = (await differences(repo, before, tree)).filter(
@@ -51,10 +54,15 @@ export async function withoutLeaks(
     const id = await git(repo, ["hash-object", "-w", "--stdin"], { stdin: Buffer.from(content, "latin1") });
     masked.push({ ...change, after: { ...change.after, id } });
   }
-  if (leaks.length === 0) return { tree, leaks };
-  const clean = await buildTree(repo, async (scratch) => {
-    await git(scratch, [...PLAIN_INDEX, "read-tree", tree]);
-    await setEntries(scratch, masked);
-  });
-  return { tree: clean, leaks };
+  for (const change of changes) {
+    const inner = await movedSubmodule(repo, tree, change);
+    if (!inner) continue;
+    const { path, before, after } = change;
+    const found = await withoutLeaks(inner, secrets, before.id, after.id, (each) => exempt(`${path}/${each}`));
+    if (found.leaks.length === 0) continue;
+    leaks.push(...found.leaks.map((leak) => ({ ...leak, path: `${path}/${leak.path}` })));
+    masked.push({ ...change, after: { ...after, id: await commitInSubmodule(inner, found.tree, [before.id]) } });
+    await deleteRefs(inner, [EDITS + after.id]);
+  }
+  return { tree: await withEntries(repo, tree, masked), leaks };
 }

@@ -1,5 +1,6 @@
 import { fields, git, runGit } from "./command.ts";
 import type { Repository } from "./repository.ts";
+import { submoduleWith } from "./submodules.ts";
 
 const PATHS_PER_SEARCH = 200;
 
@@ -22,5 +23,11 @@ export async function filesHolding(
 }
 
 export async function filesIn(repo: Repository, tree: string): Promise<string[]> {
-  return fields(await git(repo, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree]));
+  const files: string[][] = [];
+  for (const line of fields(await git(repo, ["ls-tree", "-r", "-z", "--full-tree", tree]))) {
+    const [, type, id = "", path = ""] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(line) ?? [];
+    const inner = type === "commit" && (await submoduleWith(repo, tree, path, [id]));
+    files.push(inner ? (await filesIn(inner, id)).map((each) => `${path}/${each}`) : [path]);
+  }
+  return files.flat();
 }

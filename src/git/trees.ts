@@ -85,6 +85,19 @@ export async function buildTree(place: Place, fill: (scratch: Place, index: stri
   }
 }
 
+/** A tree with these entries put in or, where they are absent, taken out. */
+export async function withEntries(
+  place: Place,
+  tree: string,
+  entries: { path: string; after: Entry }[],
+): Promise<string> {
+  if (entries.length === 0) return tree;
+  return buildTree(place, async (scratch) => {
+    await git(scratch, [...PLAIN_INDEX, "read-tree", tree]);
+    await setEntries(scratch, entries);
+  });
+}
+
 export function writeTree(place: Place): Promise<string> {
   // Checking every object would cost a look-up for each file, and a download in a partial clone.
   return git(place, [...PLAIN_INDEX, "write-tree", "--missing-ok"]);

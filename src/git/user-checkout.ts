@@ -5,8 +5,8 @@ import type { Revision } from "../model/revision.ts";
 import { fields, git } from "./command.ts";
 import { changesBetween, commitTree } from "./commits.ts";
 import { copyIndex, digest, digestFile, statOf } from "./files.ts";
-import { setRef } from "./refs.ts";
 import { ownGitDir, type Repository, repositoryAt, resolveRevision } from "./repository.ts";
+import { keepInSubmodule } from "./submodules.ts";
 import { buildTree, GITLINK, PLAIN_INDEX, setEntries } from "./trees.ts";
 
 interface Status {
@@ -58,8 +58,7 @@ async function snapshotSubmodule(repo: Repository, path: string): Promise<string
   const head = inner && (await resolveRevision(inner, "HEAD"));
   if (!head) return undefined;
   const { commit } = await snapshotCheckout(inner, head);
-  if (commit !== head.commit) await setRef(inner, `refs/crew/edits/${commit}`, commit);
-  return commit;
+  return commit === head.commit ? commit : keepInSubmodule(inner, commit);
 }
 
 /** No path starts with a slash, so these keys are free. */

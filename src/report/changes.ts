@@ -6,9 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { splitLines } from "../agents/lines.ts";
 import { secretNames } from "../core/actions.ts";
-import { GitError, runGit } from "../git/command.ts";
+import { GitError } from "../git/command.ts";
 import { writeDiff } from "../git/commits.ts";
-import { type LineCounts, parseNumstat } from "../git/line-counts.ts";
+import { type LineCounts, lineCounts } from "../git/line-counts.ts";
 import type { Repository } from "../git/repository.ts";
 import { clip } from "../model/text.ts";
 import type { Site } from "../runtime/site.ts";
@@ -47,14 +47,13 @@ export class Changes {
   async files(from: string, to: string): Promise<LineCounts[] | null> {
     if (!this.#repo) return null;
     if (from === to) return [];
-    const args = ["diff-tree", "-r", "-M", "--numstat", "-z", "--ignore-submodules=none", "--end-of-options", from, to];
-    const result = await runGit(this.#repo, args).catch((error: unknown) => {
+    const result = await lineCounts(this.#repo, from, to, true).catch((error: unknown) => {
       if (!(error instanceof GitError)) throw error;
     });
     if (!result) return null;
     const name = (path: string): string =>
       this.#safeNames?.has(path) === false ? "(name withheld)" : this.#mask(path);
-    return parseNumstat(result.stdout.toString()).map((file) => ({
+    return result.map((file) => ({
       ...file,
       path: name(file.path),
       renamedFrom: file.renamedFrom && name(file.renamedFrom),

@@ -4,7 +4,8 @@ import { HTTPException } from "hono/http-exception";
 import { secretNames } from "../core/actions.ts";
 import type { State } from "../core/state.ts";
 import { configFlags, git } from "../git/command.ts";
-import { parseNumstat } from "../git/line-counts.ts";
+import { lineCounts } from "../git/line-counts.ts";
+import { comparisons } from "../git/submodules.ts";
 import type { Site } from "../runtime/site.ts";
 import { findSecrets } from "../secrets/secrets.ts";
 import type { ChangedFile, Patch } from "../views/dashboard/protocol.ts";
@@ -17,33 +18,30 @@ export interface Whose {
   job?: number;
 }
 
-export async function changedFiles(site: Site, state: State, whose: Whose): Promise<ChangedFile[]> {
-  const files = parseNumstat(await diff(site, state, whose, ["--numstat", "-z"], []));
+export async function changedFiles({ repo }: Site, state: State, whose: Whose): Promise<ChangedFile[]> {
+  const range = rangeOf(state, whose);
+  const files = repo && range ? await lineCounts(repo, range.base, range.commit, false) : [];
   return files.map(({ path, added, deleted }) => ({ path, added, removed: deleted }));
 }
 
-export async function patchOf(site: Site, state: State, whose: Whose, path: string): Promise<Patch> {
-  const secrets = findSecrets(site.env, secretNames(state.manifest.workflow));
-  const text = secrets.mask(await diff(site, state, whose, ["--patch"], [path]));
+export async function patchOf({ repo, env }: Site, state: State, whose: Whose, path: string): Promise<Patch> {
+  const range = rangeOf(state, whose);
+  const all = repo && range ? await comparisons(repo, range.base, range.commit) : [];
+  const within = all.findLast(({ prefix }) => path.startsWith(prefix));
+  if (!within) return { text: "", cut: false };
+  // Git treats larger files as binary, which bounds what is held in memory here.
+  const settings = [...configFlags(["core.bigFileThreshold=8m"]), "--literal-pathspecs"];
+  const subject = ["--end-of-options", within.from, within.to, "--", path.slice(within.prefix.length)];
+  const patch = await git(within.repo, [...settings, "diff-tree", "-r", "--no-renames", "--patch", ...subject]);
+  const text = findSecrets(env, secretNames(state.manifest.workflow)).mask(patch);
   return { text: text.slice(0, MAX_PATCH_CHARACTERS), cut: text.length > MAX_PATCH_CHARACTERS };
 }
 
-async function diff(
-  { repo }: Site,
-  state: State,
-  { step, job }: Whose,
-  format: string[],
-  paths: string[],
-): Promise<string> {
+function rangeOf(state: State, { step, job }: Whose): { base: string; commit: string } | undefined {
   const base = state.manifest.git?.base.commit;
-  if (!repo || !base) return "";
-  const range =
-    step === undefined
-      ? { base, commit: state.head.commit }
-      : state.history.get(step)?.find((attempt) => attempt.job.id === job)?.result?.work;
-  if (!range) throw new HTTPException(404, { message: "that attempt changed no file" });
-  // Git treats larger files as binary, which bounds what is held in memory here.
-  const settings = [...configFlags(["core.bigFileThreshold=8m"]), "--literal-pathspecs"];
-  const revisions = ["--end-of-options", range.base, range.commit];
-  return git(repo, [...settings, "diff-tree", "-r", "--no-renames", ...format, ...revisions, "--", ...paths]);
+  if (!base) return undefined;
+  if (step === undefined) return { base, commit: state.head.commit };
+  const work = state.history.get(step)?.find((attempt) => attempt.job.id === job)?.result?.work;
+  if (!work) throw new HTTPException(404, { message: "that attempt changed no file" });
+  return work;
 }

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { git } from "../git/command.ts";
 import { commitTree } from "../git/commits.ts";
 import { inside, remove, statOf } from "../git/files.ts";
-import { setRef } from "../git/refs.ts";
 import { type Repository, repositoryAt, resolveRevision } from "../git/repository.ts";
+import { EDITS, keepInSubmodule, submoduleNames } from "../git/submodules.ts";
 import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../git/trees.ts";
 import { UserError } from "../model/errors.ts";
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
-import { declaredSubmodules, innerCheckout, revisionOfLink } from "./submodules.ts";
+import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
 interface Attribution {
@@ -73,7 +73,7 @@ async function scan(
     const candidates = [...added, ...replaced.map(({ path }) => path)].filter(
       (path) => statOf(checkout.file(path))?.isDirectory() && inside(checkout.dir, readable(path)),
     );
-    const declared = candidates.length > 0 ? await declaredSubmodules(checkout) : new Map();
+    const declared = candidates.length > 0 ? await submoduleNames(checkout.source, gitmodulesOf(checkout)) : new Map();
     const nested: RawPath[] = [];
     for (const path of candidates.filter((folder) => statOf(checkout.file(`${folder}/.git`)))) {
       const own = declared.has(readable(path)) && repositoryAt(join(checkout.dir, readable(path)), checkout.source.env);
@@ -113,10 +113,11 @@ async function commitOfLink(outer: Checkout, link: Link, by: Attribution, prefix
     const known = await resolveRevision(inner.source, head.commit);
     const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", dir, "HEAD"];
     if (!known) await git(inner.source, ["-c", "protocol.file.allow=always", ...fetch]);
-    return known ? head.commit : keep(inner, link, head.commit, by);
+    return known ? head.commit : keep(inner, prefix + link.path, head.commit, by);
   }
   if (tree === leased.tree) return leased.commit;
-  return keep(inner, link, (await commitTree(inner.source, tree, [leased.commit], "Edits of a crew step")).commit, by);
+  const { commit } = await commitTree(inner.source, tree, [leased.commit], "Edits of a crew step");
+  return keep(inner, prefix + link.path, commit, by);
 }
 
 /** Whether all in a repository that exists only in the workspace could be fetched again. */
@@ -127,9 +128,9 @@ async function holdsNoWork(own: Repository, ...published: string[]): Promise<boo
   return status === "" && commits === "" && (await resolveRevision(own, "HEAD")) !== undefined;
 }
 
-async function keep(inner: Checkout, link: Link, commit: string, by: Attribution): Promise<string> {
-  const ref = `refs/crew/edits/${commit}`;
-  await setRef(inner.source, ref, commit);
-  by.note(`The edits in the submodule ${link.path} are kept in your copy of it as ${ref}. Push that commit too.`);
-  return commit;
+function keep(inner: Checkout, path: string, commit: string, by: Attribution): Promise<string> {
+  by.note(
+    `Edits in the submodule ${path} are kept in your copy of it, under ${EDITS}. Push the commit that lands too.`,
+  );
+  return keepInSubmodule(inner.source, commit);
 }

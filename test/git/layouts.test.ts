@@ -51,7 +51,7 @@ test("a submodule comes from the user's copy, and edits in it become a commit th
   const clean = await step("cat vendor/lib/lib.txt; git status -s; ls -A vendor/lib");
   expect(clean).toMatchObject({ out: "v1\n.git\nlib.txt", changes: [] });
   const edited = await step("echo v2 > vendor/lib/lib.txt; echo n > vendor/lib/new.txt");
-  expect(edited.changes).toEqual(["modified vendor/lib"]);
+  expect(edited.changes).toEqual(["modified vendor/lib/lib.txt", "added vendor/lib/new.txt"]);
   expect(logged.join("")).toMatch(/submodule vendor\/lib are kept .* refs\/crew\/edits\//);
   expect(await step("cat vendor/lib/lib.txt; git status -s; ls -A vendor/lib")).toMatchObject({ out: clean.out });
   expect((await step("cat vendor/lib/*.txt", { revision: await edited.commit() })).out).toBe("v2\nn");
@@ -65,7 +65,7 @@ test("a step may commit in a submodule, or remove it", async () => {
     `${moved.out}\nv2`,
   );
   const removed = await step("rm -rf vendor .gitmodules");
-  expect(removed.changes).toEqual(["deleted .gitmodules", "deleted vendor/lib"]);
+  expect(removed.changes).toEqual(["deleted .gitmodules", "deleted vendor/lib", "deleted vendor/lib/lib.txt"]);
   expect((await step("cat vendor/lib/lib.txt")).out).toBe("v1");
   expect((await step(LIST, { revision: await removed.commit() })).out).toBe("a.txt src src/b.txt");
 });

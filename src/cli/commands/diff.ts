@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { runGit } from "../../git/command.ts";
-import { changesBetween, PLAIN_DIFF } from "../../git/commits.ts";
-import { parseNumstat } from "../../git/line-counts.ts";
+import { changesBetween, plainDiff } from "../../git/commits.ts";
+import { lineCounts } from "../../git/line-counts.ts";
 import type { Repository } from "../../git/repository.ts";
+import { comparisons } from "../../git/submodules.ts";
 import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { type Span, spanOf } from "../../runtime/changes.ts";
@@ -63,13 +63,16 @@ async function diff(first: string | undefined, second: string | undefined, flags
 }
 
 async function compare(repo: Repository, { from, to }: Span, format: string[]): Promise<Buffer> {
-  return (await runGit(repo, [...PLAIN_DIFF, ...format, from, to, "--"])).stdout;
+  const parts = (await comparisons(repo, from, to)).map((each) =>
+    plainDiff(each, format.includes("-p") ? format : [...format, `--line-prefix=${each.prefix}`]),
+  );
+  return Buffer.concat(await Promise.all(parts));
 }
 
 /** The counts of a binary file are null. */
 async function filesOf(repo: Repository, span: Span): Promise<object[]> {
-  const counts = parseNumstat(`${await compare(repo, span, ["--numstat", "-z", "--no-renames"])}`);
-  return (await changesBetween(repo, span.from, span.to)).map((change, index) => ({ ...change, ...counts[index] }));
+  const counts = new Map((await lineCounts(repo, span.from, span.to, false)).map((file) => [file.path, file]));
+  return (await changesBetween(repo, span.from, span.to)).map((change) => ({ ...change, ...counts.get(change.path) }));
 }
 
 function coloured(patch: string): string {
