@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
 
 /** A case cannot run on this machine. The message says what it lacks. */
@@ -44,13 +43,6 @@ export async function inTurns(rounds, contenders) {
 
 export async function repeat(rounds, sample) {
   return (await inTurns(rounds, { sample })).sample;
-}
-
-/** The path of a program on the caller's PATH. */
-export function installed(name) {
-  return process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, name))
-    .find(existsSync);
 }
 
 export function times(count, make) {

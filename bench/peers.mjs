@@ -2,7 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { installed, Unavailable } from "./measure.mjs";
+import { installed } from "../test/support/sandbox.mjs";
+import { Unavailable } from "./measure.mjs";
 import { ROOT } from "./project.mjs";
 
 const FOLDER = join(ROOT, "bench/peers");

@@ -1,37 +1,20 @@
 // Scratch repositories, in which crew and its peers run with the same few environment variables.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { stringify } from "yaml";
-import { installed, measure, times } from "./measure.mjs";
+import { join } from "node:path";
+import { CREW as BUNDLE, newFolder, removeFolder, sandbox } from "../test/support/sandbox.mjs";
+import { measure, times } from "./measure.mjs";
 
-export const ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const CREW = [process.execPath, join(ROOT, "dist/crew.cjs")];
+export { ROOT } from "../test/support/sandbox.mjs";
+export const CREW = [process.execPath, BUNDLE];
 export const IN_PLACE = { workspace: { isolation: "none" } };
 
 const made = [];
 
 /** A repository with these files committed. Files named "../NAME" lie beside it. Objects are written as YAML. */
 export function project(files = {}) {
-  const top = realpathSync(mkdtempSync(join(tmpdir(), "crew-bench-")));
+  const box = sandbox(newFolder(), ["git"]);
+  const { top, dir, env, git, read, write } = box;
   made.push(top);
-  const [dir, home, bin, tmp] = ["repo", "home", "bin", "tmp"].map((name) => join(top, name));
-  for (const folder of [dir, home, bin, tmp]) mkdirSync(folder);
-  symlinkSync(process.execPath, join(bin, "node"));
-  for (const name of ["npm", "git"]) symlinkSync(installed(name), join(bin, name));
-  const env = { PATH: `${bin}:/usr/bin:/bin`, HOME: home, TMPDIR: tmp, GIT_CONFIG_NOSYSTEM: "1", LANG: "C.UTF-8" };
-
-  const git = (...args) => execFileSync("git", args, { cwd: dir, env, encoding: "utf8" }).trimEnd();
-  const read = (path) => readFileSync(resolve(dir, path), "utf8");
-  const write = (more) => {
-    for (const [path, content] of Object.entries(more)) {
-      mkdirSync(dirname(resolve(dir, path)), { recursive: true });
-      writeFileSync(resolve(dir, path), typeof content === "string" ? content : yaml(content));
-    }
-  };
   const exec = (argv, options = {}) => measure(argv, { cwd: dir, ...options, env: { ...env, ...options.env } });
   const crew = (args, options) => exec([...CREW, ...args], options);
 
@@ -54,15 +37,11 @@ export function project(files = {}) {
   // Packed objects, as in a clone.
   git("-c", "core.bigFileThreshold=1", "add", "-A");
   git("commit", "-q", "--allow-empty", "-m", "Start");
-  return { top, dir, home, bin, env, git, read, write, exec, crew, run, runFolder, journal };
+  return { ...box, exec, crew, run, runFolder, journal };
 }
 
 export function removeProjects() {
-  for (const top of made.splice(0)) rmSync(top, { recursive: true, force: true, maxRetries: 3 });
-}
-
-export function yaml(value) {
-  return stringify(value, { aliasDuplicateObjects: false });
+  for (const top of made.splice(0)) removeFolder(top);
 }
 
 /** `count` source files of about 1 kB, 20 to a folder. */

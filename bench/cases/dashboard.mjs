@@ -1,8 +1,8 @@
 // How soon a live run's page is usable, and how soon it shows an event, with many steps and a 100 MB log.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { launchChromium } from "../../test/ui/chromium.mjs";
-import { installed, times, Unavailable } from "../measure.mjs";
+import { CHROMIUM, launchChromium } from "../../test/ui/chromium.mjs";
+import { times, Unavailable } from "../measure.mjs";
 import { CREW, fan, IN_PLACE, project } from "../project.mjs";
 import { figure } from "../rows.mjs";
 
@@ -10,8 +10,7 @@ const STEPS = 1000;
 const ROUNDS = 5;
 
 export async function run() {
-  if (!["chromium", "chromium-browser", "google-chrome"].some(installed))
-    throw new Unavailable("Chromium is not installed");
+  if (!CHROMIUM) throw new Unavailable("Chromium is not installed");
   const steps = [
     { id: "long", run: "yes 'a line of a long build log, which is fifty bytes' | head -c 100000000 >&2" },
     // Each depends on another, so the graph has no fan that would fold at a glance.

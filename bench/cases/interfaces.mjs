@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { installed, inTurns } from "../measure.mjs";
+import { installed } from "../../test/support/sandbox.mjs";
+import { inTurns } from "../measure.mjs";
 import { CREW, fan, IN_PLACE, project, ROOT } from "../project.mjs";
 import { time } from "../rows.mjs";
 

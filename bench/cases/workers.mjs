@@ -5,8 +5,9 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
+import { installed } from "../../test/support/sandbox.mjs";
 import { cluster, KEY, ROOT, until } from "../../test/workers/rig.mjs";
-import { installed, Unavailable } from "../measure.mjs";
+import { Unavailable } from "../measure.mjs";
 
 const TEAM = { name: "t", roles: { builder: { agent: "auto", access: "write" } } };
 const HOLD_MS = 6000;

@@ -1,8 +1,9 @@
 // The five real agent CLIs, set up to talk to a scripted model on loopback and to nothing else.
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LLMock } from "@copilotkit/aimock";
+import { writeFiles } from "../support/sandbox.mjs";
 
 /** The model that each CLI must be given. The mock tells them apart by it. */
 export const MODELS = {
@@ -75,10 +76,8 @@ export async function startRig({ home, bin, model, providers = PROVIDERS }) {
   for (const name of providers) {
     symlinkSync(fileURLToPath(new URL(`node_modules/.bin/${name}`, import.meta.url)), join(bin, name));
   }
-  for (const [path, content] of Object.entries(settings(mock.url))) {
-    mkdirSync(dirname(join(home, path)), { recursive: true });
-    writeFileSync(join(home, path), typeof content === "string" ? content : JSON.stringify(content));
-  }
+  const asText = ([path, content]) => [path, typeof content === "string" ? content : JSON.stringify(content)];
+  writeFiles(home, Object.fromEntries(Object.entries(settings(mock.url)).map(asText)));
   return { env: environment(mock.url), requests, stop: () => mock.stop() };
 }
 

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
@@ -8,13 +7,14 @@ import { afterAll } from "vitest";
 import { hasProcfs } from "../../src/process/procfs.ts";
 import { tableFromPsSync } from "../../src/process/ps.ts";
 import { tableFromProcfs } from "../../src/process/table.ts";
+import { newFolder, removeFolder } from "../support/sandbox.mjs";
 
 export const env = { PATH: process.env.PATH };
 
 /** Returns a maker of folders that are removed after the file's tests. */
 export function scratchFolders() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "crew-test-")));
-  afterAll(() => rmSync(root, { recursive: true, force: true }));
+  const root = newFolder();
+  afterAll(() => removeFolder(root));
   return () => mkdtempSync(join(root, "d"));
 }
 

@@ -8,19 +8,11 @@
 // `r.agent` is a command agent that does the same. A gate or a hook takes a name: `${r.command} review`.
 import { closeSync, constants, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { shellQuote } from "../../src/model/text.ts";
 import { scratch } from "./project.ts";
+import { until } from "./sandbox.mjs";
 
-const PATIENCE_MS = 60_000;
-
-/** Gives the first truthy value of `probe`. */
-export async function until(probe, what = String(probe)) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
-    const value = await probe();
-    if (value) return value;
-  }
-  throw new Error(`gave up waiting for ${what}`);
-}
+export { until };
 
 /** A zombie does not count: in a container, nothing may be there to reap it. */
 export function isAlive(pid) {
@@ -63,7 +55,6 @@ while read -r order <&3; do . "$own.$order"; done
       writeSync(fd, `${orders}\n`);
       closeSync(fd);
     };
-    const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
     return {
       name,
       cwd,
@@ -72,8 +63,8 @@ while read -r order <&3; do . "$own.$order"; done
       /** An agent's prompt. */
       stdin: readFileSync(`${own}.stdin`, "utf8"),
       sh,
-      succeed: (output = "ok") => sh(`printf %s ${quoted(output)}; exit 0`),
-      fail: (message = "no", code = 1) => sh(`printf '%s\\n' ${quoted(message)} >&2; exit ${code}`),
+      succeed: (output = "ok") => sh(`printf %s ${shellQuote(output)}; exit 0`),
+      fail: (message = "no", code = 1) => sh(`printf '%s\\n' ${shellQuote(message)} >&2; exit ${code}`),
     };
   };
 

@@ -1,40 +1,19 @@
 // A real Redis, a bare remote, a clone for the run and one for each worker. Tests and the benchmark share it.
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { join } from "node:path";
 import { Redis } from "ioredis";
-import { stringify } from "yaml";
+import { CREW, launch, newFolder, removeFolder, sandbox, until } from "../support/sandbox.mjs";
 
-export const ROOT = resolve(import.meta.dirname, "../..");
+export { ROOT, until } from "../support/sandbox.mjs";
 export const KEY = "a-key-for-the-tests-only";
 /** A step that says where it runs, then waits until the test lets it go. */
 export const HOLD = `echo "$CREW_STEP $WORKER $$" >> "$BOARD/started"; echo "working on $WORKER"
 until [ -e "$BOARD/go-$CREW_STEP" ] || [ -e "$BOARD/go" ]; do sleep 0.2; done`;
-/** All that is on PATH, so that no installed agent CLI can be found. */
-const TOOLS = "sh git git-lfs basename cat env grep mkdir sed seq sleep uname wc".split(" ");
 
-export async function until(look, what = String(look)) {
-  for (const end = Date.now() + 90_000; Date.now() < end; await sleep(50)) {
-    const found = await look();
-    if (found) return found;
-  }
-  throw new Error(`waited in vain for ${what}`);
-}
-
-export async function freePort() {
+async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();
@@ -44,31 +23,11 @@ export async function freePort() {
 
 /** `files` maps paths to text, or to objects written as YAML. Call `close` when done. */
 export async function cluster(files, { password, tls } = {}) {
-  const top = realpathSync(mkdtempSync(join(tmpdir(), "crew-workers-")));
-  const [bin, board, remote, dir] = ["bin", "board", "remote.git", "repo"].map((name) => join(top, name));
-  for (const folder of [bin, board]) mkdirSync(folder);
-  symlinkSync(process.execPath, join(bin, "node"));
-  for (const tool of TOOLS) {
-    const found = process.env.PATH.split(":").find((folder) => existsSync(join(folder, tool)));
-    if (found) symlinkSync(join(found, tool), join(bin, tool));
-  }
-  const env = { PATH: bin, HOME: top, BOARD: board, GIT_CONFIG_NOSYSTEM: "1", LANG: "C.UTF-8", CREW_QUEUE_KEY: KEY };
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-  const gitIn = (cwd, ...args) =>
-    execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
-  const git = (...args) => gitIn(dir, ...args);
-  const write = (more, folder = dir) => {
-    for (const [path, content] of Object.entries(more)) {
-      const text = typeof content === "string" ? content : stringify(content);
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
-    }
-  };
-  const commit = (more) => {
-    write(more);
-    git("add", "-A");
-    git("commit", "-q", "--allow-empty", "-m", "Change");
-  };
+  const box = sandbox(newFolder(), ["git", "git-lfs"]);
+  const { top, dir, env, git, gitIn, commit } = box;
+  const [board, remote] = [join(top, "board"), join(top, "remote.git")];
+  mkdirSync(board);
+  Object.assign(env, { BOARD: board, CREW_QUEUE_KEY: KEY });
   gitIn(top, "init", "-q", "--bare", "-b", "main", remote);
   gitIn(top, "init", "-q", "-b", "main", dir);
   git("remote", "add", "origin", remote);
@@ -76,32 +35,9 @@ export async function cluster(files, { password, tls } = {}) {
   git("push", "-q", "origin", "main");
 
   const started = [];
-  /** `done` gives { code, stdout, stderr, json }, and `says` waits for a text on either stream. */
-  const launch = ([program, ...args], options) => {
-    const child = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
-    const seen = { stdout: "", stderr: "" };
-    for (const name of ["stdout", "stderr"]) {
-      child[name].setEncoding("utf8").on("data", (text) => {
-        seen[name] += text;
-      });
-    }
-    let ended = false;
-    const done = once(child, "close").then(([code]) => {
-      ended = true;
-      return { code, ...seen, json: seen.stdout.startsWith("{") ? JSON.parse(seen.stdout) : undefined };
-    });
-    const says = (text) =>
-      until(() => {
-        const said = (seen.stdout + seen.stderr).includes(text);
-        if (ended && !said) throw new Error(`it ended without saying "${text}":\n${seen.stdout}${seen.stderr}`);
-        return said;
-      }, `"${text}"`);
-    const kill = (signal = "SIGKILL") => {
-      child.kill(signal);
-      return done;
-    };
-    started.push({ kill });
-    return { child, seen, done, says, kill };
+  const owned = (argv, options) => {
+    started.push(launch(argv, options));
+    return started.at(-1);
   };
 
   const port = await freePort();
@@ -118,14 +54,14 @@ export async function cluster(files, { password, tls } = {}) {
   }
   let server;
   const startRedis = async () => {
-    server = launch(["redis-server", ...Object.entries(settings).flatMap(([key, value]) => [`--${key}`, `${value}`])]);
+    server = owned(["redis-server", ...Object.entries(settings).flatMap(([key, value]) => [`--${key}`, `${value}`])]);
     await server.says("Ready to accept connections");
   };
   await startRedis();
 
   const clients = [];
   const start = (args, { cwd = dir, env: more, wrap = [] } = {}) =>
-    launch([...wrap, process.execPath, join(ROOT, "dist/crew.cjs"), ...args], {
+    owned([...wrap, process.execPath, CREW, ...args], {
       cwd,
       env: { ...env, CREW_HOME: `${cwd}.home`, ...more },
     });
@@ -137,7 +73,8 @@ export async function cluster(files, { password, tls } = {}) {
       .map(([step, worker, pid]) => ({ step, worker, pid: Number(pid) }));
 
   return {
-    ...{ top, dir, remote, url, env, git, gitIn, write, commit, launch, start, crew, starts, startRedis },
+    ...box,
+    ...{ remote, url, start, crew, starts, startRedis },
     redisPid: () => server.child.pid,
     stopRedis: () => server.kill(),
     /** Starts the workflow in w.yaml on the queue. */
@@ -163,7 +100,7 @@ export async function cluster(files, { password, tls } = {}) {
     async close() {
       for (const client of clients) client.disconnect();
       await Promise.all(started.map(({ kill }) => kill()));
-      rmSync(top, { recursive: true, force: true, maxRetries: 10, retryDelay: 200 });
+      removeFolder(top);
     },
   };
 }

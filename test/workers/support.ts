@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Envelopes } from "../../src/queue/envelope.ts";
-import { alive } from "../process/support.ts";
 import { cluster, HOLD, KEY } from "./rig.mjs";
+
+export { isAlive } from "../support/rig.ts";
 
 /** A cluster that is closed when the test ends, with `workflow` in w.yaml. */
 export async function rigFor({ onTestFinished }, workflow, files = {}, options = {}) {
@@ -29,10 +30,6 @@ export function stepOf(view, id) {
 
 export function runFile(rig, view, name) {
   return readFileSync(join(rig.dir, ".git/crew/runs", view.run, name), "utf8");
-}
-
-export function isAlive(pid) {
-  return alive([pid]).length > 0;
 }
 
 /** Collects every message between runs and workers, as it is in Redis and as a holder of the key reads it. */

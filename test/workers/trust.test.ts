@@ -147,7 +147,8 @@ describe.concurrent("secrets", () => {
     const stored = readdirSync(join(rig.dir, ".git/crew"), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile() && !entry.parentPath.includes("lock"))
       .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
-    expect(JSON.stringify([ends, worker.seen, stored])).not.toContain("xyzzy");
+    const printed = [...ends, worker.seen].map(({ stdout, stderr }) => stdout + stderr);
+    expect(JSON.stringify([printed, stored])).not.toContain("xyzzy");
   });
 
   test("uncommitted work is never pushed", async (t) => {
