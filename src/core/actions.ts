@@ -89,7 +89,8 @@ export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]):
   const { scope } = turn.state.root;
   const { setup, copy, keep } = scope.workflow.workspace;
   const script = typeof setup === "string" ? renderShell(setup, scopeContext(turn, scope)).script : setup;
-  return { revision, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
+  const base = turn.state.manifest.git?.base.commit;
+  return { revision, base, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
 }
 
 /** A path in the checkout where the run began, as it is in this one. */

@@ -9,7 +9,7 @@ import { RUN_FILES } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
 import type { Lease } from "../workspace/lease.ts";
 import type { Answer } from "./answer.ts";
-import { type Bench, leaseFor, orSetupFailure } from "./bench.ts";
+import { type Bench, leaseFor, orSetupFailure, setupFailure } from "./bench.ts";
 import { runCommand } from "./command.ts";
 import { rigsInstall } from "./scope.ts";
 import { type Snapshot, settle } from "./settle.ts";
@@ -69,6 +69,11 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Pr
     lease = await leaseFor(bench, { ...checkout, revision: start.revision, setup: false }, job.ref);
   }
   if ("kind" in lease) return failAll(lease);
+  // An agent can mend the sources. A command would judge or ship half a build.
+  if (lease.broken && job.action.kind === "command") {
+    await lease.release();
+    return failAll(setupFailure(bench, lease.broken));
+  }
 
   // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
   // and the next process to find it rescues the edits.

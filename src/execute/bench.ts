@@ -35,7 +35,6 @@ export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: str
     pool.lease({
       ...request,
       setup: checkout.setup,
-
       purpose: rescueRef ? "step" : "gate",
       rescueRef,
       env: { ...inherited, ...setupEnv },
@@ -52,8 +51,12 @@ export async function orSetupFailure<T>(bench: Bench, act: () => Promise<T>): Pr
   } catch (error) {
     if (bench.signal.aborted) return INTERRUPTED;
     if (!(error instanceof SetupError)) throw error;
-    return { kind: "setup", message: bench.secrets.mask(error.message), detail: bench.log.tail() };
+    return setupFailure(bench, error.message);
   }
+}
+
+export function setupFailure(bench: Bench, message: string): Failure {
+  return { kind: "setup", message: bench.secrets.mask(message), detail: bench.log.tail() };
 }
 
 export function workingFolder(top: string, cwd: string): string {

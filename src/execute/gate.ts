@@ -17,6 +17,9 @@ export async function runGate(job: GateJob, bench: Bench): Promise<GateResult> {
     return { kind: "gate", verdict: "inconclusive", reason: lease.message, detail: lease.detail ?? "" };
   }
   try {
+    if (lease.broken) {
+      return { kind: "gate", verdict: "fail", reason: "these changes break set-up", detail: await excerpt(job, bench) };
+    }
     return await judgeIn(lease.dir, job, { ...bench, env: lease.env(bench.env) });
   } finally {
     await lease.release();
@@ -31,9 +34,13 @@ async function judgeIn(top: string, job: GateJob, bench: Bench): Promise<GateRes
   if (end.end === "aborted") return { kind: "gate", failure: INTERRUPTED };
   const reason = `it ${describeExit(end, job.timeout)}`;
   if (end.end === "exit" && end.code === 0) return { kind: "gate", verdict: "pass", reason, detail: "" };
-  bench.log.close();
-  const detail = bench.log.tail() && (await excerptOfLog(join(bench.folder, RUN_FILES.log(job.id))));
+  const detail = await excerpt(job, bench);
   const unstarted =
     end.end === "unstartable" || (end.end === "exit" && [...CANNOT_START, ...action.inconclusive].includes(end.code));
   return { kind: "gate", verdict: unstarted ? "inconclusive" : "fail", reason, detail };
+}
+
+async function excerpt(job: GateJob, bench: Bench): Promise<string> {
+  bench.log.close();
+  return bench.log.tail() && excerptOfLog(join(bench.folder, RUN_FILES.log(job.id)));
 }

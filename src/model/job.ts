@@ -23,6 +23,8 @@ export interface JobBase {
 
 export interface Checkout {
   revision: Revision;
+  /** The commit that the run started from. */
+  base?: string;
   setup?: string | false;
   setupEnv: Record<string, string>;
   copy: string[];

@@ -6,7 +6,8 @@ export function commitsOf(job: Job): string[] {
     job.kind === "gate"
       ? [job.diffBase]
       : job.tasks.flatMap(({ carry }) => [carry?.commit, carry?.base, carry?.merges]);
-  const named = [job.checkout?.revision.commit, ...(job.checkout?.artifacts ?? []), ...more];
+  const { revision, base, artifacts = [] } = job.checkout ?? {};
+  const named = [revision?.commit, base, ...artifacts, ...more];
   return [...new Set(named.filter((commit) => commit !== undefined))];
 }
 

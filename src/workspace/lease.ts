@@ -8,6 +8,8 @@ import { distrust, type Tenancy } from "./slot-state.ts";
 
 export interface Lease {
   dir: string;
+  /** How set-up failed on the run's changes, if it did. */
+  broken?: string;
   /** The environment for a program that runs here, in which nothing leads to the user's own packages or sources. */
   env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
@@ -34,6 +36,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
   let unsaved = false;
   return {
     dir: slot.dir,
+    broken: tenancy.broken,
     env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;

@@ -103,7 +103,7 @@ const LOCKFILES = new Set(PACKAGE_MANAGERS.flatMap(({ lockfiles }) => lockfiles)
 const MANIFESTS = new Set(PACKAGE_MANAGERS.map(({ manifest }) => manifest));
 /** Files that decide what an install yields, also for tools that only an explicit set-up command uses. */
 const OTHER_INPUTS =
-  /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.?pnpmfile\.cjs|bunfig\.toml|deno\.(jsonc?|lock)|(requirements|constraints).*\.(txt|in)|setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|environment\.ya?ml|.+\.gemspec|go\.work|mix\.(exs|lock)|pom\.xml|.+\.gradle(\.kts)?|.+\.csproj|pubspec\.(yaml|lock)|Package\.(swift|resolved))$/;
+  /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.?pnpmfile\.cjs|bunfig\.toml|deno\.(jsonc?|lock)|(requirements|constraints).*\.(txt|in)|setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|environment\.ya?ml|.+\.gemspec|go\.work|mix\.(exs|lock)|pom\.xml|.+\.prisma|.+\.gradle(\.kts)?|.+\.csproj|pubspec\.(yaml|lock)|Package\.(swift|resolved))$/;
 
 /** Whether a path is, or lies in, a folder of installed packages. */
 export function isDependency(path: string): boolean {

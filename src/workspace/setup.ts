@@ -19,8 +19,6 @@ export interface SetupContext {
 export interface SetupCommand {
   script: string;
   cwd: string;
-  /** It runs scripts of the project's own, such as `prepare`, which often build it. */
-  builds?: boolean;
 }
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -42,7 +40,7 @@ export function detectSetup(dir: string, context: SetupContext, again = false): 
 /** A repository often holds a manifest, for its docs say, whose tool this user has no need of. */
 function commandFor(manager: PackageManager, script: string, cwd: string, context: SetupContext): SetupCommand[] {
   const { program, manifest } = manager;
-  if (which(program, context.env, cwd)) return [{ script, cwd, builds: manifest === "package.json" }];
+  if (which(program, context.env, cwd)) return [{ script, cwd }];
   if (manifest === "package.json") {
     throw new SetupError(`this project uses ${program}, which is not on PATH; install it, or set workspace.setup`);
   }

@@ -2,9 +2,11 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Revision } from "../model/revision.ts";
 import type { CheckoutState } from "./checkout.ts";
+import type { SetupInputs } from "./setup-inputs.ts";
 import type { SetupOutput } from "./setup-output.ts";
 
 const VERSION = 1;
+export const STATE_FILE = "state.json";
 
 export interface SlotState {
   version: number;
@@ -12,16 +14,19 @@ export interface SlotState {
   name: string;
   usedAt: number;
   checkout: CheckoutState;
-  /** The last set-up that finished, and the latest tree that it is known to suit. */
-  setup?: {
-    command: string | false | undefined;
-    tree: string;
-    output?: SetupOutput;
-    /** The tree from which a detected install built part of its output. That part suits no other. */
-    builtFrom?: string;
-  };
+  setup?: Setup;
   /** Present while a step may be editing. Found in a free slot, it means that the step's owner died. */
   tenancy?: Tenancy;
+}
+
+/** The last set-up that ran to its end. */
+export interface Setup {
+  command: string | false | undefined;
+  /** The latest tree that it is known to suit. */
+  tree: string;
+  output?: SetupOutput;
+  /** Absent if it failed. */
+  inputs?: SetupInputs;
 }
 
 export interface Tenancy {
@@ -29,6 +34,8 @@ export interface Tenancy {
   rescueRef?: string;
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */
   brought: string[];
+  /** How set-up failed on the run's changes. What it made may be incomplete. */
+  broken?: string;
 }
 
 export function blankState(name: string): SlotState {
@@ -38,7 +45,7 @@ export function blankState(name: string): SlotState {
 /** A slot whose state cannot be read is rebuilt. */
 export function readState(meta: string): SlotState | undefined {
   try {
-    const state: SlotState = JSON.parse(readFileSync(join(meta, "state.json"), "utf8"));
+    const state: SlotState = JSON.parse(readFileSync(join(meta, STATE_FILE), "utf8"));
     return state.version === VERSION ? state : undefined;
   } catch {
     return undefined;
@@ -47,7 +54,7 @@ export function readState(meta: string): SlotState | undefined {
 
 export function writeState(meta: string, state: SlotState): void {
   writeFileSync(join(meta, "state.next"), JSON.stringify(state));
-  renameSync(join(meta, "state.next"), join(meta, "state.json"));
+  renameSync(join(meta, "state.next"), join(meta, STATE_FILE));
 }
 
 /** Forgets what the indexes hold, since a process may have died while changing them. */

@@ -4,7 +4,6 @@ import { commitTree } from "../git/commits.ts";
 import { ensureFolder, inside, parentsOf, remove, statOf } from "../git/files.ts";
 import { setRef } from "../git/refs.ts";
 import { type Repository, resolveRevision } from "../git/repository.ts";
-import { differences } from "../git/trees.ts";
 import type { Revision } from "../model/revision.ts";
 import { matcher, patternsOf } from "../plan/glob.ts";
 import { restoreArtifacts } from "./artifacts.ts";
@@ -13,24 +12,26 @@ import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
 import { workspaceEnv } from "./env.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
-import { detectSetup, runSetup, type SetupCommand, type SetupContext } from "./setup.ts";
-import { SetupError } from "./setup-error.ts";
+import { detectSetup, type SetupCommand, type SetupContext } from "./setup.ts";
+import { builtPaths, madeBySetup, pathsOf, restoreOutput, withoutSetup } from "./setup-output.ts";
+import { install, lastSetup } from "./slot-setup.ts";
 import {
-  builtPaths,
-  madeBySetup,
-  outdates,
-  pathsOf,
-  recordOutput,
-  restoreOutput,
-  type SetupOutput,
-  withoutSetup,
-} from "./setup-output.ts";
-import { blankState, distrust, readState, type SlotState, type Tenancy, writeState } from "./slot-state.ts";
+  blankState,
+  distrust,
+  readState,
+  type Setup,
+  type SlotState,
+  STATE_FILE,
+  type Tenancy,
+  writeState,
+} from "./slot-state.ts";
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
 
 export interface LeaseRequest extends SetupContext {
   revision: Revision;
+  /** The commit that the run started from, which tells what the run has changed. */
+  base?: string;
   purpose: "step" | "gate";
   /** Source for sh; false for none, undefined to detect it. */
   setup: string | false | undefined;
@@ -82,22 +83,28 @@ export class Slot {
   async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
     const { revision, keep } = request;
     this.clearSurroundings();
-    let setup = await this.currentSetup(request);
-    await reset(this.checkout, revision.tree, sparing(pathsOf(setup?.output), keep));
-    const stale = setup?.builtFrom !== undefined && setup.builtFrom !== revision.tree;
-    // A rebuild records the installed files anew, so none may have been tampered with.
+    let { setup, stale } = await lastSetup(this.repo, this.state.setup, request);
+    // A detected install can build again over the packages that are there. Any other set-up starts without its output.
+    const reusable = !stale || (request.setup === undefined && builtPaths(setup?.output).length > 0);
+    const output = reusable ? setup?.output : undefined;
+    await reset(this.checkout, revision.tree, sparing(pathsOf(output), keep));
+    // A new build records the installed files anew, so none may have been tampered with.
     const thorough = stale || request.purpose === "gate";
-    if (setup?.output && !(await restoreOutput(this, setup.output, thorough, matcher(keep)))) {
+    if (output && !(await restoreOutput(this, output, thorough, matcher(keep)))) {
       request.log("What set-up made has been changed, so it runs again.\n");
-      this.state.setup = setup = undefined;
+      setup = undefined;
       await reset(this.checkout, revision.tree, NOTHING);
     }
-    const brought = setup ? copyIn(this.repo, this.dir, copies, request.copy) : await this.setUp(request, copies);
-    if (setup && stale) await this.rebuild(request, setup.output, brought);
+    this.state.setup = setup;
+    const { brought, broken } =
+      setup && !stale
+        ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
+        : await this.setUp(request, copies, setup, reusable);
     if (keep.length > 0) await this.dropUnignored(new Set(brought));
     const tenancy = {
       revision,
       rescueRef: request.rescueRef,
+      broken,
       brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
     };
     await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
@@ -112,7 +119,7 @@ export class Slot {
     const isSetups = output && madeBySetup(this, output);
     const edits = new Map(output?.edits.map((edit) => [edit.path, edit]));
     return snapshot(this.checkout, {
-      since: statOf(join(this.meta, "state.json"))?.mtimeMs ?? 0,
+      since: statOf(join(this.meta, STATE_FILE))?.mtimeMs ?? 0,
       folders: output?.folders ?? [],
       hidden: (path) => brought.has(path) || isSetups?.(path) === true,
       withoutSetup: async (checkout, path) => {
@@ -158,68 +165,40 @@ export class Slot {
     for (const name of readdirSync(parent)) if (name !== this.state.name) remove(join(parent, name));
   }
 
-  /** The last set-up, if it still suits the request. */
-  private async currentSetup({ revision, setup: command }: LeaseRequest): Promise<SlotState["setup"]> {
-    const last = this.state.setup;
-    const suits =
-      last &&
-      last.command === command &&
-      (command === false || !outdates(await differences(this.repo, last.tree, revision.tree), last.output));
-    this.state.setup = suits ? { ...last, tree: revision.tree } : undefined;
-    return this.state.setup;
-  }
-
-  /** Runs set-up on nothing but the commit and the copied files, so that all else can be put down to it. */
-  private async setUp(request: LeaseRequest, copies: string[]): Promise<string[]> {
+  /** Unless it follows an `earlier` one, set-up gets nothing but the commit and the copied files. */
+  private async setUp(
+    request: LeaseRequest,
+    copies: string[],
+    earlier: Setup | undefined,
+    installed: boolean,
+  ): Promise<Pick<Tenancy, "brought" | "broken">> {
     const { revision, setup: command } = request;
+    this.state.setup = undefined;
     const context = { ...request, env: this.env(request.env) };
     const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
-    const commands = command === undefined ? detectSetup(this.dir, context) : given;
-    if (commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
-    const copied = copyIn(this.repo, this.dir, copies, request.copy);
+    const commands = command === undefined ? detectSetup(this.dir, context, earlier && installed) : given;
+    if (!earlier && commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
+    const brought = copyIn(this.repo, this.dir, copies, request.copy);
     if (commands.length === 0) {
       this.state.setup = { command, tree: revision.tree };
-      return copied;
+      return { brought };
     }
     // On disk first that there is no set-up, in case this one never finishes.
     this.save();
-    await this.writeClones(revision, copied);
+    if (earlier) {
+      request.log("Files that set-up reads have changed, so it runs again.\n");
+      const kept = matcher(request.keep);
+      this.takeBack(builtPaths(earlier.output).filter((path) => !kept(path)));
+    }
+    await this.writeClones(revision, brought);
     try {
-      for (const each of commands) await runSetup("set-up", each, context);
+      const { setup, broken } = await install(this, request, commands, brought, earlier);
+      this.state.setup = setup;
+      return { brought, broken };
     } catch (error) {
-      this.takeBack(copied);
+      this.takeBack(brought);
       throw error;
     }
-    const output = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
-    const built = commands.some(({ builds }) => builds) && builtPaths(output).length > 0;
-    this.state.setup = { command, tree: revision.tree, output, builtFrom: built ? revision.tree : undefined };
-    return copied;
-  }
-
-  /** Without this, tests that import `dist` would judge the sources of whichever commit was installed first. */
-  private async rebuild(request: LeaseRequest, last: SetupOutput | undefined, copied: string[]): Promise<void> {
-    const { revision } = request;
-    const context = { ...request, env: this.env(request.env) };
-    const [kept, earlier] = [matcher(request.keep), new Set(pathsOf(last))];
-    this.state.setup = undefined;
-    this.save();
-    this.takeBack(builtPaths(last).filter((path) => !kept(path)));
-    await this.writeClones(revision, copied);
-    request.log("The install scripts built files from other sources than these, so they run again.\n");
-    try {
-      for (const each of detectSetup(this.dir, context, true)) await runSetup("set-up", each, context);
-    } catch (error) {
-      if (!(error instanceof SetupError)) {
-        this.takeBack(copied);
-        throw error;
-      }
-      // Sources that do not build are for a gate to refuse and for an agent to mend, so both must be able to start.
-      request.log("They failed, so what they build may be missing.\n");
-    }
-    const all = await recordOutput(this, await partsOf(this.checkout, revision.commit), new Set(copied));
-    const own = (path: string): boolean => earlier.has(path) || !kept(path);
-    const output = { ...all, folders: all.folders.filter(own), files: all.files.filter(([path]) => own(path)) };
-    this.state.setup = { command: undefined, tree: revision.tree, output, builtFrom: revision.tree };
   }
 
   /** `keep` is for ignored files. Any other that it matches would pass for the next step's work. */

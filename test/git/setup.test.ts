@@ -172,7 +172,8 @@ test("npm workspaces resolve inside the workspace, and a changed manifest refres
 test("what an install script builds is built again for other sources, also after a build that failed", async () => {
   const scripts = { prepare: "grep -v broken src.txt && mkdir dist && cp src.txt dist" };
   const user = await rig({ ...FILES, "package.json": JSON.stringify({ scripts }), "src.txt": "first" });
-  const request = { setup: undefined, purpose: "gate", env: { ...user.env, npm_config_offline: "true" } };
+  const base = (await user.head()).commit;
+  const request = { setup: undefined, base, purpose: "gate", env: { ...user.env, npm_config_offline: "true" } };
   const built = async (source) => {
     user.commit({ "src.txt": source });
     return (await user.step("cat dist/src.txt || echo none", request)).out;

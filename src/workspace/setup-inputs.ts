@@ -1,0 +1,89 @@
+// Which tracked files a set-up made its output from. Access times tell, whatever program did the reading.
+import { lutimesSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fields } from "../git/command.ts";
+import { digestFile, namesIn, parentsOf, statOf } from "../git/files.ts";
+import { ABSENT, type Difference } from "../git/trees.ts";
+import { type Checkout, type RawPath, readable } from "./checkout.ts";
+
+export interface SetupInputs {
+  read: string[];
+  /** Folders whose names it looked through, where a file that comes or goes matters too. The top is "". */
+  listed: string[];
+  /** Folders directly in those that it did not look into. */
+  unlisted: string[];
+}
+
+export interface Accesses {
+  /** Holds every file where the file system keeps no access times, and then `sure` is false. */
+  inputs: SetupInputs;
+  sure: boolean;
+}
+
+/** Starts noting what is read. Call the result once set-up has ended, before anything else reads the files. */
+export async function watchAccess(checkout: Checkout, probe: string): Promise<() => Promise<Accesses>> {
+  const files = fields(await checkout.list(["ls-files", "-z"]));
+  const folders = ["", ...new Set(files.flatMap(parentsOf))];
+  const probeFolder = join(probe, "..");
+  for (const path of [probe, probeFolder, ...[...files, ...folders].map((path) => checkout.file(path))]) forget(path);
+  readFileSync(probe);
+  readdirSync(probeFolder);
+  const sure = accessed(probe);
+  const sureOfFolders = accessed(probeFolder);
+
+  return async () => {
+    const seen = (path: RawPath): boolean => accessed(checkout.file(path));
+    const listed = new Set(sureOfFolders ? folders.filter(seen) : folders);
+    const unlisted = folders.filter((path) => !listed.has(path) && listed.has(parentsOf(path).at(-1) ?? ""));
+    const read = sure ? files.filter(seen) : files;
+    // Setting a file's times makes git doubt it.
+    await checkout.run(["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
+    const inputs = { read: read.map(readable), listed: [...listed].map(readable), unlisted: unlisted.map(readable) };
+    return { inputs, sure };
+  };
+}
+
+/** Even a file system that updates access times lazily does so for one that is older than the file. */
+function forget(path: string | Buffer): void {
+  const stat = statOf(path);
+  if (stat) lutimesSync(path, 0, stat.mtimeMs / 1000);
+}
+
+/** A hard link hands on a file's content without reading it. */
+function accessed(path: string | Buffer): boolean {
+  const stat = statOf(path);
+  return stat !== undefined && (stat.atimeMs > 0 || (stat.isFile() && stat.nlink > 1));
+}
+
+/** The tracked files of which `built` holds a copy. File systems that share blocks make one without reading. */
+export async function copiedInto(checkout: Checkout, built: string[]): Promise<string[]> {
+  if (built.length === 0) return [];
+  const walk = (path: string): string[] =>
+    statOf(path)?.isFile() ? [path] : namesIn(path).flatMap((name) => walk(join(path, name)));
+  const made = built.flatMap((path) => walk(join(checkout.dir, path)));
+  const tracked = fields(await checkout.list(["ls-files", "-z"])).map(readable);
+  const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
+  const madeSizes = new Set(made.map(sizeOf).filter((size) => size > 0));
+  const alike = tracked.filter((path) => madeSizes.has(sizeOf(join(checkout.dir, path))));
+  const sizes = new Set(alike.map((path) => sizeOf(join(checkout.dir, path))));
+  const digests = new Set(made.filter((path) => sizes.has(sizeOf(path))).map(digestFile));
+  return alike.filter((path) => digests.has(digestFile(join(checkout.dir, path))));
+}
+
+/** A build that goes on from a cache reads only what changed, and still depends on the rest. */
+export function joinInputs(a: SetupInputs, b: Partial<SetupInputs> = {}): SetupInputs {
+  const both = (key: keyof SetupInputs): string[] => [...new Set([...a[key], ...(b[key] ?? [])])];
+  return { read: both("read"), listed: both("listed"), unlisted: both("unlisted") };
+}
+
+/** Whether set-up could give another result after these changes. */
+export function affects(changes: Difference[], inputs: SetupInputs): boolean {
+  if (changes.length === 0) return false;
+  const [read, listed, unlisted] = [new Set(inputs.read), new Set(inputs.listed), new Set(inputs.unlisted)];
+  return changes.some(({ path, before, after }) => {
+    if (read.has(path)) return true;
+    if (before.mode !== ABSENT && after.mode !== ABSENT) return false;
+    const nearest = ["", ...parentsOf(path)].findLast((folder) => listed.has(folder) || unlisted.has(folder));
+    return nearest !== undefined && listed.has(nearest);
+  });
+}
