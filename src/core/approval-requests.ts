@@ -4,11 +4,10 @@ import { UserError } from "../model/errors.ts";
 import type { EventBody } from "../model/events.ts";
 import { isObject, type Json } from "../model/json.ts";
 import type { Request } from "../model/request.ts";
-import type { Team } from "../model/team.ts";
 import { listSome } from "../model/text.ts";
 import { approvalHash } from "./approval.ts";
-import { stepContext } from "./context.ts";
-import { checkRoom, renderGlobs } from "./expansion.ts";
+import { planRulesOf } from "./attempt-job.ts";
+import { checkRoom } from "./expansion.ts";
 import { childrenOf, hasFailed } from "./nodes.ts";
 import { tasksOf } from "./reduce/steps.ts";
 import type { Node, State } from "./state.ts";
@@ -70,7 +69,7 @@ function pickPlanner(state: State, planners: Node[], step: string | undefined, c
 }
 
 function editPlan(turn: Turn, planner: Node, plan: Json): EventBody {
-  const rules = planner.step.kind === "agent" ? planner.step.plan : undefined;
+  const rules = planRulesOf(turn, planner);
   const given = Array.isArray(plan) ? plan : isObject(plan) ? plan.tasks : undefined;
   if (!rules || !Array.isArray(given)) throw new UserError('an edited plan is a mapping with a list of "tasks"');
   const before = new Map(tasksOf(planner).map((task) => [task.id, task]));
@@ -80,8 +79,7 @@ function editPlan(turn: Turn, planner: Node, plan: Json): EventBody {
     (child) => isFinished(child) && !given.some((task) => isObject(task) && `${task.id}` === child.key),
   );
   const all = [...left.flatMap(({ key }) => before.get(key) ?? []), ...given];
-  const writes = renderGlobs(rules.writes, stepContext(turn, planner));
-  const linted = lintPlan({ tasks: all }, { ...rules, writes }, planner.scope.team as Team);
+  const linted = lintPlan({ tasks: all }, rules, rules.team);
   if ("problems" in linted)
     throw new UserError(
       `the edited plan has faults:\n${linted.problems.map((problem) => `  - ${problem}`).join("\n")}`,

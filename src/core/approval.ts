@@ -4,7 +4,7 @@ import type { EventBody, Subject } from "../model/events.ts";
 import { memoize } from "../model/memoize.ts";
 import type { PlannedTask } from "../model/workflow.ts";
 import { digest } from "./digest.ts";
-import { declaredChildren, lineage, nodeOf, upstreamOf } from "./nodes.ts";
+import { childrenOf, declaredChildren, lineage, nodeOf, upstreamOf } from "./nodes.ts";
 import { tasksOf } from "./reduce/steps.ts";
 import { roleOf, scopesOf } from "./settings.ts";
 import type { Node, NodeStep, Scope, State } from "./state.ts";
@@ -47,7 +47,7 @@ export function requestApproval(state: State, stuck: boolean): EventBody | undef
   return open ? undefined : { type: "approval-requested", subjects, hash };
 }
 
-/** Binds an approval to this run, its definition and inputs, and the very tasks that were shown. */
+/** Binds an approval to this run, its definition, inputs and added steps, and the very tasks that were shown. */
 export function approvalHash(state: State, subjects: Subject[], edited?: PlannedTask[]): string {
   const contents = subjects.map((subject) => {
     const node = nodeOf(state, subject.step);
@@ -55,7 +55,8 @@ export function approvalHash(state: State, subjects: Subject[], edited?: Planned
     if (subject.kind === "workflow") return [nameOf(subject), node.inner?.inputs];
     return [nameOf(subject), node.step, node.item, upstreamOf(node).map(({ progress }) => progress.result?.output)];
   });
-  return digest([state.manifest.id, state.digest, contents], 16);
+  const added = childrenOf(state.root).flatMap(({ origin, step }) => (origin === "added" ? [step] : []));
+  return digest([state.manifest.id, state.digest, contents, ...added], 16);
 }
 
 function nameOf({ kind, step }: Subject): string {

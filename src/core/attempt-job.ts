@@ -52,6 +52,14 @@ export function cwdOf(turn: Turn, node: Node): string {
   return owner ? renderCwd(owner.step.cwd, stepContext(turn, owner)) : "";
 }
 
+/** What a planner's tasks are held to. */
+export function planRulesOf(turn: Turn, node: Node): Task["plan"] {
+  const { step, scope } = node;
+  if (step.kind !== "agent" || !step.plan) return undefined;
+  const writes = renderGlobs(step.plan.writes, stepContext(turn, node));
+  return { ...step.plan, writes, team: scope.team as Team, overlap: turn.state.manifest.workflow.overlap };
+}
+
 /** The globs that `protect` covers for a step. */
 function protectedFor(turn: Turn, node: Node): string[] {
   return scopesOf(node).flatMap((scope) => renderGlobs(scope.workflow.protect, scopeContext(turn, scope)));
@@ -67,15 +75,12 @@ function actionOf(turn: Turn, node: Node, agent: Agent | undefined): AttemptJob[
 
 function taskOf(turn: Turn, node: Node, ref: string): Task {
   const { state } = turn;
-  const { id, step, progress, scope } = node;
+  const { id, step, progress } = node;
   const context = stepContext(turn, node);
   const history = state.history.get(id) ?? [];
   const writes = progress.claim?.writes ?? [];
   const guarded = writes.length > 0 && state.manifest.git !== undefined;
-  const plan =
-    step.kind === "agent" && step.plan
-      ? { ...step.plan, writes: renderGlobs(step.plan.writes, context), team: scope.team as Team }
-      : undefined;
+  const plan = planRulesOf(turn, node);
   const message = setter(node, "message");
   const artifacts = setter(node, "artifacts");
   const protect = guarded ? protectedFor(turn, node) : [];

@@ -26,6 +26,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
     case "lift-rejection":
       return checkApprovalRequest(turn, request);
     case "answer": {
+      refuseIfRejected(state);
       const node = findStep(state, request.step);
       if (node.phase.name === "asking") return { type: "answered", step: node.id, text: request.text };
       const asking = [...state.asking].map((each) => each.id);

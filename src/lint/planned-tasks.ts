@@ -2,15 +2,17 @@ import { nameHint } from "../definition/suggest.ts";
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import type { Team } from "../model/team.ts";
 import { listSome, oneLine } from "../model/text.ts";
-import type { PlannedTask } from "../model/workflow.ts";
+import type { Overlap, PlannedTask } from "../model/workflow.ts";
 import { globFault, globsWithin } from "../plan/glob.ts";
-import { findCycles } from "../plan/graph.ts";
+import { findCycles, reachability } from "../plan/graph.ts";
+import { forbidsOverlap, overlapPolicy, overlappingPairs } from "../plan/overlap.ts";
 
 export interface TaskRules {
   /** Absent means every role of the team. */
   roles?: string[];
   maxTasks: number;
   writes: string[];
+  overlap?: Overlap;
 }
 
 const KEYS = ["id", "role", "prompt", "writes", "dependsOn"];
@@ -40,7 +42,9 @@ export function lintPlan(
     report(`must be an object with ${KEYS.join(", ")}`);
     return [];
   });
-  const all = problems.concat(graphProblems(tasks));
+  let all = problems.concat(graphProblems(tasks));
+  // Only sound globs and a sound graph can be compared.
+  if (all.length === 0 && rules.overlap) all = overlapProblems(tasks, rules.overlap);
   return all.length > 0 ? { problems: all } : { tasks };
 }
 
@@ -101,6 +105,19 @@ function graphProblems(tasks: PlannedTask[]): string[] {
     (cycle) => `tasks form a cycle: ${oneLine([...cycle, cycle[0]].join(" -> "), 500)}`,
   );
   return problems.concat(cycles);
+}
+
+function overlapProblems(tasks: PlannedTask[], overlap: Overlap): string[] {
+  if (!forbidsOverlap(overlap)) return [];
+  const dependsOn = reachability(tasks);
+  const problems = new Map<PlannedTask, string>();
+  for (const [a, b] of overlappingPairs(tasks)) {
+    if (problems.has(b) || dependsOn(b.id, a.id) || dependsOn(a.id, b.id)) continue;
+    if (overlapPolicy(a.writes, b.writes, overlap) !== "error") continue;
+    const remedy = 'order them with "dependsOn", or narrow their "writes"';
+    problems.set(b, `tasks ${quoted(a.id)} and ${quoted(b.id)} overlap, which this workflow forbids; ${remedy}`);
+  }
+  return [...problems.values()];
 }
 
 function isScalar(value: Json | undefined): value is string | number {

@@ -5,6 +5,7 @@ import type { Json } from "./json.ts";
 import type { Revision, Work } from "./revision.ts";
 import type { StepResult } from "./run.ts";
 import type { Agent, Team } from "./team.ts";
+import type { Overlap } from "./workflow.ts";
 
 export type Job = AttemptJob | GateJob;
 
@@ -80,7 +81,7 @@ export interface Task extends AgentTask {
   /** Earlier work to go on from. */
   carry?: Work;
   artifacts: string[];
-  plan?: { roles?: string[]; maxTasks: number; writes: string[]; team: Team };
+  plan?: { roles?: string[]; maxTasks: number; writes: string[]; team: Team; overlap: Overlap };
 }
 
 export interface GateJob extends JobBase {

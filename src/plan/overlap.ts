@@ -21,6 +21,10 @@ export function overlapPolicy(a: string[], b: string[], overlap: Overlap): Overl
   return STRICTEST_FIRST.find((policy) => found.has(policy)) ?? overlap.default;
 }
 
+export function forbidsOverlap(overlap: Overlap): boolean {
+  return overlap.default === "error" || overlap.rules.some(({ policy }) => policy === "error");
+}
+
 /**
  * Each pair of steps whose `writes` overlap, once, the earlier step first. Only globs of which one's fixed start begins
  * the other's are compared. Pairs can still be quadratic in number, so they come lazily, and the search stops after

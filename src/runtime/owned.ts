@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { secretNames } from "../core/actions.ts";
+import { requestApproval } from "../core/approval.ts";
 import { reduce } from "../core/reduce/index.ts";
 import { checkRequest } from "../core/requests.ts";
 import type { State } from "../core/state.ts";
@@ -131,6 +132,10 @@ export class OwnedRun {
       return this.masked({ ok: false, message: messageOf(error), hint });
     }
     this.record(event, id);
+    // What waits for approval has changed, and a stopped run has no scheduler to say so.
+    const changed = event.type === "steps-added" && this.state.approval?.status === "pending";
+    const renewed = changed && requestApproval(this.state, false);
+    if (renewed) this.record(renewed);
     return { ok: true };
   }
 }

@@ -1,6 +1,6 @@
 import type { StepUnit } from "../../definition/units.ts";
 import type { Diagnostic } from "../../model/diagnostic.ts";
-import { overlapPolicy, overlappingPairs } from "../../plan/overlap.ts";
+import { forbidsOverlap, overlapPolicy, overlappingPairs } from "../../plan/overlap.ts";
 import { knownWrites } from "../footprint.ts";
 import type { Subject } from "../subject.ts";
 
@@ -9,7 +9,7 @@ const MAX_COMPARISONS = 1_000_000;
 
 export function* forbiddenOverlap({ lists, team, setting }: Subject): Iterable<Diagnostic> {
   const { overlap } = setting.root;
-  if (overlap.default !== "error" && !overlap.rules.some(({ policy }) => policy === "error")) return;
+  if (!forbidsOverlap(overlap)) return;
   for (const { steps, dependsOn } of lists.values()) {
     const writers = steps.flatMap((unit) => knownWrites(unit, team).map((writes) => ({ unit, writes })));
     const reported = new Set<StepUnit>();
