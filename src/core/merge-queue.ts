@@ -7,6 +7,7 @@ import { listSome } from "../model/text.ts";
 import { follow } from "./follow.ts";
 import { type Check, distinct, failureOf, judge, readyGates, withoutWaived } from "./gates.ts";
 import { blockBrokenGroup, groupMembers, groupOf, isComplete, unitsOf } from "./groups.ts";
+import { mayFix } from "./retry.ts";
 import { artifactsAfter, landingOf, scopesOf } from "./settings.ts";
 import type { Batch, Node, State } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
@@ -51,7 +52,7 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   const candidate = batch.candidate ?? readyMade(state, part);
   if (!candidate) return { event: { type: "candidate-started", steps } };
   if ("conflict" in candidate)
-    return { event: afterConflict(units, part[candidate.conflict.index] as Node, candidate.conflict.paths) };
+    return { event: afterConflict(state, units, part[candidate.conflict.index] as Node, candidate.conflict.paths) };
 
   const { revisions } = candidate;
   const check = landingCheck(turn, part, revisions.at(-1) as Revision);
@@ -70,8 +71,7 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   const gates = onTip.gates.filter(({ name }) => red.some(({ gate }) => gate.name === name));
   const tip = judge(turn, { ...onTip, gates, confirm: true });
   if (tip.verdict === "pending") return tip.decision;
-  if (tip.verdict === "pass")
-    return { event: { type: "evicted", steps, failure: { ...failure, message: `at landing, ${failure.message}` } } };
+  if (tip.verdict === "pass") return { event: convict(part, failure) };
   const message = `the landing gates already fail on the base, without this step: ${failureOf(tip).message}`;
   return { event: { type: "set-aside", steps, failure: { ...failure, kind: "red-base", message } } };
 }
@@ -93,7 +93,15 @@ function landingCheck(turn: Turn, part: Node[], revision: Revision): Check {
   return { purpose: "landing", node: root, gates, revision, diffBase: head.commit, artifacts };
 }
 
-function afterConflict(units: Node[][], culprit: Node, paths: string[]): EventBody {
+/** Members of a group that have no try left keep their work while the others mend theirs. */
+function convict(unit: Node[], red: Failure): EventBody {
+  const failure = { ...red, message: `at landing, ${red.message}` };
+  const waiting = unit.some(mayFix) ? unit.filter((node) => !mayFix(node)) : [];
+  const steps = idsOf(unit.filter((node) => !waiting.includes(node)));
+  return { type: "evicted", steps, failure, requeued: idsOf(waiting) };
+}
+
+function afterConflict({ head }: State, units: Node[][], culprit: Node, paths: string[]): EventBody {
   const index = units.findIndex((unit) => unit.includes(culprit));
   const message = `it conflicts with work that landed first, in ${listSome(paths)}`;
   // What it conflicts with may yet be evicted, so that goes first.
@@ -101,7 +109,11 @@ function afterConflict(units: Node[][], culprit: Node, paths: string[]): EventBo
     const parts = [units.slice(0, index), units.slice(index)].map((part) => idsOf(part.flat()));
     return { type: "batch-split", parts, reason: `"${culprit.id}" conflicts in ${listSome(paths)}` };
   }
-  const failure: Failure = { kind: "conflict", message, paths };
+  // Work on the present tip can only conflict with its own group, and another try would do so again.
+  const failure: Failure =
+    culprit !== units[0]?.[0] && culprit.progress.work?.base === head.commit
+      ? { kind: "expression", message: `it conflicts with its own landWith group, in ${listSome(paths)}`, paths }
+      : { kind: "conflict", message, paths };
   const requeued = idsOf((units[0] as Node[]).filter((node) => node !== culprit));
   return { type: "evicted", steps: [culprit.id], failure, requeued };
 }

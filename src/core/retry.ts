@@ -40,6 +40,11 @@ export function afterFailure(turn: Turn, node: Node, failure: Failure, atLanding
   return { type: "retry-scheduled", step: node.id, ...defaults, ...verdict };
 }
 
+/** Whether a step that the landing gates turn down gets another try. */
+export function mayFix(node: Node): boolean {
+  return retryOf(node).repeatable && node.progress.fixes < landingOf(node).fixAttempts;
+}
+
 function decideRetry(
   turn: Turn,
   node: Node,
@@ -62,10 +67,7 @@ function decideRetry(
   if (kind === "conflict" && (atLanding || progress.adopt)) {
     return progress.conflicts < MAX_CONFLICTS ? { cost: "extra", release: true } : "deadlettered";
   }
-  if (atLanding) {
-    const { fixAttempts } = landingOf(node);
-    return policy.repeatable && progress.fixes < fixAttempts ? { cost: "extra", escalate: true } : "deadlettered";
-  }
+  if (atLanding) return mayFix(node) ? { cost: "extra", escalate: true } : "deadlettered";
 
   const trouble = state.troubles.get(state.history.get(node.id)?.at(-1)?.job.agent?.account ?? "");
   if (trouble && ACCOUNT_FAILURES.includes(kind)) {
