@@ -13,6 +13,9 @@ import type { Bench } from "./bench.ts";
 import { scopeFault } from "./scope.ts";
 import type { Start } from "./start.ts";
 
+/** A denial starts with the tool's name, and these are the agent CLIs' names for changing a file. */
+const EDITS = /^(?:write(?:_file)?|\w*edit|(?:apply_)?patch|replace|add|update|delete)\b/i;
+
 export interface Snapshot {
   tree: string;
   changes: Change[];
@@ -125,12 +128,14 @@ async function leftoverMarkers(
     : undefined;
 }
 
-function idleness({ mustChange, carry }: Task, start: Start, denials: string[] = []): Failure | undefined {
+function idleness({ mustChange, writes, carry }: Task, start: Start, denials: string[] = []): Failure | undefined {
   const foundTip = start.revision.tree === start.tip.tree;
   // Its earlier work has since landed through another step, or it chose the other side of each conflict. A conflict
   // that left no markers, as in a binary file, gave it nothing to choose from: its work is just missing.
   const overtaken = carry && (start.conflicts.length > 0 ? !foundTip : foundTip);
-  if (!mustChange || overtaken) return undefined;
+  // `allowEmpty` excuses a writer that found nothing to change, not one that tried and was stopped.
+  const thwarted = writes.length > 0 && denials.some((denial) => EDITS.test(denial));
+  if ((!mustChange && !thwarted) || overtaken) return undefined;
   const why = denials.length > 0 ? `its agent was denied: ${listSome(denials, 3)}` : "set allowEmpty if that is fine";
   return { kind: "no-change", message: `it had to write and changed no file; ${why}` };
 }
