@@ -2,6 +2,7 @@ import type { AgentCall } from "../model/agent-call.ts";
 import type { Failure } from "../model/failure.ts";
 import { oneLine } from "../model/text.ts";
 import { describeEnd, type RunOptions, type RunResult, runProcess } from "../process/run.ts";
+import { blamesValues } from "../process/unstartable.ts";
 import { INTERRUPTED, outOfTime } from "./outcome.ts";
 
 const STDERR_KEPT = 4000;
@@ -44,7 +45,11 @@ export function endFailure(name: string, { result, stderr }: Supervised, call: A
     case "idle":
       return outOfTime(result.end, call);
     case "unstartable":
-      return { kind: "unavailable", message: `${name} ${describeEnd(result)}` };
+      // An unavailable provider is down for every step, and one step's values must not cause that.
+      return {
+        kind: blamesValues(result.message) ? "expression" : "unavailable",
+        message: `${name} ${describeEnd(result)}`,
+      };
     default:
       return result.end === "exit" && result.code === 0 ? undefined : crash(`${name} ${describeEnd(result)}`, stderr);
   }

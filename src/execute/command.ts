@@ -55,6 +55,8 @@ export async function runShell(
   { secrets, log, signal, activity }: Bench,
   onStdout?: (chunk: Buffer) => void,
 ): Promise<RunResult> {
+  // What set-up printed stays in the log, and explains nothing about this command.
+  log.mark();
   let shownAt = 0;
   const record = (chunk: Buffer): void => {
     log.write(chunk);
@@ -91,9 +93,7 @@ export async function runShell(
 }
 
 export function describeExit(end: RunResult, timeout: number): string {
-  if (end.end === "timeout") return `timed out after ${formatDuration(timeout)}`;
-  const tooLarge = end.end === "unstartable" && end.message.startsWith("E2BIG");
-  return `${describeEnd(end)}${tooLarge ? "; pass a large output as a path, with steps.<id>.file" : ""}`;
+  return end.end === "timeout" ? `timed out after ${formatDuration(timeout)}` : describeEnd(end);
 }
 
 function failureOf(end: RunResult, timeout: number, { log }: Bench): Failure {

@@ -11,13 +11,14 @@ const CHUNK_BYTES = 256 * 1024;
 
 /**
  * The part of a gate's log that matters, in its own order and within `maxBytes`: a short log whole, otherwise the
- * summary at its end, the first failures with their details, and the names of the other failures.
+ * summary at its end, the first failures with their details, and the names of the other failures. It
+ * reads from the byte `start`.
  */
-export async function excerptOfLog(file: string, maxBytes = 6000): Promise<string> {
+export async function excerptOfLog(file: string, maxBytes = 6000, start = 0): Promise<string> {
   if (!existsSync(file)) return "";
   const digest = new Digest(maxBytes);
   let unfinished = "";
-  for await (const chunk of createReadStream(file, { encoding: "utf8", highWaterMark: CHUNK_BYTES })) {
+  for await (const chunk of createReadStream(file, { start, encoding: "utf8", highWaterMark: CHUNK_BYTES })) {
     const text: string = unfinished + chunk;
     const end = text.lastIndexOf("\n") + 1;
     if (end > 0) digest.read(text.slice(0, end - 1));

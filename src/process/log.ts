@@ -1,9 +1,13 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Secrets } from "../secrets/secrets.ts";
 
 export interface Log {
   write(chunk: string | Uint8Array): void;
+  /** Leaves what has been written so far out of `tail`, and moves `start` past it. */
+  mark(): void;
+  /** Where in the file the last mark is. */
+  start(): number;
   /** The last 4 kB, masked. Until `close`, it lacks an ending that could be the start of a secret. */
   tail(): string;
   close(): void;
@@ -15,6 +19,7 @@ const TAIL_BYTES = 4096;
 export function openLog(file: string, secrets: Secrets): Log {
   let fd: number | undefined;
   let tail = Buffer.alloc(0);
+  let start = 0;
   let lost = 0;
   let closed = false;
   // Writing synchronously holds a fast child back, so nothing piles up in memory.
@@ -45,6 +50,11 @@ export function openLog(file: string, secrets: Secrets): Log {
       stream.write(chunk);
       if (closed) close();
     },
+    mark() {
+      start = fd === undefined ? 0 : fstatSync(fd).size;
+      tail = Buffer.alloc(0);
+    },
+    start: () => start,
     tail: () => tail.toString().replace(/^\ufffd+/, ""),
     close,
   };

@@ -7,7 +7,9 @@ import { which } from "./which.ts";
 const MAX_ONE_BYTES = process.platform === "linux" ? 131_071 : Number.POSITIVE_INFINITY;
 const MAX_ALL_BYTES = process.platform === "linux" ? 2_000_000 : 1_000_000;
 
-/** Why no system could start this command. Messages about size begin with "E2BIG". */
+const TOO_LARGE = "too large for a command line; pass a large output as a path, with steps.<id>.file";
+
+/** Why no system could start this command. */
 export function whyUnstartable({ command, cwd, env }: Command): string | undefined {
   const argv = Array.isArray(command) ? command : [command.script];
   if (Array.isArray(command) && !command[0]) return "the command is empty";
@@ -18,13 +20,18 @@ export function whyUnstartable({ command, cwd, env }: Command): string | undefin
     total += size + 9;
     if (size <= MAX_ONE_BYTES && !value.includes("\0") && !name?.includes("\0")) return undefined;
     const what = name ? `the variable ${name}` : "an argument";
-    return size > MAX_ONE_BYTES ? `E2BIG: ${what} is too large for a command line` : `${what} holds a NUL byte`;
+    return size > MAX_ONE_BYTES ? `E2BIG: ${what} is ${TOO_LARGE}` : `${what} holds a NUL byte`;
   };
   let fault: string | undefined;
   for (const argument of argv) fault ??= check(argument);
   for (const name in env) fault ??= check(env[name] ?? "", name);
-  if (total > MAX_ALL_BYTES) fault ??= "E2BIG: the arguments and variables are too large for a command line";
+  if (total > MAX_ALL_BYTES) fault ??= `E2BIG: the arguments and variables are ${TOO_LARGE}`;
   return fault;
+}
+
+/** Whether a reason from `whyUnstartable` lies in the values given, so that the program itself may be sound. */
+export function blamesValues(reason: string): boolean {
+  return reason.endsWith(TOO_LARGE) || reason.endsWith("a NUL byte");
 }
 
 /** Tells a launcher's 126 or 127 from the program's own. Asking only afterwards keeps the usual path short. */
