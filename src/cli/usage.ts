@@ -9,6 +9,9 @@ export function usageFault(text: string, [name = ""]: string[]): string {
   const [, cause = complaint, advice] = /^(.*(?:is invalid[^.]*|for '\S+'))\. ([A-Z].*)\.$/s.exec(complaint) ?? [];
   const names = Object.values(CATALOG).flatMap(Object.keys);
   const near = guess ?? (name === "" || names.includes(name) ? undefined : names.find((each) => each.startsWith(name)));
+  // No flag has a space in its name, so this was meant as text, such as a list.
+  if (/^unknown option '-[^=]*\s/.test(cause))
+    return "crew: a text that starts with a dash was read as a flag\nhint: put flags first, then -- before the text\n";
   const hint = near
     ? `did you mean ${near}?`
     : advice && !advice.startsWith("Expected")

@@ -101,7 +101,7 @@ const STAGES: Partial<Record<Node["phase"]["name"], StepView["stage"]>> = {
 function stepStatus(state: State, node: Node, run: RunStatus, wait: Wait | undefined): StepStatus {
   const { phase } = node;
   if (phase.name === "ended") return phase.status;
-  if (run === "cancelled") return "cancelled";
+  if (run === "cancelled" || (node.cancelling && state.ended)) return "cancelled";
   if (state.aborted) return "blocked";
   if (wait) return "waiting";
   if (phase.name === "pending" || phase.name === "ready") return "pending";

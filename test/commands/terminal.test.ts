@@ -130,3 +130,23 @@ test("a plan's prose is wrapped between words", async () => {
   (await p.r.started("plan")).succeed(planOf({ ...task("a"), prompt: `${"abcdefghi ".repeat(8)}end` }));
   await t.shows(/\n {6}(abcdefghi ){6}abcdefghi\r?\n {6}abcdefghi end/);
 });
+
+test("a diff cannot drive the terminal, and clean removes nothing until the answer is yes", async () => {
+  const write = "printf 'one\\033]0;title\\007\\033[2J\\n' > \"$(printf 'name\\033[2J')\"";
+  const p = rigged(() => ({ steps: [{ id: "a", run: write, writes: "**" }] }), { git: true });
+  await p.run().done;
+  const diff = atTerminal(p, ["diff"]);
+  expect(await diff.code).toBe(0);
+  expect(diff.raw()).toContain("+one\\u001b]0;title\\u0007\\u001b[2J");
+  for (const sequence of ["\u001b]", "\u001b[2J", "\u0007"]) expect(diff.raw()).not.toContain(sequence);
+
+  for (const [keys, code, branches] of [
+    ["\r", 130, 1],
+    ["y\r", 0, 0],
+  ]) {
+    const t = atTerminal(p, ["clean", "--force"]);
+    await t.shows(/not merged[\s\S]*Remove these\?/);
+    t.type(keys);
+    expect([await t.code, p.git("branch").split("crew/").length - 1]).toEqual([code, branches]);
+  }
+});

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { dashboard } from "../server/support.ts";
 import { project } from "../support/project.ts";
-import { rig } from "../support/rig.ts";
+import { isAlive, rig } from "../support/rig.ts";
 import { visit } from "./support.ts";
 
 const task = (id, dependsOn = []) => ({
@@ -183,4 +183,46 @@ test("a live run is paused, added to, cancelled and resumed, and its merge queue
   await click("Resume");
   (await r.started("b")).succeed();
   await see("3 of 3 steps");
+});
+
+test("a step is moved up and another cancelled, and a finished run is judged again and rejected", async () => {
+  const r = rig();
+  const steps = ["a", "b", "c"].map((id) => ({ id, run: r.command, writes: id }));
+  const gates = { check: `${r.command} check` };
+  const p = project({
+    "workflows/w.yaml": { name: "w", maxConcurrency: 1, steps, gates, closeout: { gates: "check" } },
+  });
+  const ui = await dashboard(p);
+  const { run } = (await ui.launch("w")).json;
+  const { page, panel, click, see, status, form } = await visit(ui, { at: `#/${run}` });
+  const open = async (id) => {
+    await page.getByRole("region", { name: "Graph" }).getByTitle(id, { exact: true }).click();
+    await panel.getByRole("heading", { name: id, exact: true }).waitFor();
+  };
+
+  const a = await r.started("a");
+  await open("c");
+  await Promise.all([
+    page.waitForResponse((response) => response.request().method() === "POST"),
+    click("Move up", panel),
+  ]);
+  await open("a");
+  await form("Cancel the step", {}, panel);
+  (await r.started("c")).sh("touch c; exit");
+  (await r.started("b")).succeed();
+  expect([r.seen().slice(0, 3), isAlive(a.pid)]).toEqual([["a", "c", "b"], false]);
+  await status("failed");
+  await click("Retry", panel);
+  (await r.started("a")).succeed();
+
+  (await r.started("check")).fail();
+  await see("The goal is not achieved");
+  await click("Judge again");
+  (await r.started("check")).succeed();
+  await see("The goal is achieved");
+
+  await form("Reject", { Reason: "Not wanted" });
+  await status("rejected");
+  expect(await page.getByRole("button", { name: "Merge…" }).count()).toBe(0);
+  expect(await p.crew(["merge"])).toMatchObject({ code: 2, stderr: expect.stringContaining("was rejected") });
 });

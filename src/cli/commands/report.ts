@@ -26,7 +26,7 @@ export function define(command: Command): void {
     .addOption(format.choices(REPORT_FORMATS))
     .option("-o, --output <file>", "write the report to a file")
     .option("--max-bytes <n>", "the size that Markdown is shortened to (default: 65536)", wholeNumber)
-    .option("--json", "short for --format json")
+    .option("--json", "print JSON on stdout, with --output too")
     .action(report);
 }
 
@@ -45,4 +45,5 @@ async function report(name: string | undefined, { json, output, maxBytes, ...fla
     throw new UserError(`the report cannot be written to ${output}: ${messageOf(error)}`, "give --output another path");
   }
   note(inert(`Wrote ${output}`));
+  if (json) print(text);
 }
