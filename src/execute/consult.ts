@@ -2,6 +2,7 @@
 import { constants, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { callAgent } from "../agents/call.ts";
+import { applyFileOperations, FILE_OPERATIONS, needsFileOperations } from "../agents/file-operations.ts";
 import { readReplies, replyInstructions } from "../agents/reply.ts";
 import type { AgentTask, Reply } from "../model/agent-call.ts";
 import type { Failure, Usage } from "../model/failure.ts";
@@ -19,7 +20,13 @@ export async function consult(
 ): Promise<Consultation> {
   const { secrets, folder } = bench;
   const cwd = workingFolder(top, job.cwd);
-  const prompt = [action.goal && `# The team's goal\n\n${action.goal}`, body, replyInstructions(tasks)]
+  const operates = needsFileOperations(action);
+  const prompt = [
+    action.goal && `# The team's goal\n\n${action.goal}`,
+    body,
+    operates && FILE_OPERATIONS,
+    replyInstructions(tasks),
+  ]
     .filter(Boolean)
     .join("\n\n");
   const record = join(folder, RUN_FILES.prompt(job.id));
@@ -53,6 +60,9 @@ export async function consult(
       spent: bench.spent,
     });
     const { usage } = outcome;
+    const problem =
+      outcome.ok && operates && applyFileOperations(outcome.text, { root: top, cwd, log: bench.log.write });
+    if (problem) return { usage, failure: { kind: "bad-output", message: secrets.mask(problem) } };
     if (outcome.ok)
       return {
         usage,

@@ -25,7 +25,7 @@ export const claude: Adapter = {
 // commands on plain relative paths, whatever the user's own settings allow.
 const FILE_COMMAND = '"command": ?"(rm|cp|mkdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
 const NO_SHELL =
-  "Bash runs only one rm, cp or mkdir at a time, on unquoted relative paths. To rename, cp and then rm. Checks are run for you afterwards.";
+  "Bash runs only one rm, cp or mkdir at a time, on unquoted relative paths. Checks are run for you afterwards.";
 const FILE_COMMANDS_ONLY = [
   "input=$(cat)",
   `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
