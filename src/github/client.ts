@@ -3,9 +3,11 @@ import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
+import type { Dispatcher } from "undici";
 import { version } from "../../package.json";
 import { UserError } from "../model/errors.ts";
 import { formatDuration } from "../model/text.ts";
+import { namesProxy, proxyFor } from "../proxy/choose.ts";
 import { apiUrl } from "./address.ts";
 import { explain } from "./errors.ts";
 
@@ -31,11 +33,23 @@ export function connect(env: Record<string, string>, repository: string, pacing:
   const base = apiUrl(env);
   const [owner = "", repo = ""] = repository.split("/");
   const enabled = "say" in pacing;
+  let dispatcher: Dispatcher | undefined;
   const onLimit = (seconds: number, _request: unknown, _client: unknown, retries: number): boolean => {
     if (!enabled || seconds > LONGEST_WAIT_S || retries >= RATE_LIMIT_RETRIES) return false;
     pacing.say(`GitHub's rate limit is reached. Waiting ${formatDuration(seconds * 1000)}.`);
     return true;
   };
+  const proxied = async (url: string, init: object): Promise<unknown> => {
+    const client = await import("../proxy/client.ts");
+    dispatcher ??= client.dispatcherFor(env, enabled ? undefined : pacing.signal);
+    return client.fetch(url, { ...init, dispatcher }).catch((error: Error) => {
+      // A proxy's refusal comes wrapped in a cancellation.
+      const refusal = ((error.cause as Error | undefined)?.cause as Error | undefined)?.message;
+      throw refusal && error.name !== "AbortError" ? new Error(refusal) : error;
+    });
+  };
+  // A log's download may need a proxy even where the API does not.
+  const send = proxyFor(base, env) || namesProxy(env) ? proxied : fetch;
   const api = new Client({
     auth: tokenOf(env),
     baseUrl: base.href.replace(/\/+$/, ""),
@@ -44,7 +58,7 @@ export function connect(env: Record<string, string>, repository: string, pacing:
     throttle: { enabled, onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
     request: {
       fetch: (url: string, init: RequestInit) =>
-        fetch(url, { ...init, signal: enabled ? AbortSignal.timeout(REQUEST_TIMEOUT_MS) : pacing.signal }),
+        send(url, { ...init, signal: enabled ? AbortSignal.timeout(REQUEST_TIMEOUT_MS) : pacing.signal }),
     },
   });
   api.hook.before("request", ({ url }) => {

@@ -68,7 +68,7 @@ class Webhook {
       event === "finished" ? Promise.race([this.#last, sleep(COURTESY_MS, undefined, { ref: false })]) : this.#last;
     const body = format === "slack" ? slackMessage(notification) : notification;
     const sent = turn
-      .then(() => (this.stop.aborted ? "no time was left" : post(this.#url(run), body, this.stop)))
+      .then(() => (this.stop.aborted ? "no time was left" : post(this.#url(run), body, this.stop, run.site.env)))
       .catch((error: unknown) => run.masked(messageOf(error)))
       .then((reason) => {
         if (reason !== undefined) this.problem ??= `notify[${this.index}] did not get "${event}": ${reason}`;
