@@ -32,6 +32,13 @@ cases:
       steps: { feature/log in.md: done, feature/café/build: deadlettered }
       changed: [src/login.txt]
 
+  - name: is not achieved when a repair takes a feature away
+    script:
+      steps:
+        review: [{ output: { pass: false, findings: They clash. } }, { output: { pass: true } }]
+        repair-*: { delete: [src/login.txt] }
+    expect: { verdict: not-achieved, reason: undid all its changes }
+
   - name: says so when the folder has no spec
     inputs: { specs: docs }
     expect: { status: failed, steps: { specs: { log: { contains: There is no spec in docs. } } } }

@@ -32,9 +32,10 @@ gates:
   review:
     role: reviewer
     prompt: |
-      These features were built apart, and each has passed its own QA. Judge only how they fit together. Fail the
-      change if one feature breaks or contradicts another, if a merge lost part of one, or if the same thing was
-      built twice. Otherwise pass it. List every fault at once, for the agent that makes the repair.
+      These features were built apart, and each has passed its own QA. Judge only what could have gone wrong since.
+      Fail the change if one feature breaks or contradicts another, if a merge, another feature or a repair took away
+      part of what its spec asks for, or if the same thing was built twice.
+      Otherwise pass it. List every fault at once, for the agent that makes the repair.
 
 landing: { gates: [test] }
 
@@ -83,4 +84,6 @@ steps:
 
 closeout:
   gates: [test, review]
+  # A feature that a later builder or a repair took away again is not built.
+  effectiveness: fail
   repair: { role: builder, rounds: 2 }

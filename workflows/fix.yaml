@@ -18,29 +18,39 @@ protect: [.github/**]
 
 # The test is the output of `reproduce`, and reaches the branch only after the fix. So no red commit lands, and
 # no later agent can bend the test: each gate that needs it adds it, word for word, to the commit that it judges.
-x-test: &test
-  TEST_FILE: ${{ steps.reproduce.output.file }}
-  TEST_CODE: ${{ steps.reproduce.output.code }}
-  TEST_FAILURE: ${{ steps.reproduce.output.failure }}
+x-scripts: &scripts
+  ENDS_WITH_TEST: |
+    case $(echo; tr -d '\r' < "./$TEST_FILE") in *"$(printf '\n%s' "$TEST_CODE" | tr -d '\r')") exit 0 ;; esac
+    exit 1
   ADD_TEST: |
     case /$TEST_FILE/ in
       //* | */../* | */./* | */.git/*) echo "$TEST_FILE is not a plain path from the repository's root."; exit 1 ;;
     esac
     if git check-ignore -q "./$TEST_FILE"; then echo "git ignores $TEST_FILE, so it could not be committed."; exit 1; fi
     if [ -f "./$TEST_FILE" ]; then
-      case $(cat "./$TEST_FILE"; echo .) in *"$TEST_CODE"*) exit 0 ;; esac
+      sh -c "$ENDS_WITH_TEST" && exit 0
       echo >> "./$TEST_FILE"
     fi
     mkdir -p "$(dirname "./$TEST_FILE")" && printf %s "$TEST_CODE" >> "./$TEST_FILE" || exit 1
     [ -z "$(tail -c 1 "./$TEST_FILE")" ] || echo >> "./$TEST_FILE"
     echo "Added the regression test to $TEST_FILE. It has to pass as it was written."
+x-proposed: &proposed
+  <<: *scripts
+  TEST_FILE: ${{ steps.reproduce.output.file }}
+  TEST_CODE: ${{ steps.reproduce.output.code }}
+  TEST_FAILURE: ${{ steps.reproduce.output.failure }}
+x-accepted: &accepted
+  <<: *scripts
+  TEST_FILE: ${{ steps.bug.output.test.file }}
+  TEST_CODE: ${{ steps.bug.output.test.code }}
+  TEST_FAILURE: ${{ steps.bug.output.test.failure }}
 
 gates:
   test:
     run: sh -c ${{ inputs.test }}
     baseline: true
   fails-first:
-    env: *test
+    env: *proposed
     run: |
       sh -c "$ADD_TEST" || exit 1
       log=$(sh -c ${{ inputs.test }} 2>&1)
@@ -57,18 +67,46 @@ gates:
     role: reviewer
     prompt: |
       Nothing has been fixed yet. The test below is to be added to the end of ${{ steps.reproduce.output.file }},
-      and it fails today. Nobody can edit it afterwards, so judge it now. Pass it only if it fails because of the
+      and it fails today. Whoever makes the fix cannot edit it, so judge it now. Pass it only if it fails because of the
       bug in the goal, asserts the behaviour that the goal asks for, and would pass after any proper fix.
 
       ${{ steps.reproduce.output.code }}
+  fixes-it:
+    env: *proposed
+    run: &with-test sh -c "$ADD_TEST" && sh -c ${{ inputs.test }}
   regression:
-    env: *test
-    run: sh -c "$ADD_TEST" && sh -c ${{ inputs.test }}
+    env: *accepted
+    run: *with-test
+  # An edit to the tests around it could keep the regression test from running. So if an agent made one, the fix must
+  # pass without that edit or, where an old test had to change, the edited tests must still show the bug without the fix.
   test-kept:
-    env: *test
+    env:
+      <<: *accepted
+      BASE: ${{ run.base }}
+      RUN: ${{ run.id }}
+      TESTS: test/** tests/** *.tests/** __tests__/** spec/** e2e/** t/** test.* tests.* *[._-]test.* *[._-]spec.* test_*.py conftest.py
     run: |
-      case $(cat "./$TEST_FILE"; echo .) in *"$TEST_CODE"*) exit 0 ;; esac
-      printf 'error: %s must hold the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
+      if ! sh -c "$ENDS_WITH_TEST"; then
+        printf 'error: %s must end with the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
+        exit 1
+      fi
+      set -f
+      tests=$(printf ':(glob,icase)**/%s ' $TESTS) others=$(printf ':(glob,icase,exclude)**/%s ' $TESTS)
+      git log --format=%s --grep="^Crew-Run: $RUN" "$BASE..HEAD" -- $tests | grep -qv '^Add a regression test to ' || exit 0
+      restore() {
+        commit=$1 && shift
+        git diff -z --name-only --no-renames "$BASE" HEAD -- "$@" |
+          git --literal-pathspecs restore -SW --source="$commit" --pathspec-from-file=- --pathspec-file-nul
+      }
+      restore "$BASE" $tests
+      sh -c "$ADD_TEST" && sh -c ${{ inputs.test }} > /dev/null 2>&1 && exit 0
+      # Some caches tell a changed file by its size and the second.
+      sleep 1
+      restore HEAD $tests
+      restore "$BASE" . $others 2> /dev/null
+      sh -c "$ADD_TEST"
+      log=$(sh -c ${{ inputs.test }} 2>&1) || case $log in *"$TEST_FAILURE"*) exit 0 ;; esac
+      echo "error: the checks pass only because tests were edited, and the edited tests no longer show the bug (\"$TEST_FAILURE\"). Undo those edits, and fix the bug."
       exit 1
   review:
     role: reviewer
@@ -81,53 +119,67 @@ gates:
 landing: { gates: [test] }
 
 steps:
-  - id: reproduce
-    role: explorer
-    prompt: |
-      Find the cause of the bug, and write one test that fails because of it. Do not fix it.
+  - id: bug
+    loop: { until: steps.bug.output.fixed, max: 2 }
+    outputs:
+      fixed: ${{ steps.fix.status == 'done' }}
+      test: ${{ steps.reproduce.output }}
+      cause: ${{ steps.reproduce.summary }}
+      fix: ${{ steps.fix.summary }}
+    steps:
+      - id: reproduce
+        role: explorer
+        prompt: |
+          Find the cause of the bug, and write one test that fails because of it. Do not fix it.
 
-      You edit nothing: crew adds your `code` to the end of `file`, or makes the file if it is new, and then runs:
-      ${{ inputs.test }}
+          You edit nothing: crew adds your `code` to the end of `file`, or makes the file if it is new, and then runs:
+          ${{ inputs.test }}
 
-      - Choose a file that this command picks up by itself, and not a script that it runs by name.
-      - The code must be valid where it lands, in the style and formatting of the tests beside it. If it needs
-        imports that an existing file lacks, use a new file.
-      - Assert the right behaviour through code that exists today, so that the test fails on its assertion and
-        passes after any proper fix.
+          - Choose a file that this command runs and that holds tests, not a script that only starts them.
+          - The code must be valid where it lands, in the style and formatting of the tests beside it. If it needs
+            imports that an existing file lacks, use a new file.
+          - Assert the right behaviour through code that exists today, so that the test fails on its assertion and
+            passes after any proper fix.
 
-      In your summary, give the cause with its file and line, for the engineer who makes the fix.
-    output:
-      type: object
-      required: [file, code, failure]
-      additionalProperties: false
-      properties:
-        file: { type: string, minLength: 1, description: "The test's file, from the repository's root." }
-        code: { type: string, minLength: 1, description: The text to add to that file. }
-        failure:
-          type: string
-          minLength: 3
-          description: A few words that the command prints when this test fails, best its assertion's message.
-    gates: [fails-first, fair-test]
+          In your summary, give the cause with its file and line, for the engineer who makes the fix.
 
-  - id: fix
-    role: builder
-    dependsOn: [reproduce]
-    prompt: |
-      Fix the bug at its cause, with the smallest change that is right for every input, and look for the same
-      mistake nearby. If the project keeps a changelog, add a line.
+          ${{ previous && format('No fix could pass the last test, which is below with what went wrong. Correct it if it is at fault, and look again for the cause. {0}', toJSON(previous.output)) || '' }}
+        output:
+          type: object
+          required: [file, code, failure]
+          additionalProperties: false
+          properties:
+            file: { type: string, minLength: 1, description: "The test's file, from the repository's root." }
+            code: { type: string, minLength: 1, description: The text to add to that file. }
+            failure:
+              type: string
+              minLength: 3
+              description: A few words that the command prints when this test fails, best its assertion's message.
+        gates: [fails-first, fair-test]
 
-      This test fails today and must pass afterwards. Do not add it: crew puts it at the end of
-      ${{ steps.reproduce.output.file }}.
+      - id: fix
+        role: builder
+        dependsOn: [reproduce]
+        prompt: |
+          Fix the bug at its cause, with the smallest change that is right for every input, and look for the same
+          mistake nearby. If the project keeps a changelog, add a line.
 
-      ${{ steps.reproduce.output.code }}
-    gates: [regression]
+          This test fails today and must pass afterwards. Do not add it: crew puts it at the end of
+          ${{ steps.reproduce.output.file }}. If the test itself is wrong, do not work around it: fail and say why, and
+          its author gets to correct it.
+
+          ${{ steps.reproduce.output.code }}
+        gates: [fixes-it]
+        retry: { attempts: 2 }
+        # The loop is the judge: it goes round again, or fails.
+        optional: true
 
   - id: add-test
-    dependsOn: [fix]
-    env: *test
+    dependsOn: [bug]
+    env: *accepted
     run: sh -c "$ADD_TEST"
-    writes: ["${{ steps.reproduce.output.file }}"]
-    message: Add a regression test to ${{ steps.reproduce.output.file }}
+    writes: ["${{ steps.bug.output.test.file }}"]
+    message: Add a regression test to ${{ steps.bug.output.test.file }}
 
 closeout:
   gates: [test, test-kept, review]
@@ -135,5 +187,5 @@ closeout:
   repair: { role: builder, rounds: 2 }
 
 outputs:
-  cause: ${{ steps.reproduce.summary }}
-  testFile: ${{ steps.reproduce.output.file }}
+  cause: ${{ steps.bug.output.cause }}
+  testFile: ${{ steps.bug.output.test.file }}

@@ -31,6 +31,24 @@ cases:
     concurrency: 1
     expect: { verdict: achieved, files: { src/a.rs: "new\n", src/b.rs: "new\n" } }
 
+  - name: is not achieved when files are skipped, deleted or emptied
+    files: { src/c.rs: "old\n", src/é d.rs: "old\n" }
+    inputs: { containing: old }
+    script:
+      steps:
+        change/src/b.rs: It needs no change.
+        change/src/c.rs: { delete: [src/c.rs] }
+        change/src/é d.rs: { write: { src/é d.rs: "" } }
+        repair-*: Done.
+    expect:
+      verdict: not-achieved
+      steps: { repair-1: { prompt: { contains: [b.rs holds old, c.rs was deleted, é d.rs was deleted], lacks: a.rs } } }
+
+  - name: may leave a file that holds the text when it is not strict
+    inputs: { containing: old, strict: false }
+    script: { steps: { change/src/b.rs: It needs no change. } }
+    expect: { verdict: achieved, changed: [src/a.rs] }
+
   - name: says so when no file matches
     inputs: { files: "*.py" }
     expect: { status: failed, steps: { files: { log: { contains: No committed text file matches *.py } } } }
