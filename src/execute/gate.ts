@@ -42,5 +42,5 @@ async function judgeIn(top: string, job: GateJob, bench: Bench): Promise<GateRes
 
 async function excerpt(job: GateJob, bench: Bench): Promise<string> {
   bench.log.close();
-  return bench.log.tail() && excerptOfLog(join(bench.folder, RUN_FILES.log(job.id)));
+  return bench.log.tail() && excerptOfLog(join(bench.folder, RUN_FILES.log(job.id)), { start: bench.log.start() });
 }

@@ -14,7 +14,10 @@ const CHUNK_BYTES = 256 * 1024;
  * summary at its end, the first failures with their details, and the names of the other failures. It
  * reads from the byte `start`.
  */
-export async function excerptOfLog(file: string, maxBytes = 6000, start = 0): Promise<string> {
+export async function excerptOfLog(
+  file: string,
+  { maxBytes = 6000, start = 0 }: { maxBytes?: number; start?: number } = {},
+): Promise<string> {
   if (!existsSync(file)) return "";
   const digest = new Digest(maxBytes);
   let unfinished = "";

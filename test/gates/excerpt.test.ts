@@ -10,7 +10,7 @@ const filler = "copying an asset\n".repeat(20_000);
 
 function excerptOf(log, maxBytes) {
   writeFileSync(file, log);
-  return excerptOfLog(file, maxBytes);
+  return excerptOfLog(file, { maxBytes });
 }
 
 // Recorded from the real tools, with the project's folder renamed.
