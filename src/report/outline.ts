@@ -26,7 +26,7 @@ export interface Outline {
 
 const VERDICTS = {
   achieved: "achieved: every check passed on the final commit",
-  unchecked: "unchecked: nothing was checked, because the workflow has no gate",
+  unchecked: "unchecked: nothing was checked, because no gate judged the result",
 };
 
 export function outlineOf(report: Report): Outline {

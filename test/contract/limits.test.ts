@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { flow, reader, writes } from "../engine/flow.ts";
 import { project } from "../support/project.ts";
@@ -39,6 +40,13 @@ test("a 10 MB prompt arrives whole, and an output too large for one agent's envi
   const result = await repo.run(["--input-file", "text=../text"]);
   expect(result.steps.stuffed).toMatchObject({ attempts: 1, error: expect.stringContaining("steps.<id>.file") });
   expect(Number(result.steps.long.output)).toBe(10_000_000);
+});
+
+test("a gate's log that is larger than crew's heap reaches the disk whole", async () => {
+  const gates = { loud: "head -c 50000000 /dev/zero | tr '\\0' x; false" };
+  const repo = flow({ gates, workspace: { isolation: "none" }, steps: [{ id: "a", run: "true", gates: "loud" }] });
+  const { steps } = await repo.run([], { env: { NODE_OPTIONS: "--max-old-space-size=40" } });
+  expect(statSync(steps.a.failure.log).size).toBe(50_000_000);
 });
 
 test("an old git, an old Node and another system each get a clear message", async () => {

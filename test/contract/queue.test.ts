@@ -34,6 +34,20 @@ test("each include's batches keep to its maxBatch and dissolve by its strategy, 
     "deadlettered",
   ]);
   expect(result.doc.steps.filter(({ attempts }) => attempts > 1)).toEqual([]);
+  const gated = repo.journal(result).flatMap(({ type, revision }) => (type === "gate-started" ? revision.tree : []));
+  const visited = repo.git("reflog", "--format=%T", result.doc.branch).split("\n").slice(0, -1);
+  expect([visited.length > 0, visited.filter((tree) => !gated.includes(tree))]).toEqual([true, []]);
+});
+
+test("a culprit that never mends gets exactly fixAttempts tries, and its work is kept", async () => {
+  const workflow = {
+    gates: { suite: "test ! -e a" },
+    landing: { gates: "suite", fixAttempts: 2 },
+    steps: [writer("a")],
+  };
+  const repo = flow(workflow, { script: { a: COUNTED } });
+  const { code, doc, steps } = await repo.run();
+  expect([code, doc.head, steps.a.status, repo.show(steps.a.ref, "a")]).toEqual([1, doc.base, "deadlettered", "3"]);
 });
 
 test("a red group's agent gets its fix while its command waits, and an evicted group lands whole after a retry", async () => {

@@ -104,3 +104,16 @@ test("a CLI's exit 0 does not hide an API error or refused edits, and one that h
     content: { status: "done" },
   });
 });
+
+test("a CLI's usage limit is waited out until its reset, and spends no attempt", async () => {
+  const repo = flow({ ...ONCE, workspace: { isolation: "none" }, steps: [reader("a")] });
+  const limit = JSON.stringify({ type: "result", is_error: true, result: "Claude AI usage limit reached|%s" });
+  repo.write({
+    "../home/good": `${recorded("claude-write").join("\n")}\n`,
+    "../bin/claude": `#!/bin/sh
+if [ -e "$OUT/reset" ]; then [ "$(date +%s)" -ge "$(cat "$OUT/reset")" ] && cat "$OUT/good"; exit; fi
+echo $(($(date +%s) + 2)) > "$OUT/reset"
+printf '${limit}\\n' "$(cat "$OUT/reset")"`,
+  });
+  expect((await repo.run()).steps.a).toMatchObject({ status: "done", attempts: 1, output: "All done." });
+});

@@ -47,7 +47,7 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
   const reused = view.steps.filter((step) => step.reused).length;
   const reasons = goal.reasons.map((reason) => oneLine(firstLine(reason), 500)).join("; ");
   const unchecked = goal.verdict === "unchecked";
-  const why = unchecked ? "nothing was checked, because the workflow has no gate" : reasons;
+  const why = unchecked ? "nothing was checked, because no gate judged the result" : reasons;
   const limit =
     budget && joined([budget.usd !== undefined && formatUsd(budget.usd), !!budget.tokens && `${budget.tokens} tokens`]);
   const share = budget ? budgetSpent(stored().state) : 0;
