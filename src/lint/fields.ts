@@ -16,6 +16,8 @@ export interface Field extends Analysis {
   kind: FieldKind;
   place: Place;
   scope: Scope;
+  /** For a gate's command, the gate's own variables. */
+  env?: Gate["env"];
 }
 
 export interface Scope {
@@ -163,5 +165,5 @@ function gateFields(gate: Gate, place: Place, prompt: Place = place): Field[] {
   else collect(fields, gate.prompt, "text", prompt, scope);
   collect(fields, gate.env, "text", place.at("env"), scope);
   collect(fields, gate.cwd, "folder", place.at("cwd"), scope);
-  return fields;
+  return fields.map((field) => (field.kind === "shell" ? { ...field, env: gate.env } : field));
 }

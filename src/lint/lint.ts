@@ -3,7 +3,7 @@ import type { TeamUnit, WorkflowUnit } from "../definition/units.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { TEAM_RULES, WORKFLOW_RULES } from "./rules.ts";
 import { type Setting, Subject } from "./subject.ts";
-import { holdsUntrusted } from "./trust.ts";
+import { holdsUntrusted, taintedVariables } from "./trust.ts";
 
 /** Applies every rule to a workflow and to all that it includes. */
 export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
@@ -15,7 +15,7 @@ export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
   function visit(unit: WorkflowUnit, outer: Setting): void {
     const team = unit.written.team === undefined ? outer.team : (unit.team?.team ?? "unreadable");
     const earlier = seen.get(unit) ?? [];
-    if (earlier.some((each) => each.team === team && `${each.untrustedInputs}` === `${outer.untrustedInputs}`)) return;
+    if (earlier.some((each) => each.team === team && distrusted(each) === distrusted(outer))) return;
     const setting = { ...outer, team };
     seen.set(unit, [...earlier, setting]);
     const subject = new Subject(unit, setting);
@@ -26,12 +26,16 @@ export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
       const untrustedInputs = Object.keys(step.with).filter((name) =>
         holdsUntrusted(subject, stepUnit, step.with[name]),
       );
-      visit(included, { ...setting, untrustedInputs });
+      visit(included, { ...setting, untrustedInputs, untrustedEnv: taintedVariables(subject, stepUnit) });
     }
   }
 
-  visit(root, { root: root.workflow, team: undefined, untrustedInputs: [] });
+  visit(root, { root: root.workflow, team: undefined, untrustedInputs: [], untrustedEnv: [] });
   return diagnostics;
+}
+
+function distrusted({ untrustedInputs, untrustedEnv }: Setting): string {
+  return `${untrustedInputs} ${untrustedEnv}`;
 }
 
 /** `providers` are those registered beside the built-in ones. */

@@ -15,6 +15,8 @@ export interface Setting {
   team: Team | undefined | "unreadable";
   /** Inputs that are given a step's output. */
   untrustedInputs: string[];
+  /** Variables that the including step fills with one. */
+  untrustedEnv: string[];
 }
 
 export interface StepList {

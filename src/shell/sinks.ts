@@ -1,14 +1,17 @@
 import type { Word } from "./cursor.ts";
 import type { Command } from "./scanner.ts";
 
-/** The holes whose values some program would run as code, each with a phrase that says how. */
-export function findSinks(commands: Command[]): Map<number, string> {
-  const sinks = new Map<number, string>();
+/** A hole's number, or the name of a variable that the command inherits. */
+type Origin = number | string;
+
+/** What some program would run as code, each with a phrase that says how. */
+export function findSinks(commands: Command[]): Map<Origin, string> {
+  const sinks = new Map<Origin, string>();
   const assigned = new Map<string, Value>();
   const fedUpTo = new Map<number, number>();
   const marked = new Set<Value>();
   const valueFrom = (words: Word[]): Value => ({
-    holes: words.flatMap(({ holes }) => holes),
+    origins: words.flatMap(({ holes, variables }) => [...holes, ...variables.filter((name) => !assigned.has(name))]),
     sources: words.flatMap(({ variables }) => variables.flatMap((name) => assigned.get(name) ?? [])),
   });
   const mark = (words: Word[], how: string): void => {
@@ -16,7 +19,7 @@ export function findSinks(commands: Command[]): Map<number, string> {
     for (const value of pending) {
       if (marked.has(value)) continue;
       marked.add(value);
-      for (const hole of value.holes) if (!sinks.has(hole)) sinks.set(hole, how);
+      for (const origin of value.origins) if (!sinks.has(origin)) sinks.set(origin, how);
       for (const source of value.sources) pending.push(source);
     }
   };
@@ -48,9 +51,9 @@ export function findSinks(commands: Command[]): Map<number, string> {
   return sinks;
 }
 
-/** What some words expand to: their own holes, and what their variables held at the time. */
+/** What some words expand to: their own origins, and what their other variables held at the time. */
 interface Value {
-  holes: number[];
+  origins: Origin[];
   sources: Value[];
 }
 

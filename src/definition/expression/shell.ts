@@ -46,29 +46,37 @@ export function renderShell(template: string, context: Context): { script: strin
   return { script: withinLimits(prologue + script), display };
 }
 
-/** Every expression in a command that could not stay data. Faults of syntax are left to `analyse`. */
-export function shellFaults(
-  template: string,
-  { untrusted = readsStepOutput }: { untrusted?: (reference: Reference) => boolean } = {},
-): ShellFault[] {
-  if (!isTemplate(template)) return [];
+interface Trust {
+  untrusted?: (reference: Reference) => boolean;
+  /** Variables of the command's environment that hold a step's output. */
+  tainted?: string[];
+}
+
+/** Every expression and variable in a command that could not stay data. Faults of syntax are left to `analyse`. */
+export function shellFaults(template: string, { untrusted = readsStepOutput, tainted = [] }: Trust = {}): ShellFault[] {
+  if (!isTemplate(template) && tainted.length === 0) return [];
   const { texts, expressions, faults } = parseTemplate(template);
   if (faults.length > 0) return [];
   const unfit = limitFault(texts.join(""));
   if (unfit) return [{ message: unfit, hint: "move the command into a script file", offset: 0 }];
   const { places, commands } = scanShell(texts.join(HOLE));
   const sinks = findSinks(commands);
-  return expressions.flatMap((expression, index) => {
-    const { offset } = expression;
-    const place = places[index] as Place;
-    if ("refused" in place) return [{ message: refusal(expression, place.refused), hint: ASSIGN_FIRST, offset }];
-    const sink = sinks.get(index);
-    if (!sink || !referencesOf(expression).some(untrusted)) return [];
-    const message = `"${oneLine(expression.source, 80)}" comes from a step's output and would run as code: it is ${sink}`;
+  const runs = (origin: number | string, shown: string, offset: number): ShellFault[] => {
+    const sink = sinks.get(origin);
+    if (!sink) return [];
+    const message = `"${oneLine(shown, 80)}" comes from a step's output and would run as code: it is ${sink}`;
     return [
       { message, hint: `pass it as an argument to a fixed program, as in sh -c 'echo "$1"' sh \${{ … }}`, offset },
     ];
+  };
+  const inherited = tainted.flatMap((name) => runs(name, `$${name}`, 0));
+  const own = expressions.flatMap((expression, index) => {
+    const { offset } = expression;
+    const place = places[index] as Place;
+    if ("refused" in place) return [{ message: refusal(expression, place.refused), hint: ASSIGN_FIRST, offset }];
+    return referencesOf(expression).some(untrusted) ? runs(index, expression.source, offset) : [];
   });
+  return [...inherited, ...own];
 }
 
 /** The default for `untrusted`. A step's status and file name are crew's own words; `item` may come from any step. */
