@@ -44,7 +44,15 @@ export function simulate(definition, behaviour = {}) {
     options: { concurrency, script: {}, ...options },
   };
   const state = initialState(manifest, "");
-  const world = { now: 0, random: () => 0.5, env: {}, folder: "/run", root: "/repo", providers: [], reusable };
+  const world = {
+    now: 0,
+    random: () => behaviour.random ?? 0.5,
+    env: {},
+    folder: "/run",
+    root: "/repo",
+    providers: [],
+    reusable,
+  };
   const events = [];
   let underWay = [];
   const record = (body) => {
