@@ -1,5 +1,6 @@
 // The life of an attempt: lease a workspace, run, snapshot, check scope.
 import { changesBetween } from "../git/commits.ts";
+import { withoutLeaks } from "../git/leaks.ts";
 import { setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
@@ -7,6 +8,7 @@ import type { Failure, Usage } from "../model/failure.ts";
 import type { AttemptJob, AttemptResult, Checkout, Task, TaskResult } from "../model/job.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
+import { namesLiterally } from "../plan/glob.ts";
 import type { Lease } from "../workspace/lease.ts";
 import type { Answer } from "./answer.ts";
 import { type Bench, leaseFor, orSetupFailure, setupFailure } from "./bench.ts";
@@ -81,8 +83,13 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Pr
   const { answers, snapshot } = await capture(job, start, performed.answers, lease, bench);
   const tasks = await settle(job, start, answers, snapshot, bench);
   const [only] = tasks;
-  if (only?.outcome === "done" && first.artifacts.length > 0) only.artifacts = await keepArtifacts(repo, lease, first);
-  await lease.release();
+  if (only?.outcome === "done" && first.artifacts.length > 0)
+    tasks[0] = await withArtifacts(job, only, start, lease, bench);
+  const refused = tasks.flatMap((task) =>
+    task.outcome === "failed" && (task.unsafe || task.failure.kind === "regroup") ? [task.failure] : [],
+  );
+  const changed = refused.length > 0 ? snapshot.changes.map(({ path }) => path) : [];
+  lease.release([...changed, ...refused.flatMap(({ paths }) => paths ?? [])]);
   return { tasks, usage: performed.usage };
 }
 
@@ -131,8 +138,26 @@ async function snapshotOf(repo: Repository, { before }: Start, tree: string): Pr
   return { tree, changes: tree === before ? [] : await changesBetween(repo, before, tree), lockfiles: [] };
 }
 
-async function keepArtifacts(repo: Repository, lease: Lease, { artifacts, ref }: Task): Promise<string | undefined> {
+/** Artifacts are exported and sent to workers, so the rule on secrets in files holds for them too. */
+async function withArtifacts(
+  job: AttemptJob,
+  done: TaskResult & { outcome: "done" },
+  start: Start,
+  lease: Lease,
+  bench: Bench,
+): Promise<TaskResult> {
+  const repo = bench.repo as Repository;
+  const { artifacts, ref } = job.tasks[0] as Task;
   const commit = await lease.captureArtifacts(artifacts);
-  if (commit) await setRef(repo, `${ref}.artifacts`, commit);
-  return commit;
+  if (!commit) return done;
+  const meant = (path: string): boolean => job.action.kind === "command" && namesLiterally(artifacts, path);
+  const { leaks } = await withoutLeaks(repo, bench.secrets, start.before, commit, meant);
+  if (leaks.length === 0) {
+    await setRef(repo, `${ref}.artifacts`, commit);
+    return { ...done, artifacts: commit };
+  }
+  const { result, ...kept } = done;
+  const message = `it wrote a secret into the artifact ${listSome(leaks.map(({ path, name }) => `${path} (${name})`))}`;
+  const failure: Failure = { kind: "scope", message, paths: leaks.map(({ path }) => path) };
+  return { ...kept, outcome: "failed", failure, summary: result.summary, unsafe: true };
 }

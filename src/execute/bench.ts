@@ -5,6 +5,7 @@ import { UserError } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Checkout, JobControl } from "../model/job.ts";
 import type { Log } from "../process/log.ts";
+import { printsOf } from "../secrets/prints.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Lease } from "../workspace/lease.ts";
 import type { Pool } from "../workspace/pool.ts";
@@ -37,6 +38,7 @@ export async function leaseFor(bench: Bench, checkout: Checkout, rescueRef?: str
       setup: checkout.setup,
       purpose: rescueRef ? "step" : "gate",
       rescueRef,
+      prints: rescueRef ? printsOf(bench.secrets) : undefined,
       env: { ...inherited, ...setupEnv },
       log: bench.log.write,
       notice: (message) => bench.notice?.(message),

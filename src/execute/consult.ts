@@ -1,5 +1,14 @@
 // One call of an agent, for steps and for agent gates alike.
-import { constants, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { callAgent } from "../agents/call.ts";
 import { applyFileOperations, FILE_OPERATIONS, needsFileOperations } from "../agents/file-operations.ts";
@@ -8,6 +17,7 @@ import type { AgentTask, Reply } from "../model/agent-call.ts";
 import type { Failure, Usage } from "../model/failure.ts";
 import type { AgentAction, JobBase } from "../model/job.ts";
 import { RUN_FILES, replaceRunFiles, runFilesIn } from "../model/run.ts";
+import { removeIfKilled } from "../process/run.ts";
 import { type Bench, workingFolder } from "./bench.ts";
 
 export type Consultation = { usage: Usage } & ({ replies: Reply[]; denials: string[] } | { failure: Failure });
@@ -34,7 +44,9 @@ export async function consult(
   writeFileSync(record, secrets.mask(prompt));
 
   mkdirSync(join(bench.home, "scratch"), { recursive: true, mode: 0o700 });
-  const scratch = mkdtempSync(join(bench.home, "scratch", `${job.run}-`));
+  const scratch = realpathSync(mkdtempSync(join(bench.home, "scratch", `${job.run}-${job.id}.`)));
+  // It holds the prompt unmasked.
+  const revoke = removeIfKilled([scratch]);
   try {
     const localize = copyRunFiles(prompt, folder, scratch);
     const outcome = await callAgent({
@@ -76,6 +88,7 @@ export async function consult(
     };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
+    revoke();
   }
 }
 

@@ -1,6 +1,7 @@
 // Does one job. A local run and a worker both come through here.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { installedProviders } from "../agents/registry.ts";
+import { namesIn, remove } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Failure } from "../model/failure.ts";
@@ -57,7 +58,11 @@ export function localExecutor(machine: Machine): Executor {
     providers: () => (providers ??= installedProviders(env)),
     run: async (job, control) =>
       execute(job, control, { ...machine, pool: ownPool, secrets: await secretsOf(job), declared: job.secrets }),
-    async recover() {
+    async recover(job, { folder }) {
+      // The watchdog has removed the agent's unmasked prompt, unless it died too.
+      const scratch = join(home, "scratch");
+      for (const name of namesIn(scratch))
+        if (name.startsWith(`${basename(folder)}-${job}.`)) remove(join(scratch, name));
       // What a local job had changed goes under its ref; the job itself is lost.
       if (repo) rescued ??= ownPool().then((opened) => opened.rescue());
       await rescued;

@@ -21,7 +21,7 @@ export interface Leak {
  */
 export async function withoutLeaks(
   repo: Repository,
-  secrets: Secrets,
+  secrets: Pick<Secrets, "telling">,
   before: string,
   tree: string,
   exempt: (path: string) => boolean,

@@ -9,6 +9,8 @@ export type { Identity };
 
 export interface Lock {
   release(): void;
+  /** A file that is there until the lock is released or taken over. */
+  baton: string;
   /** An owner that died without releasing. */
   previous?: Identity;
 }
@@ -83,7 +85,7 @@ function hold(mine: string, free: string, previous: Identity | undefined): Lock 
     if (held) unlessRemoved(() => renameSync(mine, free));
     held = false;
   };
-  return previous ? { release, previous } : { release };
+  return { release, baton: mine, ...(previous && { previous }) };
 }
 
 function unlessRemoved(action: () => void): void {

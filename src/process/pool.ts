@@ -16,11 +16,7 @@ let launched = 0;
 
 /** A launcher that nobody else uses until it is given back. */
 export async function takeLauncher(): Promise<Launcher> {
-  if (!watchdog) process.once("exit", shutDown);
-  if (!watchdog?.alive) {
-    watchdog = new Watchdog(markOf(), resolve(tmpdir()));
-    watchdog.watch(launcherPids);
-  }
+  const guard = liveWatchdog();
   for (let launcher = idle.pop(); launcher; launcher = idle.pop()) {
     if (launcher.usable) {
       busy.add(launcher);
@@ -30,7 +26,7 @@ export async function takeLauncher(): Promise<Launcher> {
   }
   const launcher = new Launcher(launcherMark(++launched), makePipeFolder(), () => watchdog?.watch(launcherPids));
   busy.add(launcher);
-  watchdog.watch(launcherPids);
+  guard.watch(launcherPids);
   try {
     const fault = await launcher.ready;
     if (fault !== undefined) throw new Error(fault);
@@ -39,6 +35,20 @@ export async function takeLauncher(): Promise<Launcher> {
     giveBack(launcher, false);
     throw error;
   }
+}
+
+/** Has these real paths removed if crew dies, provided that `guard` is still there. Gives the way to call that off. */
+export function removeIfKilled(paths: string[], guard = "/"): () => void {
+  return paths.length > 0 ? liveWatchdog().bequeath(paths, guard) : () => {};
+}
+
+function liveWatchdog(): Watchdog {
+  if (!watchdog) process.once("exit", shutDown);
+  if (!watchdog?.alive) {
+    watchdog = new Watchdog(markOf(), resolve(tmpdir()));
+    watchdog.watch(launcherPids);
+  }
+  return watchdog;
 }
 
 function makePipeFolder(): string {

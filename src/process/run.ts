@@ -11,7 +11,7 @@ import { now } from "./table.ts";
 import { type Family, findFamily, stopFamily } from "./tree.ts";
 import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
 
-export { killEverything } from "./pool.ts";
+export { killEverything, removeIfKilled } from "./pool.ts";
 
 export interface RunOptions extends Command {
   timeout?: number;

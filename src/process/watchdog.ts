@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { basename, dirname } from "node:path";
+import { shellQuote } from "../model/text.ts";
 import { MARKS, tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { PS_TABLE } from "./ps.ts";
@@ -22,7 +24,7 @@ const TABLES = {
 function watchdogScript(table: keyof typeof TABLES): string {
   return String.raw`
     read -r mark tag || exit
-    while read -r launchers; do known=$launchers; done
+    while read -r setting; do eval "$setting"; done
     family() {
       { printf '%s\n' $known; ${TABLES[table]}
       } | awk '
@@ -45,12 +47,16 @@ function watchdogScript(table: keyof typeof TABLES): string {
       known="$known $alive"
       sleep 0.2
     done
-    rm -rf "$1/$mark"*`;
+    rm -rf "$1/$mark"*
+    discard() { cd -P "$1" && [ "$PWD" = "$1" ] && rm -rf "./$2"; }
+    for number in $wills; do eval "will_$number"; done`;
 }
 
 /** A shell that outlives crew just long enough to end its children and remove its scratch folders. */
 export class Watchdog {
   private readonly shell: ChildProcess;
+  private readonly wills = new Set<number>();
+  private serial = 0;
 
   constructor(mark: string, temporary: string) {
     this.shell = spawn("/bin/sh", ["-c", watchdogScript(hasProcfs ? "procfs" : "ps"), "crew-watchdog", temporary], {
@@ -70,11 +76,27 @@ export class Watchdog {
   }
 
   watch(launchers: Iterable<number>): void {
-    this.shell.stdin?.write(`${[...launchers].join(" ")}\n`);
+    this.shell.stdin?.write(`known='${[...launchers].join(" ")}'\n`);
+  }
+
+  /** A path is passed over if a link has come to stand above it, which could lead to somebody's own files. */
+  bequeath(paths: string[], guard: string): () => void {
+    const number = ++this.serial;
+    const removals = paths.map(
+      (path) => `[ -e ${shellQuote(guard)} ] && discard ${shellQuote(dirname(path))} ${shellQuote(basename(path))}; `,
+    );
+    const tell = (change: string): void =>
+      void this.shell.stdin?.write(`${change}; wills='${[...this.wills].join(" ")}'\n`);
+    this.wills.add(number);
+    // The watchdog reads by the line.
+    tell(`will_${number}() { ${removals.filter((line) => !line.includes("\n")).join("")}:; }`);
+    return () => {
+      if (this.wills.delete(number)) tell(`unset -f will_${number}`);
+    };
   }
 
   dismiss(): void {
-    this.shell.kill("SIGKILL");
+    if (this.wills.size === 0) this.shell.kill("SIGKILL");
   }
 }
 

@@ -1,4 +1,5 @@
 import { chmodSync, lutimesSync, utimesSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import {
   configFlags,
   fields,
@@ -72,7 +73,16 @@ export class Checkout {
   }
 
   run(args: string[], options?: GitOptions): Promise<GitResult> {
-    return runGit(this.place, [...PLAIN_INDEX, ...EXACT, ...args], options);
+    return runGit(
+      this.place,
+      [...PLAIN_INDEX, ...EXACT, "-c", `core.ignorecase=${this.ignoresCase}`, ...args],
+      options,
+    );
+  }
+
+  /** The user's setting describes the disk of their own checkout, which may be another. */
+  get ignoresCase(): boolean {
+    return statOf(join(dirname(this.index), basename(this.index).toUpperCase())) !== undefined;
   }
 
   file(path: RawPath): Buffer {

@@ -18,8 +18,8 @@ export interface Lease {
   refreshLockfile(changes: Change[]): Promise<string[]>;
   /** A commit of the ignored files that match, if there are any. */
   captureArtifacts(globs: string[]): Promise<string | undefined>;
-  /** Edits that no snapshot took are dropped. */
-  release(): void;
+  /** Edits that no snapshot took are dropped. `refused` files are removed at once, since they may hold secrets. */
+  release(refused?: string[]): void;
 }
 
 interface Tenant {
@@ -64,7 +64,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       const paths = found.filter((path) => !secret.has(path));
       return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
     },
-    release() {
+    release(refused = []) {
       if (released) return;
       released = true;
       // After a snapshot that failed, on a full disk say, the edits wait for whoever takes the slot next.
@@ -73,7 +73,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       try {
         slot.save();
         const brought = new Set(tenancy.brought);
-        slot.takeBack(copies.filter((path) => brought.has(path)));
+        slot.takeBack([...copies.filter((path) => brought.has(path)), ...refused]);
       } finally {
         unlock();
       }

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { digest, parentsOf } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { acquireLock } from "../process/lock.ts";
-import { stopLeftovers } from "../process/run.ts";
+import { removeIfKilled, stopLeftovers } from "../process/run.ts";
 import { untrackedMatching } from "./copy.ts";
 import { type Lease, leaseOf } from "./lease.ts";
 import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
@@ -19,6 +19,7 @@ export function openPool(repo: Repository, home: string): Pool {
 interface Held {
   slot: Slot;
   unlock(): void;
+  baton: string;
 }
 
 export class Pool {
@@ -37,7 +38,17 @@ export class Pool {
   async lease(request: LeaseRequest): Promise<Lease> {
     request.signal.throwIfAborted();
     const copies = await this.filesToCopy(request.copy);
-    const { slot, unlock } = await this.takeNearest(request);
+    const { slot, baton, ...held } = await this.takeNearest(request);
+    const whileHeld = (paths: string[]): (() => void) =>
+      removeIfKilled(
+        paths.map((path) => join(slot.dir, path)),
+        baton,
+      );
+    let revoke = whileHeld(copies);
+    const unlock = (): void => {
+      revoke();
+      held.unlock();
+    };
     try {
       const warm = slot.state.checkout.base !== undefined;
       const tenancy = await slot.prepare(request, copies).catch((error) => {
@@ -45,6 +56,10 @@ export class Pool {
         slot.wipe();
         return slot.prepare(request, copies);
       });
+      // A tracked file may stand in a copy's place, and its removal would be rescued as the step's doing.
+      const brought = new Set(tenancy.brought);
+      revoke();
+      revoke = whileHeld(copies.filter((path) => brought.has(path)));
       return leaseOf({ slot, request, tenancy, copies, unlock });
     } catch (error) {
       distrust(slot.state.checkout);
@@ -127,7 +142,7 @@ export class Pool {
       if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
       const slot = new Slot(this.repo, realpathSync(meta));
       if (taken.lock.previous || slot.state.tenancy) await slot.rescue();
-      return { slot, unlock };
+      return { slot, unlock, baton: taken.lock.baton };
     } catch (error) {
       unlock();
       throw error;

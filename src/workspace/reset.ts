@@ -1,9 +1,10 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, renameSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { ensureFolder, grantAccess, inside, remove, statOf } from "../git/files.ts";
 import { differences, emptyTree, GITLINK } from "../git/trees.ts";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
+import { respelt } from "./respelt.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
 
 /** Which untracked paths survive a reset. Paths are relative to the workspace and have no final slash. */
@@ -40,6 +41,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
   if (modified.length > 0 || state.tree !== tree) await checkout.switchTo(tree);
   // A folder that stood where the index had a file or a submodule was not listed before.
   if (modified.length > 0 || abandoned) sweep(checkout, await checkout.others(["--directory"]), spared, prefix);
+  await restoreSpelling(checkout);
 
   for (const link of state.links) {
     const inner = await innerCheckout(checkout, link);
@@ -49,6 +51,16 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
       ensureFolder(join(dir, link.path));
     }
   }
+}
+
+/** Otherwise a name that a gate or an earlier step left would pass for the next step's rename. */
+async function restoreSpelling(checkout: Checkout, done = new Set<RawPath>()): Promise<void> {
+  const wrong = (await respelt(checkout)).filter(({ index }) => !done.has(index));
+  for (const { disk, index } of wrong) {
+    renameSync(checkout.file(disk), checkout.file(index));
+    done.add(index);
+  }
+  if (wrong.length > 0) await restoreSpelling(checkout, done);
 }
 
 /** Brings the list of submodules up to `tree`, and says whether a .gitattributes file changed on the way. */

@@ -1,6 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Revision } from "../model/revision.ts";
+import type { Prints } from "../secrets/prints.ts";
 import type { CheckoutState } from "./checkout.ts";
 import type { SetupInputs } from "./setup-inputs.ts";
 import type { SetupOutput } from "./setup-output.ts";
@@ -32,6 +33,8 @@ export interface Setup {
 export interface Tenancy {
   revision: Revision;
   rescueRef?: string;
+  /** Of the secrets that the edits may hold. */
+  prints?: Prints;
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */
   brought: string[];
   /** How set-up failed on the run's changes. What it made may be incomplete. */

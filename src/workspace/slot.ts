@@ -2,16 +2,19 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { commitTree } from "../git/commits.ts";
 import { ensureFolder, inside, parentsOf, remove, statOf } from "../git/files.ts";
+import { withoutLeaks } from "../git/leaks.ts";
 import { setRef } from "../git/refs.ts";
 import { type Repository, resolveRevision } from "../git/repository.ts";
 import type { Revision } from "../model/revision.ts";
 import { matcher, patternsOf } from "../plan/glob.ts";
+import type { Prints } from "../secrets/prints.ts";
 import { restoreArtifacts } from "./artifacts.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
 import { workspaceEnv } from "./env.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
+import { secretsInEdits } from "./secrets.ts";
 import { detectSetup, type SetupCommand, type SetupContext } from "./setup.ts";
 import { builtPaths, madeBySetup, pathsOf, restoreOutput, withoutSetup } from "./setup-output.ts";
 import { install, lastSetup } from "./slot-setup.ts";
@@ -41,6 +44,7 @@ export interface LeaseRequest extends SetupContext {
   artifacts: string[];
   /** Where the edits go if this process dies before it releases the lease. */
   rescueRef?: string;
+  prints?: Prints;
   /** Something that a person has to know about the changes. */
   notice(message: string): void;
 }
@@ -83,6 +87,11 @@ export class Slot {
   async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
     const { revision, keep } = request;
     this.clearSurroundings();
+    if (copies.length > 0) {
+      // So that they are taken back even if this process dies during set-up.
+      this.state.tenancy = { revision, brought: copies };
+      this.save();
+    }
     let { setup, stale } = await lastSetup(this.repo, this.state.setup, request);
     // A detected install can build again over the packages that are there. Any other set-up starts without its output.
     const reusable = !stale || (request.setup === undefined && builtPaths(setup?.output).length > 0);
@@ -104,6 +113,7 @@ export class Slot {
     const tenancy = {
       revision,
       rescueRef: request.rescueRef,
+      prints: request.prints,
       broken,
       brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
     };
@@ -137,13 +147,16 @@ export class Slot {
     for (const name of readdirSync(this.meta)) if (/^index.*\.lock$/.test(name)) remove(join(this.meta, name));
     if (tenancy?.rescueRef && statOf(this.dir)?.isDirectory() && statOf(this.checkout.index)) {
       const { revision, rescueRef } = tenancy;
-      const tree = await this.snapshot(tenancy, () => {});
+      const edited = await this.snapshot(tenancy, () => {});
+      const telling = await secretsInEdits(this.checkout, revision.tree, edited, tenancy.prints);
+      const { tree, leaks } = await withoutLeaks(this.repo, { telling }, revision.tree, edited, () => false);
       const earlier = await resolveRevision(this.repo, rescueRef);
       if (tree !== revision.tree && tree !== earlier?.tree) {
         if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
         const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
         await setRef(this.repo, rescueRef, commit);
       }
+      this.takeBack(leaks.map(({ path }) => path));
     }
     this.takeBack(tenancy?.brought ?? []);
     this.state.tenancy = undefined;

@@ -10,6 +10,7 @@ import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../git
 import { UserError } from "../model/errors.ts";
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
+import { respelt } from "./respelt.ts";
 import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
@@ -37,6 +38,8 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
     else await checkout.unstage([raw(link.path)]);
   }
 
+  // Once the old spelling is out of the index, the new one is found like any other file.
+  await checkout.unstage((await respelt(checkout)).flatMap(({ entries }) => entries));
   const { modified, added } = await scan(checkout, by, prefix);
   const deleted: RawPath[] = [];
   for (const change of modified) {

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findSecrets } from "../../src/secrets/secrets.ts";
@@ -37,6 +38,25 @@ test("a secret that a step writes reaches no ref, and the rest of its work is ke
   const history = repo.git("log", "--all", "-p", "--text", "--", ":!f");
   expect(findSecrets({ API_TOKEN: TOKEN }, []).foundIn(history)).toBeUndefined();
   expect(textIn(join(repo.dir, ".git/crew"), join(repo.top, "tmp"))).not.toContain(TOKEN);
+});
+
+test("a refused file does not lie about in its workspace", async () => {
+  const repo = flow({ steps: [{ id: "careless", run: "env > e", writes: "**" }] });
+  expect((await repo.run([], { env: { API_TOKEN: TOKEN } })).code).toBe(1);
+  expect(textIn(repo.env.CREW_HOME)).not.toContain(TOKEN);
+});
+
+test("an artifact may hold a secret only if its command step names it", async () => {
+  const run = "mkdir dist; echo $API_TOKEN > dist/$CREW_STEP";
+  const steps = [
+    { id: "baked", run, artifacts: "dist" },
+    { id: "meant", run, artifacts: "dist/meant" },
+  ];
+  const repo = flow({ steps }, { files: { ".gitignore": "dist\n" } });
+  const { statuses, steps: seen } = await repo.run([], { env: { API_TOKEN: TOKEN } });
+  expect(statuses).toEqual({ baked: "deadlettered", meant: "done" });
+  expect(seen.baked.error).toContain("dist/baked (API_TOKEN)");
+  expect(repo.git("log", "--all", "-p", "--", "dist/baked")).toBe("");
 });
 
 test("hex and wrapped base64 are masked", () => {
@@ -94,13 +114,39 @@ test("no lockfile is refreshed under settings that would send a token elsewhere"
   expect(repo.lines("npm")).toEqual([]);
 });
 
-test("a copied file does not outlast the rescue of a killed step", async () => {
-  const repo = withDotEnv({ workspace: { copy: ".env" }, steps: [{ id: "a", run: 'echo > "$OUT/up"; sleep 60' }] });
-  const { child, done } = repo.start(["run", "flow.yaml"]);
+test("after kill -9, copies and the prompt go at once, and a rescue that lacks the secrets still masks them", async () => {
+  const agent = 'cp .env leaked; echo "work $(echo $API_TOKEN | base64) $API_TOKEN" > a; echo up > "$OUT/up"; sleep 60';
+  const team = {
+    agents: { it: { provider: "command", command: ["sh", "-c", agent] } },
+    roles: { writer: { agent: "it", access: "write" } },
+  };
+  const step = writer("a", { prompt: "Use ${{ env.IN_PROMPT_KEY }}", env: { API_TOKEN: "${{ env.API_TOKEN }}" } });
+  const repo = withDotEnv({ team, workspace: { copy: ".env" }, steps: [step] });
+  const { child, done } = repo.start(["run", "flow.yaml"], {
+    env: { API_TOKEN: TOKEN, IN_PROMPT_KEY: "prompt-91c4e7" },
+  });
   await until(() => repo.lines("up").length > 0);
+  expect(textIn(repo.env.CREW_HOME)).toContain("prompt-91c4e7");
   child.kill("SIGKILL");
   await done;
-  expect(textIn(repo.env.CREW_HOME)).toContain(COPIED);
-  await repo.crew(["clean", "--dry-run"]);
+  await until(() => !/crew-tasks|\.env$/m.test(execFileSync("find", [repo.env.CREW_HOME], { encoding: "utf8" })));
+
+  rmSync(join(repo.dir, ".env"));
+  expect((await repo.crew(["export", "--output", "../run.crew"])).code).toBe(0);
+  const ref = repo.git("for-each-ref", "--format=%(refname)", "refs/crew");
+  expect(repo.show(ref, "a")).toMatch(/^work \*\*\*\S* \*\*\*$/);
+  expect(repo.show(ref, "leaked")).toBe('PORT=3000\nexport PAY_SECRET="***"');
+  expect(textIn(repo.env.CREW_HOME, join(repo.dir, ".git/crew"))).not.toMatch(
+    new RegExp(`${TOKEN}|${COPIED}|prompt-91c4e7`),
+  );
+});
+
+test("a copied file does not outlast a set-up that died with crew", async () => {
+  const setup = 'echo up > "$OUT/up"; sleep 60';
+  const repo = withDotEnv({ workspace: { copy: ".env", setup }, steps: [{ id: "a", run: "true" }] });
+  const { child } = repo.start(["run", "flow.yaml"]);
+  await until(() => repo.lines("up").length > 0);
+  child.kill("SIGKILL");
+  await until(() => execFileSync("find", [repo.env.CREW_HOME, "-name", ".env"]).length === 0);
   expect(textIn(repo.env.CREW_HOME)).not.toContain(COPIED);
 });

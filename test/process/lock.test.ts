@@ -41,7 +41,11 @@ test.each(TABLES)("exactly one contender takes over from a dead owner (%s)", asy
     const answers = await Promise.all(contenders.map((contender) => contender.ask("acquire", dir)));
     const winner = contenders[answers.findIndex((answer) => answer.lock)];
     const owner = await winner.ask("identity");
-    expect(answers).toEqual(contenders.map((contender) => (contender === winner ? { lock: { previous } } : { owner })));
+    expect(answers).toEqual(
+      contenders.map((contender) =>
+        contender === winner ? { lock: { previous, baton: expect.any(String) } } : { owner },
+      ),
+    );
     await winner.kill();
     previous = owner;
     contenders = contenders.filter((contender) => contender !== winner);

@@ -66,7 +66,13 @@ test("arguments, variables and input arrive unchanged", async () => {
 });
 
 const awkward = { ...env, "a.b-c": "1 2", OPTIND: "x", UID: "7", IFS: "x", EMPTY: "", OLDPWD: "/old" };
-const variables = (text) => Object.fromEntries(Array.from(text.matchAll(/^(.*?)=(.*)$/gm), (row) => row.slice(1)));
+/** Without those that bash adds, where it is the launcher. */
+const variables = (text) =>
+  Object.fromEntries(
+    Array.from(text.matchAll(/^(.*?)=(.*)$/gm), (row) => row.slice(1)).filter(
+      ([name]) => !["SHLVL", "_"].includes(name),
+    ),
+  );
 
 test("the environment is the given one and a mark, and PWD is right", async () => {
   const place = join(cwd, "-it's = here");

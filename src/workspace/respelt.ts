@@ -1,0 +1,37 @@
+// Where the file system ignores case, git takes README.md for the Readme.md of its index, and sees no rename.
+
+import { fields } from "../git/command.ts";
+import { parentsOf } from "../git/files.ts";
+import { type Checkout, type RawPath, readable } from "./checkout.ts";
+
+export interface Respelt {
+  /** A file or folder as it is named on disk, and in the index. Only their last names differ. */
+  disk: RawPath;
+  index: RawPath;
+  /** The index's entries at or below it. */
+  entries: RawPath[];
+}
+
+/** The outermost paths that are spelt differently on disk. */
+export async function respelt(checkout: Checkout): Promise<Respelt[]> {
+  if (!checkout.ignoresCase) return [];
+  const others = await checkout.list(["-c", "core.ignorecase=false", "ls-files", "-z", "--others", "--directory"]);
+  if (others === "") return [];
+  // Folders that the index spells in two ways are one on disk, through no step's doing. So parents must be the same.
+  const fold = (path: RawPath): string => readable(path).replace(/[^/]+$/, (name) => name.toLowerCase());
+  const onDisk = new Map(
+    fields(others)
+      .map((listed) => listed.replace(/\/$/, ""))
+      .map((path) => [fold(path), path]),
+  );
+  const found = new Map<RawPath, Respelt>();
+  for (const entry of fields(await checkout.list(["ls-files", "-z"]))) {
+    for (const index of [...parentsOf(entry), entry]) {
+      const disk = onDisk.get(fold(index));
+      if (disk === undefined || disk === index) continue;
+      found.set(index, found.get(index) ?? { disk, index, entries: [] });
+      found.get(index)?.entries.push(entry);
+    }
+  }
+  return [...found.values()];
+}
