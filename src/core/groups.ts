@@ -6,55 +6,64 @@ import { groupBy } from "../model/group-by.ts";
 import type { Template } from "../model/workflow.ts";
 import { stepContext } from "./context.ts";
 import { unlessFaulty } from "./faults.ts";
-import { groupNames, hasFailed, subtree } from "./nodes.ts";
+import { groupNames, qualified } from "./group-index.ts";
 import type { Node } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
-export function groupOf(node: Node): string | undefined {
+function groupOf(node: Node): string | undefined {
   return node.progress.claim?.landWith;
 }
 
-/** A name means nothing outside its use of a workflow, or one that is included twice would wait for itself. */
 export function renderGroup(turn: Turn, node: Node, name: Template): string | undefined {
   const text = renderText(name, stepContext(turn, node));
-  return text ? [node.scope.node.id, text].filter(Boolean).join("/") : undefined;
+  return text ? qualified(node.scope.node, text) : undefined;
 }
 
-/** Each group's members, and the steps not yet opened that will give it more. */
-export function groupMembers(turn: Turn): Map<string, Set<Node>> {
-  const groups = new Map<string, Set<Node>>();
-  const join = (name: string | undefined, node: Node): void => {
-    if (name) groups.set(name, (groups.get(name) ?? new Set()).add(node));
-  };
-  for (const node of turn.state.grouped) {
-    if (!node.progress.claim) {
-      for (const name of groupNames(node.step)) {
-        const rendered = unlessFaulty(() => renderGroup(turn, node, name));
-        join(rendered, node);
-      }
-    } else if (node.step.landWith) {
-      for (const member of subtree(node)) if (!member.children) join(groupOf(member) ?? groupOf(node), member);
-    }
-  }
-  return groups;
-}
-
-export function isComplete(members: Set<Node> | undefined): boolean {
-  return [...(members ?? [])].every(({ phase }) => phase.name === "queued" || phase.name === "ended");
+/** What may land now: each queued step of no group, and each group that waits for no more members. */
+export function landableUnits(turn: Turn): Node[][] {
+  const { landable, unnamed } = turn.state.groups;
+  let awaited: Map<string, Node[]> | undefined;
+  return [...landable].flatMap((unit) => {
+    if ("phase" in unit) return [[unit]];
+    awaited ??= byRenderedName(turn, unnamed.underWay);
+    return awaited.has(unit.name) ? [] : [[...unit.queued]];
+  });
 }
 
 /** A queued step whose group can no longer land is blocked, with its work kept. */
 export function blockBrokenGroup(turn: Turn): EventBody | undefined {
-  const { state } = turn;
-  if (state.grouped.size === 0 || state.queue.size === 0) return undefined;
-  for (const [name, members] of groupMembers(turn)) {
-    const failed = [...members].find(hasFailed);
-    const node = failed && [...members].find((member) => state.queue.has(member) && groupOf(member) === name);
+  const { groups, queue } = turn.state;
+  if (queue.size === 0) return undefined;
+  const broken = [
+    ...Array.from(groups.broken, ({ name, failed }) => [name, failed] as const),
+    ...byRenderedName(turn, groups.unnamed.failed),
+  ];
+  for (const [name, [failed]] of broken) {
+    const [node] = groups.named.get(name)?.queued ?? [];
     if (!failed || !node) continue;
     const message = `it lands only together with "${failed.id}", which did not finish`;
     return { type: "step-ended", step: node.id, status: "blocked", failure: { kind: "dependency", message } };
   }
   return undefined;
+}
+
+/** For each group, the members that did not finish. */
+export function failedMembers(turn: Turn): Node[][] {
+  const { named, unnamed } = turn.state.groups;
+  const late = byRenderedName(turn, unnamed.failed);
+  const names = new Set([...named.keys(), ...late.keys()]);
+  return Array.from(names, (name) => [...(named.get(name)?.failed ?? []), ...(late.get(name) ?? [])]);
+}
+
+function byRenderedName(turn: Turn, unopened: Set<Node>): Map<string, Node[]> {
+  const groups = new Map<string, Node[]>();
+  for (const node of unopened) {
+    for (const template of groupNames(node.step)) {
+      const name = unlessFaulty(() => renderGroup(turn, node, template));
+      if (name && !groups.get(name)?.push(node)) groups.set(name, [node]);
+    }
+  }
+  return groups;
 }
 
 /** Steps in order, with the members of a group together. */

@@ -6,7 +6,7 @@ import type { Revision } from "../model/revision.ts";
 import { listSome } from "../model/text.ts";
 import { follow } from "./follow.ts";
 import { type Check, distinct, failureOf, judge, readyGates, withoutWaived } from "./gates.ts";
-import { blockBrokenGroup, groupMembers, groupOf, isComplete, unitsOf } from "./groups.ts";
+import { blockBrokenGroup, landableUnits, unitsOf } from "./groups.ts";
 import { mayFix } from "./retry.ts";
 import { artifactsAfter, landingOf, scopesOf } from "./settings.ts";
 import type { Batch, Node, State } from "./state.ts";
@@ -25,12 +25,10 @@ export function land(turn: Turn): Decision | undefined {
 }
 
 function nextBatch(turn: Turn): Node[] {
-  const { queue } = turn.state;
   const isNew = ({ phase }: Node): boolean => phase.name === "queued" && !phase.aside;
-  const followed = [...queue].find((node) => node.origin === "follow" && isNew(node));
-  if (followed) return [followed];
-  const groups = groupMembers(turn);
-  const units = unitsOf(queue).filter(([first]) => isComplete(groups.get(groupOf(first as Node) ?? "")));
+  const units = landableUnits(turn);
+  const followed = units.find((unit) => unit.some((node) => node.origin === "follow" && isNew(node)));
+  if (followed) return followed;
   const fresh = units.filter((unit) => unit.some(isNew));
   if (fresh.length === 0) return [];
   const batch: Node[] = [];
@@ -96,9 +94,9 @@ function landingCheck(turn: Turn, part: Node[], revision: Revision): Check {
 /** Members of a group that have no try left keep their work while the others mend theirs. */
 function convict(unit: Node[], red: Failure): EventBody {
   const failure = { ...red, message: `at landing, ${red.message}` };
-  const waiting = unit.some(mayFix) ? unit.filter((node) => !mayFix(node)) : [];
-  const steps = idsOf(unit.filter((node) => !waiting.includes(node)));
-  return { type: "evicted", steps, failure, requeued: idsOf(waiting) };
+  const evicted = new Set(unit.some(mayFix) ? unit.filter(mayFix) : unit);
+  const requeued = idsOf(unit.filter((node) => !evicted.has(node)));
+  return { type: "evicted", steps: idsOf([...evicted]), failure, requeued };
 }
 
 function afterConflict({ head }: State, units: Node[][], culprit: Node, paths: string[]): EventBody {

@@ -26,7 +26,6 @@ export function addChildren(state: State, parent: Node, children: Child[], origi
     parent.children?.set(key, node);
     parent.unfinished++;
     state.nodes.set(id, node);
-    if (groupNames(step).length > 0) state.grouped.add(node);
     return node;
   });
   link(state, parent);
@@ -95,7 +94,7 @@ export function removeNode(state: State, node: Node): void {
   for (const child of childrenOf(node)) removeNode(state, child);
   setPhase(state, node, { name: "ended", status: "cancelled" });
   state.nodes.delete(node.id);
-  state.grouped.delete(node);
+  state.groups.refile(node, true);
   if (node.inner) state.baselines.delete(node.inner);
   node.parent?.children?.delete(node.key);
 }
@@ -155,12 +154,6 @@ export function declaredChildren(step: NodeStep): Step[] {
   if (step.kind === "steps") return step.steps;
   return step.kind === "uses" ? step.workflow.steps : [];
 }
-
-/** The `landWith` names, as written, in a step and below it. An included workflow's are its own. */
-export const groupNames: (step: NodeStep) => string[] = memoize((step) => {
-  const below = step.kind === "uses" ? [] : declaredChildren(step).flatMap(groupNames);
-  return [...new Set([...(step.landWith ? [step.landWith] : []), ...below])];
-});
 
 /** The attempts that landed of a node and of everything that is or was below it. */
 export function landedBy({ history }: State, { id, parent }: Node): AttemptRecord[] {

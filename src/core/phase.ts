@@ -72,6 +72,7 @@ export function refresh(state: State, node: Node): void {
   toggle(state.unapprovedPlans, node, name === "expanded" && node.progress.unapproved === true);
   toggle(state.due, node, due);
   toggle(state.checking, node, !due && (name === "checking" || childrenEnded));
+  state.groups.refile(node, state.nodes.get(node.id) !== node);
 }
 
 export function compareRank(a: Node, b: Node): number {
@@ -103,18 +104,19 @@ function placeIn(lane: Node[], node: Node): number {
 
 function leaveQueue(state: State, node: Node): void {
   state.queue.delete(node);
-  leaveBatch(state, node);
+  leaveBatch(state, [node]);
 }
 
-export function leaveBatch(state: State, node: Node): void {
+export function leaveBatch(state: State, nodes: Node[]): void {
   const { batch } = state;
   if (!batch) return;
-  if (batch.parts[0]?.includes(node)) batch.candidate = undefined;
-  batch.parts = batch.parts.map((part) => part.filter((each) => each !== node)).filter((part) => part.length > 0);
+  const leaving = new Set(nodes);
+  if (batch.parts[0]?.some((node) => leaving.has(node))) batch.candidate = undefined;
+  batch.parts = batch.parts.map((part) => part.filter((node) => !leaving.has(node))).filter((part) => part.length > 0);
   if (batch.parts.length === 0) state.batch = undefined;
 }
 
-function toggle<T>(set: Set<T>, value: T, present: boolean): void {
+export function toggle<T>(set: Set<T>, value: T, present: boolean): void {
   if (present) set.add(value);
   else set.delete(value);
 }

@@ -8,7 +8,7 @@ import { listSome } from "../model/text.ts";
 import { checkApprovalRequest } from "./approval-requests.ts";
 import { checkRoom } from "./expansion.ts";
 import { followUpStep, repairRole } from "./follow-up.ts";
-import { groupMembers } from "./groups.ts";
+import { failedMembers } from "./groups.ts";
 import { blocksOthers, hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts";
 import type { Node, State } from "./state.ts";
 import type { Turn, World } from "./turn.ts";
@@ -132,8 +132,7 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
   }
   const targets = new Set(subtree(top).filter(hasFailed));
   const named = targets.size > 0;
-  for (const members of groupMembers(turn).values()) {
-    const failed = [...members].filter(hasFailed);
+  for (const failed of failedMembers(turn)) {
     if (failed.some((member) => targets.has(member))) for (const member of failed) targets.add(member);
   }
   // These waited in vain for a plan or for their group, which this retry may bring. If not, they are blocked again.

@@ -47,7 +47,7 @@ function firstToStart(turn: Turn, lane: Node[], taken: Taken | undefined): Node 
   // With no job running, only a look at every step's timer says when to wake.
   if (!taken || running.size === 0 || phase.name !== "ready" || !isTaken(phase.shared, taken)) return lane.find(may);
   // What the whole lane needs is held, so only a holder that waits to try again can start.
-  const own = [...holders].filter((holder) => holder.phase.name === "ready" && holder.phase.lane === phase.lane);
+  const own = [...holders.all()].filter((holder) => holder.phase.name === "ready" && holder.phase.lane === phase.lane);
   return own.sort(compareRank).find(may);
 }
 
@@ -111,7 +111,7 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
   const chain = lineage(node);
   const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
   if (locks.length === 0 && !own?.writes?.length) return false;
-  for (const holder of holders) {
+  for (const holder of holders.near({ locks, writes: own?.writes })) {
     if (chain.includes(holder)) continue;
     const { claim, conflicts: theirs } = holder.progress;
     const lock = claim?.locks?.find((each) => locks.includes(each));

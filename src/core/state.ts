@@ -8,6 +8,8 @@ import type { Revision, Work } from "../model/revision.ts";
 import type { Manifest, StepEnd, StepResult } from "../model/run.ts";
 import type { Team } from "../model/team.ts";
 import type { Budget, Step, StepOptions, Template, Workflow } from "../model/workflow.ts";
+import type { GroupIndex } from "./group-index.ts";
+import type { Holders } from "./holders.ts";
 
 /**
  * A run as its journal tells it. The reducer changes it in place, and keeps the sets below in step with each node's
@@ -38,10 +40,8 @@ export interface State {
   lanes: Map<string, Node[]>;
   /** How often each lock and glob has been asked for by a step that became ready. */
   demand: Map<string, number>;
-  /** Nodes that hold their paths and locks. */
-  holders: Set<Node>;
-  /** Nodes that may belong to a `landWith` group. */
-  grouped: Set<Node>;
+  holders: Holders;
+  groups: GroupIndex;
   unapprovedPlans: Set<Node>;
   /** Workflows whose baseline gates have not been judged. */
   baselines: Set<Scope>;

@@ -151,6 +151,8 @@ function checkIndexes(state) {
   matches("running", new Set([...state.running].flatMap((job) => job.nodes ?? [])), inPhase("running"));
   for (const name of ["due", "checking", "holders", "unapprovedPlans"])
     matches(name, state[name], (node) => state[name].has(node) && !isOver(node));
+  for (const [name, { queued }] of state.groups.named)
+    matches("a group", queued, (node) => state.queue.has(node) && node.progress.claim.landWith === name);
   for (const node of state.batch?.parts.flat() ?? []) assert(state.queue.has(node), "a batch holds an unqueued step");
   for (const node of nodes) {
     assert(node.unmet === node.dependencies.filter((each) => !isOver(each)).length, "unmet is out of step");

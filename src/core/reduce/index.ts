@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import type { Event, EventOf, RunEvent } from "../../model/events.ts";
 import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
+import { GroupIndex } from "../group-index.ts";
+import { Holders } from "../holders.ts";
 import { makeNode, nodeOf } from "../nodes.ts";
 import { doubtFiles } from "../phase.ts";
 import type { Scope, State } from "../state.ts";
@@ -48,8 +50,8 @@ export function initialState(manifest: Manifest, digest: string): State {
     asking: new Set(),
     lanes: new Map(),
     demand: new Map(),
-    holders: new Set(),
-    grouped: new Set(),
+    holders: new Holders(),
+    groups: new GroupIndex(),
     unapprovedPlans: new Set(),
     baselines: new Set(),
     jobs: [],

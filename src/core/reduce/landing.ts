@@ -33,6 +33,7 @@ export const landingReducers: Reducers<LandingEvent> = {
     batch.dissolved = true;
   },
   landed(state, { steps, revisions }) {
+    leaveBatch(state, nodesOf(state, steps));
     for (const [index, node] of nodesOf(state, steps).entries()) {
       state.head = revisions[index] as Revision;
       state.landed.push({ step: node.id, revision: state.head });
@@ -45,12 +46,12 @@ export const landingReducers: Reducers<LandingEvent> = {
   },
   evicted(state, { steps, failure, requeued = [] }) {
     if (state.batch && failure.kind === "gate") state.batch.evictions += steps.length;
+    leaveBatch(state, nodesOf(state, [...steps, ...requeued]));
     for (const node of nodesOf(state, steps)) refuse(state, node, failure, true);
-    for (const node of nodesOf(state, requeued)) leaveBatch(state, node);
   },
   "set-aside"(state, { steps, failure }) {
+    leaveBatch(state, nodesOf(state, steps));
     for (const node of nodesOf(state, steps)) {
-      leaveBatch(state, node);
       state.holders.delete(node);
       setPhase(state, node, { name: "queued", aside: failure });
     }
