@@ -14,9 +14,9 @@ export function text(value: Json | undefined): string {
   return typeof value === "string" ? value : "";
 }
 
-/** The sum of those values that are amounts. A negative one would refill a budget. */
+/** The sum of those values that are amounts. A negative one would refill a budget, and huge ones add up to no number. */
 export function amount(...values: (Json | undefined)[]): number {
-  return values.reduce<number>((sum, n) => (typeof n === "number" && n > 0 && Number.isFinite(n) ? sum + n : sum), 0);
+  return values.reduce<number>((sum, n) => (typeof n === "number" && n > 0 && n < 2 ** 53 ? sum + n : sum), 0);
 }
 
 /** Message content, which is a string or a list of blocks. */

@@ -7,8 +7,12 @@ export const INTERRUPTED: Failure = { kind: "interrupted", message: "the agent w
 
 export const CUT_OFF: Failure = { kind: "bad-output", message: "the reply was cut off at the model's output limit" };
 
+/** No limit lasts this long, so a later reset is a misreading, and may not even be a date. */
+const MAX_RESET_MS = 366 * 86_400_000;
+
 export function failed(failure: Failure, usage: Usage): AgentOutcome {
-  return { ok: false, failure, usage };
+  const { retryAt = 0, ...undated } = failure;
+  return { ok: false, failure: retryAt < Date.now() + MAX_RESET_MS ? failure : undated, usage };
 }
 
 export function outOfTime(kind: "timeout" | "idle", call: AgentCall): Failure {

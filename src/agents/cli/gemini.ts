@@ -97,7 +97,7 @@ function reader(transcript: Transcript, { cwd }: AgentCall, env: Record<string, 
       pending.delete(text(event.tool_id));
       const error = object(event.error);
       transcript.toolAnswered(text(error.message) || text(event.output));
-      if (/policy|not_registered|not.in.workspace/.test(`${error.type} ${error.message}`))
+      if (/policy|not_registered|not.in.workspace/.test(`${text(error.type)} ${text(error.message)}`))
         transcript.denied(text(use.tool_name), use.parameters);
     } else if (event.type === "error") {
       lastError = text(event.message);
