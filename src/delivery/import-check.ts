@@ -7,6 +7,7 @@ import { runPaths } from "../journal/store.ts";
 import { isObject } from "../model/json.ts";
 import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT } from "../model/run.ts";
+import { REPORT_FORMATS, renderReport } from "../report/index.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-file.ts";
 
@@ -39,7 +40,7 @@ const manifestSchema = z.object({
 });
 
 /** `store` holds the record as a store of runs would. Throws what is wrong with it. */
-export function checkedRecord(store: string, { run: id, git, files }: Contents): StoredRun {
+export async function checkedRecord(store: string, { run: id, git, files }: Contents): Promise<StoredRun> {
   const paths = runPaths(store, id);
   const written: unknown = JSON.parse(readFileSync(paths.manifest, "utf8"));
   refuseNewerFormat(written);
@@ -66,8 +67,16 @@ export function checkedRecord(store: string, { run: id, git, files }: Contents):
     if (spill && digests.get(spill) !== spillDigest) throw new Error(`${spill} is not the output that its step gave`);
   }
   const run = new StoredRun({ store }, id);
-  JSON.stringify(run.view());
+  await showEveryPart(run, store).catch((cause: unknown) => {
+    throw new Error("its records lack fields, or do not fit together", { cause });
+  });
   return run;
+}
+
+/** The fields that are only ever shown are checked by showing them, which needs no second description of each record. */
+async function showEveryPart(run: StoredRun, store: string): Promise<void> {
+  const site = { store, cwd: store, home: store, env: {}, repo: undefined };
+  for (const format of REPORT_FORMATS) await renderReport(site, run, format);
 }
 
 type Rules = Map<string, (text: string) => boolean>;

@@ -31,7 +31,7 @@ export async function importRun(site: Site, path: string): Promise<Imported> {
       mkdirSync(inbox, { recursive: true, mode: 0o700 });
       for (const name of ["run.json", "journal.jsonl", ...jobFiles(contents)])
         move(join(unpacked, name), join(folder, name));
-      const incoming = checkedRecord(staging, contents);
+      const incoming = await checkedRecord(staging, contents);
       writeFileSync(imported, `${incoming.events.length}`);
       return install(site, incoming, contents, unpacked);
     });
