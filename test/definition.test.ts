@@ -7,6 +7,7 @@ import { parseDuration, writeDuration } from "../src/definition/duration.ts";
 import { FAILURE_KINDS } from "../src/model/failure.ts";
 import { listWorkflows, loadAddedSteps, loadWorkflow } from "../src/runtime/load.ts";
 import { EVERY_KEY } from "./support/every-key.ts";
+import { seeded } from "./support/fuzz.ts";
 import { project, ROOT } from "./support/project.ts";
 
 function load(files, name = "w.yaml") {
@@ -134,7 +135,7 @@ test("whatever is wrong with a workflow, loading ends in diagnostics and not in 
       const { workflow, diagnostics } = loadWorkflow("damaged", { cwd: dir });
       return workflow !== undefined || diagnostics.length > 0;
     }),
-    { seed: 1, numRuns: 100 },
+    seeded(1, 100),
   );
 });
 

@@ -11,6 +11,7 @@ import {
   renderText,
   renderValue,
 } from "../src/definition/expression/index.ts";
+import { seeded } from "./support/fuzz.ts";
 
 const done = (output, more = {}) => ({ status: "done", output, summary: "ok", file: "/runs/out", ...more });
 const steps = {
@@ -123,7 +124,7 @@ test("escaped text renders back to itself", () => {
   const property = fc.property(pieces("$", "{", "}", "${{", "$${{", "}}", "'", "$&", " env.HOME "), (text) => {
     expect(evaluate(escapeTemplate(text), context)).toBe(text);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, seeded(1, 1000));
 });
 
 test("any expression gives a value or an ExpressionError", () => {
@@ -156,5 +157,5 @@ test("any expression gives a value or an ExpressionError", () => {
     }
     return faults.every(({ message }) => message.includes("at a time"));
   });
-  fc.assert(property, { seed: 2, numRuns: 2000 });
+  fc.assert(property, seeded(2, 2000));
 });

@@ -3,6 +3,7 @@ import picomatch from "picomatch";
 import { expect, test } from "vitest";
 import { globFault, globsOverlap, globsWithin, matcher, namesLiterally } from "../src/plan/glob.ts";
 import { overlapPolicy, overlappingPairs } from "../src/plan/overlap.ts";
+import { seeded } from "./support/fuzz.ts";
 
 test.each([
   ["src", ["src", "src/a/.b"], ["src2", "x/src"]],
@@ -76,7 +77,7 @@ test("only a glob that spells a path out names it literally", () => {
   expect(namesLiterally(["test", "test/*"], "test/a.js")).toBe(false);
 });
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 1500);
+const RUNS = 1500;
 const joined = (part, maxLength, separator) =>
   fc.array(part, { minLength: 1, maxLength }).map((parts) => parts.join(separator));
 const atom = fc.constantFrom(
@@ -113,7 +114,7 @@ test("overlap never misses a path that both globs match", () => {
     const [first, second] = [a, b].map((text) => picomatch(text, { dot: true }));
     expect(PATHS.filter((path) => first(path) && second(path))).toEqual([]);
   });
-  fc.assert(property, { seed: 6, numRuns: RUNS });
+  fc.assert(property, seeded(6, RUNS));
 });
 
 test("a glob within another matches nothing outside it", () => {
@@ -123,13 +124,13 @@ test("a glob within another matches nothing outside it", () => {
     const allowed = matcher([outer]);
     expect(PATHS.filter(matcher([inner])).filter((path) => !allowed(path))).toEqual([]);
   });
-  fc.assert(property, { seed: 7, numRuns: RUNS });
+  fc.assert(property, seeded(7, RUNS));
 });
 
 test("any text matches itself and overlaps itself", () => {
   const name = joined(fc.constantFrom(...'ab*?[]{}()!@+|,\\"^$-:\né', "..", "[:alpha:]"), 8, "");
   const property = fc.property(joined(name, 3, "/"), (text) => matcher([text])(text) && globsOverlap([text], [text]));
-  fc.assert(property, { seed: 8, numRuns: RUNS });
+  fc.assert(property, seeded(8, RUNS));
 });
 
 test("the index finds the same pairs as comparing them all", () => {
@@ -140,7 +141,7 @@ test("the index finds the same pairs as comparing them all", () => {
     );
     expect([...overlappingPairs(steps)].map(([a, b]) => `${a.id} ${b.id}`).sort()).toEqual(all);
   });
-  fc.assert(property, { seed: 9, numRuns: 150 });
+  fc.assert(property, seeded(9, 150));
 });
 
 test("steps in separate folders are never compared", () => {

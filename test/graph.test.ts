@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { childKeys } from "../src/plan/children.ts";
 import { groupSize, takeGroup } from "../src/plan/coalesce.ts";
 import { criticalPath, findCycles, reachability, remainingPaths, waves } from "../src/plan/graph.ts";
+import { seeded } from "./support/fuzz.ts";
 
 const graph = (edges) => Object.entries(edges).map(([id, needs]) => ({ id, dependsOn: [...needs] }));
 
@@ -37,7 +38,7 @@ test("reach and cycles agree with a plain search", () => {
     }
     expect(findCycles(steps).length > 0).toBe(ids.some((id) => reaches(id, id)));
   });
-  fc.assert(property, { seed: 10, numRuns: 400 });
+  fc.assert(property, seeded(10, 400));
 });
 
 test("a chain of 50,000 steps overflows nothing", () => {

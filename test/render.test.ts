@@ -6,6 +6,7 @@ import { renderText } from "../src/definition/expression/index.ts";
 import { writeWorkflow } from "../src/definition/write-workflow.ts";
 import { loadWorkflow } from "../src/runtime/load.ts";
 import { EVERY_KEY } from "./support/every-key.ts";
+import { seeded } from "./support/fuzz.ts";
 import { project } from "./support/project.ts";
 
 test("a workflow that is written out loads as the same workflow, from another folder", () => {
@@ -58,7 +59,7 @@ test("any value survives, in prose and as a default", () => {
       const context = { inputs: { v }, env: { E: "e" } };
       expect(renderText(again.workflow.steps[0].prompt, context)).toBe(renderText(prompt, context));
     }),
-    { seed: 1, numRuns: 150 },
+    seeded(1, 150),
   );
 });
 

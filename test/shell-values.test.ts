@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ExpressionError, renderShell, shellFaults } from "../src/definition/expression/index.ts";
+import { seeded } from "./support/fuzz.ts";
 import { scratch } from "./support/project.ts";
 
 const SHELLS = ["/bin/sh", "/bin/bash"].filter(existsSync);
@@ -52,7 +53,7 @@ test("a value arrives byte for byte wherever it stands, and nothing runs", () =>
       expect(sh(shell, render(template, value).script, cwd).stdout).toBe(printed.replaceAll("§", () => value));
     }
   });
-  fc.assert(property, { seed: 3, numRuns: 40, examples: [[""], [nasty.join("")]] });
+  fc.assert(property, { ...seeded(3, 40), examples: [[""], [nasty.join("")]] });
   expect(readdirSync(cwd)).toEqual([]);
 });
 
@@ -170,7 +171,7 @@ test("the scanner places or refuses every value in any text", () => {
       return faults.length === 0;
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 3000 });
+  fc.assert(property, seeded(4, 3000));
 });
 
 test("in any command that lint accepts, a hostile value behaves as a plain word does", () => {
@@ -195,6 +196,6 @@ test("in any command that lint accepts, a hostile value behaves as a plain word 
     const printed = sh("/bin/sh", render(command, value).script, cwd).stdout;
     expect(printed.replace(/><| /g, "")).toBe(plain.stdout.replaceAll("WORD", () => value).replace(/><| /g, ""));
   });
-  fc.assert(property, { seed: 5, numRuns: Number(process.env.FUZZ_RUNS ?? 80) });
+  fc.assert(property, seeded(5, 80));
   expect(readdirSync(cwd)).toEqual([]);
 });

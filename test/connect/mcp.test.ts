@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { bounded, MAX_RESULT } from "../../src/mcp/bounded.ts";
 import { flow } from "../engine/flow.ts";
+import { seeded } from "../support/fuzz.ts";
 import { CREW } from "../support/project.ts";
 import { isAlive, rig } from "../support/rig.ts";
 
@@ -119,6 +120,6 @@ test("any result is cut to fit, and says when it was", () => {
       expect(result.status).toBe("failed");
       expect(result.truncated ?? false).toBe(JSON.stringify(value).length > MAX_RESULT);
     }),
-    { seed: 1, numRuns: 30 },
+    seeded(1, 30),
   );
 });

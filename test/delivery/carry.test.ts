@@ -12,6 +12,7 @@ import { UserError } from "../../src/model/errors.ts";
 import { openSite } from "../../src/runtime/site.ts";
 import { submit } from "../../src/runtime/submit.ts";
 import { flow, reader, writes } from "../engine/flow.ts";
+import { seeded } from "../support/fuzz.ts";
 import { clone, everything } from "./support.ts";
 
 const TOKEN = "s3cr3t-value-of-the-token";
@@ -267,7 +268,7 @@ test("damage anywhere is refused cleanly or does no harm", async () => {
       const stored = ["run.json", "journal.jsonl"].map((name) => readFileSync(join(site.store, "runs", id, name)));
       expect(Buffer.concat(stored).equals(honest)).toBe(true);
     }),
-    { seed: 6, numRuns: Number(process.env.FUZZ_RUNS ?? 120) },
+    seeded(6, 120),
   );
   expect(refused).toBeGreaterThan(60);
 });

@@ -1,22 +1,22 @@
-// Random workflows under random failures, requests and kills. FUZZ_RUNS and FUZZ_SEED choose other seeds.
+// Random workflows under random failures, requests and kills.
 import assert from "node:assert/strict";
 import { expect, test } from "vitest";
 import { initialState, reduce } from "../../src/core/reduce/index.ts";
 import { reusableOf } from "../../src/core/reuse.ts";
 import { UserError } from "../../src/model/errors.ts";
 import { viewOf } from "../../src/views/run.ts";
+import { seeds } from "../support/fuzz.ts";
 import { dice, randomTasks, randomWorkflow } from "./random-workflow.ts";
 import { simulate, stepsIn } from "./simulate.ts";
 
-const FIRST = Number(process.env.FUZZ_SEED ?? 0);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
+const SEEDS = seeds(150);
 const MISHAPS = ["crash", "scope", "bad-output", "no-change", "conflict", "setup"];
 const TROUBLES = ["auth", "overload", "rate-limit", "quota", "budget"];
 
 test("whatever happens, a run ends, replays alike, keeps its indexes, and is green only if it was checked", () => {
   const faults = new Map();
   const endings = new Set();
-  for (let seed = FIRST; seed < FIRST + RUNS; seed++) {
+  for (const seed of SEEDS) {
     try {
       const die = dice(seed);
       const definition = randomWorkflow(die);
@@ -29,7 +29,8 @@ test("whatever happens, a run ends, replays alike, keeps its indexes, and is gre
     }
   }
   expect([...faults.values()]).toEqual([]);
-  if (RUNS >= 150) expect([...endings].sort()).toEqual(["cancelled", "failed", "succeeded", "unmet", "waiting"]);
+  if (SEEDS.length >= 150)
+    expect([...endings].sort()).toEqual(["cancelled", "failed", "succeeded", "unmet", "waiting"]);
 }, 3_600_000);
 
 /** Drives one run through a stormy spell, and then as a patient person would, with nothing going wrong any more. */

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { seeded } from "../support/fuzz.ts";
 import { picker, simulate, stepsIn } from "./simulate.ts";
 
 const writers = (count, more = () => ({})) =>
@@ -57,7 +58,7 @@ test("every tip passed, and every innocent step outside an evicted group lands",
     }
     expect(count(run, "attempt-started")).toBe(members.length);
   });
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  fc.assert(property, seeded(3, 300));
 });
 
 /** Attempts end before any gate does, as when a suite takes seconds. */

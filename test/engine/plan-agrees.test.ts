@@ -1,11 +1,11 @@
 // `crew plan` against the real scheduler, on random nested workflows.
 import { expect, test } from "vitest";
 import { planView } from "../../src/views/plan.ts";
+import { seeds } from "../support/fuzz.ts";
 import { dice } from "./random-workflow.ts";
 import { simulate } from "./simulate.ts";
 
-const FIRST = Number(process.env.FUZZ_SEED ?? 0);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 60);
+const SEEDS = seeds(60);
 const team = { roles: { writer: { access: "write" }, reader: {} } };
 
 /** No step waits for another, so all are ready at once, as a plan's groups suppose. */
@@ -51,7 +51,7 @@ function randomFlow(die, depth, withWriters) {
 }
 
 function* plansAndRuns(withWriters) {
-  for (let seed = FIRST; seed < FIRST + RUNS; seed++) {
+  for (const seed of SEEDS) {
     const run = simulate(randomFlow(dice(seed), 0, withWriters), { concurrency: 1 });
     yield { seed: `seed ${seed}`, run, plan: planView(run.state.manifest.workflow, {}, { concurrency: 1 }) };
   }
@@ -75,5 +75,5 @@ test("a plan's groups are those that the run forms", () => {
     expect(plan.groups.toSorted(), seed).toEqual(formed.map(({ steps }) => steps).sort());
     groups += formed.length;
   }
-  expect(groups).toBeGreaterThan(RUNS / 2);
+  expect(groups).toBeGreaterThan(SEEDS.length / 2);
 });

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { seeded } from "../support/fuzz.ts";
 import { picker, simulate, stepsIn } from "./simulate.ts";
 
 // Each glob with the areas that it covers, so that the test does not lean on the overlap code.
@@ -92,7 +93,7 @@ test.for([
     }
     expect(view.status).toBe(steps.every(({ id }) => satisfied(id)) ? "succeeded" : "failed");
   });
-  fc.assert(property, { seed: 1, numRuns });
+  fc.assert(property, seeded(1, numRuns));
 });
 
 test("a retry finishes whatever failed, and repeats nothing that was done", () => {
@@ -116,7 +117,7 @@ test("a retry finishes whatever failed, and repeats nothing that was done", () =
     for (const { id, attempts } of run.view.steps.slice(1, -1))
       expect(attempts).toBe(byId[id.slice("outer/".length)].failures + 1);
   });
-  fc.assert(property, { seed: 2, numRuns: 100 });
+  fc.assert(property, seeded(2, 100));
 });
 
 const startOrder = ({ events }) =>

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { excerptOfLog } from "../../src/gates/excerpt.ts";
 import { scratchFolders } from "../process/support.ts";
+import { seeded } from "../support/fuzz.ts";
 
 const file = join(scratchFolders()(), "gate.log");
 const filler = "copying an asset\n".repeat(20_000);
@@ -52,6 +53,6 @@ test("never exceeds its size", async () => {
     fc.asyncProperty(fc.array(line, { size: "large" }), fc.integer({ min: 20, max: 900 }), async (lines, max) => {
       expect(Buffer.byteLength(await excerptOf(lines.join("\n"), max))).toBeLessThanOrEqual(max);
     }),
-    { seed: 1, numRuns: 60 },
+    seeded(1, 60),
   );
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readBlob } from "../../src/git/commits.ts";
+import { seeded } from "../support/fuzz.ts";
 import { LIST, rig } from "./rig.ts";
 
 const FILES = { "a.txt": "one\n", "src/b.txt": "two\n", ".gitignore": "*.log\n" };
@@ -98,7 +99,7 @@ test("any run of edits, landed or abandoned, is snapshotted as git itself would,
   const leftovers = "find . -path ./.git -prune -o '(' -name '*.log' -o -type d -empty ')' -print";
   let revision = await head();
   const runs = fc.tuple(fc.array(operation, { minLength: 1, maxLength: 4 }), fc.boolean());
-  for (const [operations, lands] of fc.sample(runs, { seed: 7, numRuns: Number(process.env.CREW_TEST_RUNS ?? 25) })) {
+  for (const [operations, lands] of fc.sample(runs, seeded(7, 25))) {
     const result = await step([leftovers, oracle, clear, ...operations, oracle].join("\n"), { revision });
     expect(result.out, operations.join("\n")).toBe(`${revision.tree}\n${result.tree}`);
     if (lands) revision = await result.commit();

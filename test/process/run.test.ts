@@ -8,6 +8,7 @@ import { capture } from "../../src/process/capture.ts";
 import { requestFor } from "../../src/process/request.ts";
 import { describeEnd, runProcess } from "../../src/process/run.ts";
 import { which } from "../../src/process/which.ts";
+import { seeded } from "../support/fuzz.ts";
 import { alive, env, scratchFolders } from "./support.ts";
 
 const folder = scratchFolders();
@@ -61,7 +62,7 @@ test("arguments, variables and input arrive unchanged", async () => {
       expect(echoed.stdout).toEqual(Buffer.concat([Buffer.from(argument), stdin]));
       expect((await run(["printenv", "A"], { env: { ...env, A } })).stdout).toBe(`${A}\n`);
     }),
-    { seed: 1, numRuns: 100 },
+    seeded(1, 100),
   );
 });
 

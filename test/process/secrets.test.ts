@@ -6,6 +6,7 @@ import { writeAtomically } from "../../src/process/files.ts";
 import { openLog } from "../../src/process/log.ts";
 import { isCredential, withoutCredentials } from "../../src/secrets/credentials.ts";
 import { findSecrets } from "../../src/secrets/secrets.ts";
+import { seeded } from "../support/fuzz.ts";
 import { scratchFolders } from "./support.ts";
 
 const folder = scratchFolders();
@@ -76,7 +77,7 @@ test("a stream gives what mask gives, however it is cut", () => {
       expect(String(Buffer.concat(chunks))).toBe(found.mask(whole));
       expect(found.mask(whole)).not.toContain(A);
     }),
-    { seed: 1, numRuns: 500 },
+    seeded(1, 500),
   );
 });
 
@@ -97,7 +98,7 @@ test("sealed JSON is valid, holds no secret, and unseals to what it was", () => 
       expect(JSON.stringify(JSON.parse(sealed))).not.toMatch(/spaces|line-of-it|4711/);
       expect(found.unseal(sealed)).toBe(json);
     }),
-    { seed: 1, numRuns: 300 },
+    seeded(1, 300),
   );
 });
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readReplies, replyInstructions } from "../../src/agents/reply.ts";
 import { schemaProblem } from "../../src/agents/validate.ts";
+import { seeded } from "../support/fuzz.ts";
 import { task } from "./call.ts";
 
 const schema = { type: "object", required: ["n"], properties: { n: { type: "number" } }, additionalProperties: false };
@@ -88,7 +89,7 @@ test("any output survives any text before it", async () => {
       expect(JSON.stringify(reply.output)).toBe(JSON.stringify(output));
       expect(["done", "invalid"]).toContain((await read(before)).status);
     }),
-    { seed: 8, numRuns: 500 },
+    seeded(8, 500),
   );
 });
 

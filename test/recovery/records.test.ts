@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decodeRecords, encodeRecord, JournalDamage } from "../../src/journal/records.ts";
+import { seeded } from "../support/fuzz.ts";
 
 const journals = fc.array(fc.string({ unit: "grapheme" }), { minLength: 2, maxLength: 8 }).map((messages) => {
   const events = messages.map((message, at) => ({ type: "notice", message, at }));
@@ -16,7 +17,7 @@ test("a journal cut at any byte gives exactly its whole records", () => {
     const whole = cut.filter((byte) => byte === 10).length;
     expect(decodeRecords(cut)).toEqual({ events: events.slice(0, whole), length: cut.lastIndexOf(10) + 1 });
   });
-  fc.assert(property, { seed: 4, numRuns: 300 });
+  fc.assert(property, seeded(4, 300));
 });
 
 test("a changed byte before the last record is always noticed", () => {
@@ -25,5 +26,5 @@ test("a changed byte before the last record is always noticed", () => {
     damaged[at % (bytes.lastIndexOf(10, -2) + 1)] ^= flip;
     expect(() => decodeRecords(damaged)).toThrow(JournalDamage);
   });
-  fc.assert(property, { seed: 5, numRuns: 500 });
+  fc.assert(property, seeded(5, 500));
 });

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { effectivenessOf } from "../../src/views/effectiveness.ts";
 import { flow, QUICK, reader, TEAM, writer, writes } from "../engine/flow.ts";
 import { picker, simulate } from "../engine/simulate.ts";
+import { seeded } from "../support/fuzz.ts";
 
 const MINUTE = 60_000;
 const job = (id, more = {}) => ({ id, run: "true", ...more });
@@ -135,7 +136,7 @@ test("in any run the critical path fits in the time, and every recovery has come
       expect(firstPass).toEqual({ passed: clean.length, of: run.view.steps.filter(({ attempts }) => attempts).length });
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 60 });
+  fc.assert(property, seeded(7, 60));
 });
 
 test("money is followed to steps, roles, agents and judges, and a weak first rung is named", async () => {

@@ -7,6 +7,7 @@ import { expect, test } from "vitest";
 import { oneLine } from "../../src/model/text.ts";
 import { markdownOf } from "../../src/report/markdown.ts";
 import { flow, reader, writer, writes } from "../engine/flow.ts";
+import { seeded } from "../support/fuzz.ts";
 
 const FORMATS = ["text", "markdown", "json", "junit", "html"];
 const NASTY =
@@ -148,7 +149,7 @@ test("no text changes the structure of Markdown, or what it reads as", () => {
     const escaped = oneLine(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
     expect(html.replaceAll("\u200b", "")).toContain(`<td>${escaped}</td>`);
   });
-  fc.assert(property, { seed: 3, numRuns: 1000 });
+  fc.assert(property, seeded(3, 1000));
 });
 
 test("Markdown that must fit drops detail before the verdict", () => {
