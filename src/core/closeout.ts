@@ -81,7 +81,7 @@ export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; fai
   };
 }
 
-/** Those that `closeout.gates` lists, or else every command gate that steps or landing name. */
+/** Those that `closeout.gates` lists, or else every command gate that is a baseline or that steps or landing name. */
 export function closeoutGates(turn: Turn, scope: Scope, revision: Revision): ReadyGate[] {
   const { closeout, landing, gates } = scope.workflow;
   if (closeout.gates) return readyGates(turn, scope, [...closeout.gates, ...scope.waived], revision);
@@ -95,7 +95,9 @@ export function closeoutGates(turn: Turn, scope: Scope, revision: Revision): Rea
     const included = closeoutGates(turn, node.inner, revision);
     return [...own, ...included.filter(({ does }) => does.kind === "command")];
   };
-  const own = readyGates(turn, scope, [...commands(landing.gates), ...scope.waived], revision);
+  // What had to hold before the work must still hold after it.
+  const baselines = Object.keys(gates).filter((name) => gates[name]?.baseline);
+  const own = readyGates(turn, scope, [...commands([...landing.gates, ...baselines]), ...scope.waived], revision);
   return distinct([...own, ...childrenOf(scope.node).flatMap(namedBy)]);
 }
 

@@ -67,3 +67,12 @@ test("what set-up printed is left out of a red gate's excerpt and a command's fa
   expect(result.steps.b.failure.detail).toBe("it broke\n");
   expect((await repo.start(["logs", "check"]).done).stdout).toMatch(/42 packages\nthe telling line/);
 });
+
+test("a run that breaks a gate named only as a baseline is not green", async () => {
+  const repo = flow({
+    gates: { clean: { run: "test ! -e mess", baseline: true } },
+    steps: [{ id: "mess", run: "touch mess", writes: "mess" }],
+  });
+  const { code, doc } = await repo.run();
+  expect([code, doc.goal.verdict]).toEqual([4, "not-achieved"]);
+});

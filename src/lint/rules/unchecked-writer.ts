@@ -7,10 +7,9 @@ import type { Subject } from "../subject.ts";
 export function* uncheckedWriter({ unit, workflow, team, setting, gateUses }: Subject): Iterable<Diagnostic> {
   // An included workflow's writers are judged through the step that includes it.
   if (workflow !== setting.root || checksEverything(workflow)) return;
-  const closesWithStepGates =
-    workflow.closeout.gates === undefined &&
-    gateUses.some(({ name, scope }) => scope.step && workflow.gates[name]?.kind === "command");
-  if (closesWithStepGates) return;
+  const closesWithCommandGates =
+    workflow.closeout.gates === undefined && gateUses.some(({ name }) => workflow.gates[name]?.kind === "command");
+  if (closesWithCommandGates) return;
   for (const { step, place } of unit.steps) {
     if (!isUnchecked(step, team, undefined)) continue;
     const hint = 'name a gate in its "gates", in landing.gates or in closeout.gates';
