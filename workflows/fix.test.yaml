@@ -72,6 +72,13 @@ cases:
     script: { steps: { bug/fix: { write: { src/add.sh: "echo $(($1 + $2))", test/zero.sh: "test $(sh src/add.sh 1 1) = 2" } } } }
     expect: { verdict: achieved }
 
+  - name: lets a repair add a test after it
+    script:
+      steps:
+        review: [{ output: { pass: false, findings: Test zero too. } }, { output: { pass: true } }]
+        repair-*: { append: { "test/sum [1].sh": "test $(sh src/add.sh 0 0) = 0\n" } }
+    expect: { verdict: achieved, steps: { repair-1: done, repair-2: null } }
+
   - name: is not achieved when a repair takes the test away
     script:
       steps:

@@ -19,8 +19,10 @@ protect: [.github/**]
 # The test is the output of `reproduce`, and reaches the branch only after the fix. So no red commit lands, and
 # no later agent can bend the test: each gate that needs it adds it, word for word, to the commit that it judges.
 x-scripts: &scripts
-  ENDS_WITH_TEST: |
-    case $(echo; tr -d '\r' < "./$TEST_FILE") in *"$(printf '\n%s' "$TEST_CODE" | tr -d '\r')") exit 0 ;; esac
+  # What may follow the test in its file. Until crew has added it, a copy with text after it could be in a comment.
+  AFTER_TEST: ""
+  HAS_TEST: |
+    case $(echo; tr -d '\r' < "./$TEST_FILE") in *"$(printf '\n%s' "$TEST_CODE" | tr -d '\r')"$AFTER_TEST) exit 0 ;; esac
     exit 1
   ADD_TEST: |
     case /$TEST_FILE/ in
@@ -28,7 +30,7 @@ x-scripts: &scripts
     esac
     if git check-ignore -q "./$TEST_FILE"; then echo "git ignores $TEST_FILE, so it could not be committed."; exit 1; fi
     if [ -f "./$TEST_FILE" ]; then
-      sh -c "$ENDS_WITH_TEST" && exit 0
+      sh -c "$HAS_TEST" && exit 0
       echo >> "./$TEST_FILE"
     fi
     mkdir -p "$(dirname "./$TEST_FILE")" && printf %s "$TEST_CODE" >> "./$TEST_FILE" || exit 1
@@ -41,6 +43,7 @@ x-proposed: &proposed
   TEST_FAILURE: ${{ steps.reproduce.output.failure }}
 x-accepted: &accepted
   <<: *scripts
+  AFTER_TEST: "*"
   TEST_FILE: ${{ steps.bug.output.test.file }}
   TEST_CODE: ${{ steps.bug.output.test.code }}
   TEST_FAILURE: ${{ steps.bug.output.test.failure }}
@@ -86,8 +89,8 @@ gates:
       RUN: ${{ run.id }}
       TESTS: test/** tests/** *.tests/** __tests__/** spec/** e2e/** t/** test.* tests.* *[._-]test.* *[._-]spec.* test_*.py conftest.py
     run: |
-      if ! sh -c "$ENDS_WITH_TEST"; then
-        printf 'error: %s must end with the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
+      if ! sh -c "$HAS_TEST"; then
+        printf 'error: %s must hold the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
         exit 1
       fi
       set -f
@@ -176,7 +179,7 @@ steps:
 
   - id: add-test
     dependsOn: [bug]
-    env: *accepted
+    env: { <<: *accepted, AFTER_TEST: "" }
     run: sh -c "$ADD_TEST"
     writes: ["${{ steps.bug.output.test.file }}"]
     message: Add a regression test to ${{ steps.bug.output.test.file }}
