@@ -5,6 +5,7 @@ import { untrackedMatching } from "./copy.ts";
 import { lockfilesOf, refreshLockfiles } from "./setup.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
+import { partsOf } from "./submodules.ts";
 
 export interface Lease {
   dir: string;
@@ -60,8 +61,10 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
     },
     async captureArtifacts(globs) {
       const secret = new Set(copies);
-      const found = await untrackedMatching(slot.checkout.place, globs, ["--ignored", "--exclude-standard"]);
-      const paths = found.filter((path) => !secret.has(path));
+      const parts = await partsOf(slot.checkout, request.revision.commit);
+      const flags = ["--ignored", "--exclude-standard"];
+      const found = parts.map(({ checkout, prefix }) => untrackedMatching(checkout.place, globs, prefix, flags));
+      const paths = (await Promise.all(found)).flat().filter((path) => !secret.has(path));
       return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
     },
     release(refused = []) {

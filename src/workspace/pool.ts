@@ -4,7 +4,7 @@ import { digest, parentsOf } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { acquireLock } from "../process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../process/run.ts";
-import { untrackedMatching } from "./copy.ts";
+import { filesToCopy } from "./copy.ts";
 import { type Lease, leaseOf } from "./lease.ts";
 import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import { SetupError } from "./setup-error.ts";
@@ -96,7 +96,7 @@ export class Pool {
   /** Searched once: the same list holds for every step of a run. */
   private filesToCopy(globs: string[]): Promise<string[]> {
     const key = JSON.stringify(globs);
-    const found = this.copies.get(key) ?? untrackedMatching(this.repo, globs);
+    const found = this.copies.get(key) ?? filesToCopy(this.repo, globs);
     this.copies.set(key, found);
     return found;
   }

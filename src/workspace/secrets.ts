@@ -8,7 +8,7 @@ import { readFrom } from "../process/files.ts";
 import { secretsInFile, withoutCredentials } from "../secrets/credentials.ts";
 import { type Prints, recognise } from "../secrets/prints.ts";
 import type { Checkout } from "./checkout.ts";
-import { untrackedMatching } from "./copy.ts";
+import { filesToCopy } from "./copy.ts";
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
 const SEARCH_BYTES = 16 * 1024 * 1024;
@@ -19,7 +19,7 @@ const INSTALL_SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".b
 
 /** The secrets in the user's files that `workspace.copy` brings, as if they were variables. */
 export async function copiedSecrets(repo: Repository, globs: string[]): Promise<Record<string, string>> {
-  const paths = await untrackedMatching(repo, globs);
+  const paths = await filesToCopy(repo, globs);
   return Object.fromEntries(paths.flatMap((path) => secretsInFile(path, settingsIn(join(repo.root, path)))));
 }
 

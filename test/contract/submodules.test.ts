@@ -4,7 +4,14 @@ import { expect, test } from "vitest";
 import { flow, waitFor, writer } from "../engine/flow.ts";
 
 const LINES = "1\n2\n3\n4\n5\n";
-const LIB = { a: LINES, b: LINES, locked: "1", "check.sh": "#!/bin/sh\ntest ! -e bad\n", "test/x.test.js": "1" };
+const LIB = {
+  ".gitignore": "out\n.env\n",
+  a: LINES,
+  b: LINES,
+  locked: "1",
+  "check.sh": "#!/bin/sh\ntest ! -e bad\n",
+  "test/x.test.js": "1",
+};
 
 /** A flow whose repository has LIB as the submodule vendor/lib. */
 function withSubmodule(workflow, script) {
@@ -95,6 +102,22 @@ test("a coalesced group's edits in a submodule are split by writes", async () =>
     ["new", "1\n2"],
     ["new", "new"],
   ]);
+});
+
+test("a submodule's ignored files can be copied in and handed on, and never land", async () => {
+  const steps = [
+    {
+      id: "build",
+      run: "cd vendor/lib; mkdir out; cp .env out/built; touch out/junk",
+      artifacts: "vendor/lib/out/built",
+    },
+    { id: "use", dependsOn: "build", run: "ls vendor/lib/out; cat vendor/lib/out/built" },
+    { id: "unrelated", priority: -1, run: "test ! -e vendor/lib/out" },
+  ];
+  const repo = withSubmodule({ maxConcurrency: 1, workspace: { copy: "**/.env" }, steps });
+  repo.write({ "vendor/lib/.env": "A=1" });
+  const { code, doc, steps: seen } = await repo.run();
+  expect([code, seen.use.output, doc.head]).toEqual([0, "built\nA=1", doc.base]);
 });
 
 test("scopes, protect, the guard and secrets hold inside a submodule, which a command may still move", async () => {
