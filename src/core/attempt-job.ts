@@ -23,7 +23,7 @@ export function attemptJob(turn: Turn, nodes: Node[], agent?: Agent): AttemptJob
   const ids = nodes.map(({ id }) => id);
   const base = jobBase(turn, first.scope, {
     revision: state.head,
-    artifacts: first.progress.received,
+    artifacts: artifactsAtStart(first),
     cwd: cwdOf(turn, first),
     env: { ...envOf(turn, first), CREW_STEP: ids.join(","), CREW_ATTEMPT: `${first.progress.attempts + 1}` },
     timeout: nodes.reduce((sum, node) => sum + timeoutOf(node), 0),
@@ -58,6 +58,11 @@ export function planRulesOf(turn: Turn, node: Node): Task["plan"] {
   if (step.kind !== "agent" || !step.plan) return undefined;
   const writes = renderGlobs(step.plan.writes, stepContext(turn, node));
   return { ...step.plan, writes, team: scope.team as Team, overlap: turn.state.manifest.workflow.overlap };
+}
+
+/** An attempt that goes on from an earlier one finds that one's artifacts too. */
+function artifactsAtStart({ step, progress: { received, artifacts, carry } }: Node): readonly string[] {
+  return artifacts && (carry || step.kind === "agent") ? [...received, artifacts] : received;
 }
 
 /** The globs that `protect` covers for a step. */

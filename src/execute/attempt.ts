@@ -83,7 +83,7 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Pr
   const { answers, snapshot } = await capture(job, start, performed.answers, lease, bench);
   const tasks = await settle(job, start, answers, snapshot, bench);
   const [only] = tasks;
-  if (only?.outcome === "done" && first.artifacts.length > 0)
+  if (only && only.outcome !== "failed" && first.artifacts.length > 0)
     tasks[0] = await withArtifacts(job, only, start, lease, bench);
   const refused = tasks.flatMap((task) =>
     task.outcome === "failed" && (task.unsafe || task.failure.kind === "regroup") ? [task.failure] : [],
@@ -141,7 +141,7 @@ async function snapshotOf(repo: Repository, { before }: Start, tree: string): Pr
 /** Artifacts are exported and sent to workers, so the rule on secrets in files holds for them too. */
 async function withArtifacts(
   job: AttemptJob,
-  done: TaskResult & { outcome: "done" },
+  done: TaskResult & { outcome: "done" | "question" },
   start: Start,
   lease: Lease,
   bench: Bench,
@@ -156,8 +156,9 @@ async function withArtifacts(
     await setRef(repo, `${ref}.artifacts`, commit);
     return { ...done, artifacts: commit };
   }
-  const { result, ...kept } = done;
+  const { step, work, paths } = done;
+  const summary = done.outcome === "done" ? done.result.summary : undefined;
   const message = `it wrote a secret into the artifact ${listSome(leaks.map(({ path, name }) => `${path} (${name})`))}`;
   const failure: Failure = { kind: "scope", message, paths: leaks.map(({ path }) => path) };
-  return { ...kept, outcome: "failed", failure, summary: result.summary, unsafe: true };
+  return { step, work, paths, ref: done.ref, outcome: "failed", failure, summary, unsafe: true };
 }

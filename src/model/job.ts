@@ -100,7 +100,7 @@ export type TaskResult = {
   paths?: string[];
 } & (
   | { outcome: "done"; result: StepResult; artifacts?: string }
-  | { outcome: "question"; question: string }
+  | { outcome: "question"; question: string; artifacts?: string }
   | { outcome: "failed"; failure: Failure; summary?: string /** The work left its scope. */; unsafe?: boolean }
 );
 

@@ -91,6 +91,18 @@ test("each item's artifacts reach dependents, through a skipped step and into an
   expect(result.steps["ship/list"].output).toBe("a\nb");
 });
 
+test("an attempt that goes on after a question or a red gate keeps the artifacts made so far", async () => {
+  const a = [
+    { write: { a: "1", "out/asked": "1" }, ask: "More?" },
+    { write: { "out/red": "1" } },
+    { write: { b: "1" } },
+  ];
+  const steps = [writer("a", { artifacts: "out", gates: "b" }), { id: "use", dependsOn: "a", run: "ls out" }];
+  const repo = flow({ gates: { b: "test -f b" }, steps }, { script: { a }, files: { ".gitignore": "out\n" } });
+  const { doc } = await repo.run();
+  expect((await repo.crew(["answer", doc.run, "a", "Yes"])).steps.use.output).toBe("asked\nred");
+});
+
 test("a step that waits for a person or queues to land holds no slot", async () => {
   const steps = [
     { id: "ask", ask: "Go on?", priority: 2 },

@@ -137,6 +137,7 @@ function finishTask(state: State, node: Node, job: JobRecord & { kind: "attempt"
     case "question":
       progress.attempts--;
       progress.carry = task.work;
+      progress.artifacts = task.artifacts;
       progress.alone = true;
       setPhase(state, node, { name: "asking", question: task.question });
       break;
