@@ -5,6 +5,7 @@ import type { AgentCall } from "../model/agent-call.ts";
 import { messageOf } from "../model/errors.ts";
 import { isObject, type Json } from "../model/json.ts";
 import { oneLine } from "../model/text.ts";
+import { respell } from "../process/files.ts";
 import { readEnding } from "./final-object.ts";
 
 /** claude's narrowed shell takes only plain paths, which `[id].tsx` is not. */
@@ -61,7 +62,7 @@ function move(from: string, target: string, found: Stats): void {
   if (occupant && (occupant.ino !== found.ino || target.toLowerCase() !== from.toLowerCase()))
     throw new Error("the new path is taken; delete that first");
   mkdirSync(dirname(target), { recursive: true });
-  renameSync(from, target);
+  (occupant ? respell : renameSync)(from, target);
 }
 
 /** Links above the path are followed, to see where it really is. A link at the path is itself the file. */

@@ -65,3 +65,10 @@ export function append(file: string, data: Uint8Array | string): void {
   mkdirSync(dirname(file), { recursive: true });
   appendFileSync(file, data);
 }
+
+/** Where case is ignored, a rename to another spelling of the same name may do nothing, so it goes by a third. */
+export function respell(from: string | Buffer, to: string | Buffer): void {
+  const aside = Buffer.concat([Buffer.from(from), Buffer.from(`.${process.pid}.tmp`)]);
+  renameSync(from, aside);
+  renameSync(aside, to);
+}

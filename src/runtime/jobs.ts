@@ -33,11 +33,7 @@ export class Jobs {
   recover(job: JobRecord): Promise<EventBody> {
     return this.#track(
       job.id,
-      async (control) =>
-        (await this.executor.recover(job.id, control)) ?? {
-          ...(await this.#interrupted(job)),
-          usage: withEstimatedCost(job, this.owned.state),
-        },
+      async (control) => (await this.executor.recover(job.id, control)) ?? this.#interrupted(job),
     );
   }
 
@@ -76,7 +72,8 @@ export class Jobs {
         notice: (message) => this.report.event({ type: "notice", message }),
         placed: (worker) => this.report.event({ type: "job-placed", job, worker }),
       });
-      const usage = result.usage ?? spent;
+      const told = result.usage ?? spent;
+      const usage = told && wasCutShort(result) ? withEstimatedCost(told, job, this.owned.state) : told;
       if (result.kind === "gate") return { type: "gate-finished", job, result: { ...result, usage } };
       return { type: "attempt-finished", job, tasks: result.tasks, usage, worker: result.worker };
     } finally {
@@ -94,9 +91,15 @@ export class Jobs {
   }
 }
 
-/** A CLI that died with crew may have told only its tokens. They cost what the same agent's others did in this run. */
-function withEstimatedCost({ usage, agent }: JobRecord, { jobs }: State): Usage | undefined {
-  if (!usage || usage.usd > 0) return usage;
+function wasCutShort(result: JobResult): boolean {
+  const outcomes = result.kind === "gate" ? [result] : result.tasks;
+  return outcomes.some((each) => "failure" in each && ["interrupted", "timeout", "idle"].includes(each.failure.kind));
+}
+
+/** A CLI that was killed may have told only its tokens. They cost what the same agent's others did in this run. */
+function withEstimatedCost(usage: Usage, id: number, { jobs }: State): Usage {
+  if (usage.usd > 0) return usage;
+  const agent = jobs[id - 1]?.agent;
   const priced = jobs.flatMap((job) => (job.agent?.name === agent?.name && job.usage?.usd ? [job.usage] : []));
   const known = priced.reduce((sum, each) => addUsage(sum, each), NO_USAGE);
   const tokens = ({ inputTokens, outputTokens }: Usage): number => inputTokens + outputTokens;

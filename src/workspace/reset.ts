@@ -1,8 +1,9 @@
-import { readdirSync, renameSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { ensureFolder, grantAccess, inside, remove, statOf } from "../git/files.ts";
 import { differences, emptyTree, GITLINK } from "../git/trees.ts";
+import { respell } from "../process/files.ts";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
 import { respelt } from "./respelt.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
@@ -57,7 +58,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
 async function restoreSpelling(checkout: Checkout, done = new Set<RawPath>()): Promise<void> {
   const wrong = (await respelt(checkout)).filter(({ index }) => !done.has(index));
   for (const { disk, index } of wrong) {
-    renameSync(checkout.file(disk), checkout.file(index));
+    respell(checkout.file(disk), checkout.file(index));
     done.add(index);
   }
   if (wrong.length > 0) await restoreSpelling(checkout, done);

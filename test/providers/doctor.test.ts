@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
 
@@ -13,7 +14,7 @@ test("names each CLI's version, and a remedy for those that are old, broken or m
   const result = await p.crew(["doctor", "--json"]);
   expect(result.code).toBe(0);
   expect(byName(result)).toMatchObject({
-    node: { status: "ok", version: process.versions.node },
+    node: { status: "ok", version: execFileSync(process.execPath, ["-v"], { encoding: "utf8" }).trim().slice(1) },
     git: { status: "ok" },
     claude: { status: "missing", remedy: expect.stringContaining("npm install -g @anthropic-ai/claude-code") },
     codex: { status: "ok", version: "99.0.0" },
