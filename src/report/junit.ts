@@ -1,6 +1,6 @@
 // JUnit XML: a case for the run itself, one for each check on the final commit, and one for each step.
 import { clip, oneLine } from "../model/text.ts";
-import type { StepView } from "../views/step.ts";
+import { ownFailure, type StepView } from "../views/step.ts";
 import { HEADLINES, joined } from "../views/text.ts";
 import { type Markup, markup } from "./markup.ts";
 import { verdictText } from "./outline.ts";
@@ -56,7 +56,7 @@ function runCase(report: Report): Case {
 
 function stepCase({ id, status, failure, optional, summary, waitingFor }: StepView, ms: number): Case {
   if (status === "done") return { name: id, ms, output: summary };
-  const own = failure && !optional && failure.kind !== "dependency" && failure.kind !== "cancelled";
+  const own = !optional && ownFailure({ failure });
   const element = !own ? "skipped" : status === "deadlettered" ? "failure" : "error";
   const message = joined([joined([status, optional && "optional"]), failure?.message ?? waitingFor?.what], ": ");
   return { name: id, ms, fault: { element, type: failure?.kind ?? status, message, detail: failure?.detail } };

@@ -1,7 +1,9 @@
 // The report in words, as plain text in a neutral shape. Text, Markdown and HTML only lay it out and escape it.
+
 import { clip, formatDuration, formatUsd, listSome, oneLine, plural } from "../model/text.ts";
 import { countSteps, countsText } from "../views/counts.ts";
 import { questionsOf } from "../views/next-commands.ts";
+import { ownFailure } from "../views/step.ts";
 import { costOf, HEADLINES, joined, LOOKS } from "../views/text.ts";
 import type { Report } from "./report.ts";
 import {
@@ -97,9 +99,8 @@ function needsOf({ failure, steps, approval, budget, status, checkoutChanged, no
   const open = status === "waiting" || status === "running" || status === "paused";
   const parked = steps.find(({ waitingFor }) => waitingFor?.what === "provider")?.waitingFor;
   const wait = (when: unknown, text: string, quote?: string): Item[] => (when ? [{ mood: "wait", text, quote }] : []);
-  // Steps that were only held up by another are counted, not listed.
-  const failed = steps.flatMap(({ id, status, attempts, optional, failure: own, ref }): Item[] => {
-    if (failure || !own || own.kind === "dependency" || own.kind === "cancelled") return [];
+  const failed = steps.filter(ownFailure).flatMap(({ id, status, attempts, optional, failure: own, ref }): Item[] => {
+    if (failure || !own) return [];
     const about = joined([own.kind, attempts > 0 && plural(attempts, "attempt"), optional && "optional"]);
     const note = ref ? `Its work is kept at ${ref}` : undefined;
     const text = `${id} is ${status} (${about}): ${own.message}`;

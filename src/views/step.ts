@@ -86,6 +86,11 @@ export function stepView(state: State, node: Node, run: RunStatus, folder: strin
   };
 }
 
+/** Undefined for a step that was only held up by another, or cancelled. Those are counted, not listed. */
+export function ownFailure({ failure }: Pick<StepView, "failure">): FailureView | undefined {
+  return failure?.kind === "dependency" || failure?.kind === "cancelled" ? undefined : failure;
+}
+
 export function failureView(failure: Failure, folder: string): FailureView {
   return { ...failure, log: failure.log && `${folder}/${failure.log}` };
 }

@@ -1,4 +1,5 @@
 // What happened in a run, and what to type next.
+
 import { budgetSpent } from "../../core/capacity.ts";
 import type { Json } from "../../model/json.ts";
 import { RUN_FILES } from "../../model/run.ts";
@@ -7,6 +8,7 @@ import type { StoredRun } from "../../runtime/stored.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
+import { ownFailure } from "../../views/step.ts";
 import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
 import { failureText, firstLine, widener } from "./failure-text.ts";
@@ -105,8 +107,7 @@ function isBlank(value: Json): boolean {
 
 function failures(view: RunView, paint: Paint): string[] {
   if (view.failure) return [`${paint("red", "✖ The run was cut short")}\n${failureText(view.failure, {}, paint)}`];
-  // Steps that were only held up by another are counted, not listed.
-  const failed = view.steps.filter(({ failure }) => failure && !["dependency", "cancelled"].includes(failure.kind));
+  const failed = view.steps.filter(ownFailure);
   const wideningOf = widener(view);
   const shown = failed.slice(0, MAX_FAILURES).flatMap(({ id, status, attempts, optional, failure, ref }) => {
     if (!failure) return [];
