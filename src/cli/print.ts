@@ -1,4 +1,5 @@
 import { writeSync } from "node:fs";
+import { inert } from "../model/text.ts";
 
 const opened = new Set<string>();
 
@@ -14,6 +15,11 @@ export function print(text: string): void {
 /** Progress and asides, which stay out of what a script reads. */
 export function note(text: string): void {
   process.stderr.write(`${text}\n`);
+}
+
+/** What a command has to say to a person, which under `--json` leaves stdout to the document. */
+export function tell(text: string, { json }: { json?: boolean }): void {
+  (json ? note : print)(inert(text));
 }
 
 /** A reader that went away must not stop a run. Node makes each stream on first use, and it stays that way. */

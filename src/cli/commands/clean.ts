@@ -4,13 +4,13 @@ import { type Kept, planClean, type Removal, remainsIn } from "../../delivery/cl
 import { RUN_ID } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { EXIT_CODES } from "../../model/run.ts";
-import { formatBytes, inert, plural } from "../../model/text.ts";
+import { formatBytes, plural } from "../../model/text.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
 import { joined, table } from "../../views/text.ts";
-import { note, print, printJson } from "../print.ts";
+import { printJson, tell } from "../print.ts";
 import { addJsonOption } from "../run/options.ts";
-import { canAsk } from "../run/terminal.ts";
+import { canAsk, put } from "../run/terminal.ts";
 
 interface Flags {
   olderThan?: number;
@@ -34,15 +34,13 @@ async function clean(names: string[], { olderThan, force, dryRun, yes, json }: F
   const site = await openSite();
   const runs = names.length > 0 ? await Promise.all(names.map((name) => resolve(site, name))) : undefined;
   const { removals, kept, carryOut } = await planClean(site, { runs, olderThan, force });
-  const say = (text: string): void => (json ? note : print)(inert(text));
+  const say = (text: string): void => tell(text, { json });
   if (kept.length > 0) say(keptText(kept));
   say(removals.length > 0 ? removalText(removals, dryRun) : "There is nothing to remove.");
 
   if (removals.length > 0 && !dryRun && !yes && canAsk()) {
     const { confirm } = await import("@inquirer/prompts");
-    const agreed = await confirm({ message: "Remove these?", default: false }, { output: process.stderr }).catch(
-      () => false,
-    );
+    const agreed = await put(confirm, { message: "Remove these?", default: false });
     if (!agreed) throw new UserError("nothing was removed", undefined, EXIT_CODES.cancelled);
   }
   const removed = dryRun ? removals : await carryOut();

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { type ExportOptions, exportRun } from "../../delivery/export.ts";
-import { formatBytes, inert } from "../../model/text.ts";
+import { formatBytes } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
-import { note, print, printJson } from "../print.ts";
+import { printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 
 export function define(command: Command): void {
@@ -17,7 +17,7 @@ export function define(command: Command): void {
     const exported = await exportRun(site, resolveRun(site, name), flags);
     const { run, bytes, notices } = exported;
     const summary = [`Exported run ${run} to ${flags.output} (${formatBytes(bytes)}).`, ...notices].join("\n");
-    (flags.json ? note : print)(inert(summary));
+    tell(summary, flags);
     if (flags.json) printJson(exported);
   });
 }

@@ -4,7 +4,7 @@ import { STRATEGIES } from "../../git/combine.ts";
 import { inert } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
-import { note, print, printJson } from "../print.ts";
+import { note, printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 import { STOP_SIGNALS } from "../signals.ts";
 
@@ -31,7 +31,7 @@ async function merge(name: string | undefined, { json, ...flags }: MergeOptions 
   try {
     const onProgress = (text: string): void => note(inert(text));
     const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });
-    (json ? note : print)(inert(mergeSummary(result)));
+    tell(mergeSummary(result), { json });
     if (json) printJson(result);
   } catch (error) {
     if (json && error instanceof MergeFailure) printJson(error.result);

@@ -6,7 +6,7 @@ import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { openSite } from "../../runtime/site.ts";
 import { resolveRun } from "../../runtime/stored.ts";
-import { note, print, printJson } from "../print.ts";
+import { note, printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP, wholeNumber } from "../run/options.ts";
 
 interface Flags extends Omit<PublishOptions, "say">, Omit<WatchOptions, "onPublished" | "drive"> {
@@ -59,7 +59,7 @@ async function watchPull(session: Session, flags: Flags): Promise<void> {
     drive: () => attendRun(site, id, { json: flags.json, document: false, next: false }),
   });
   const verdict = `${published?.pull.html_url ?? "The pull request"} is ${status.replace("-", " ")}`;
-  (flags.json ? note : print)(inert(reasons.length > 0 ? `${verdict}: ${reasons.join("; ")}` : `${verdict}.`));
+  tell(reasons.length > 0 ? `${verdict}: ${reasons.join("; ")}` : `${verdict}.`, flags);
   if (hint) note(`hint: ${hint}`);
   process.exitCode = exitCode;
   if (!flags.json) return;
@@ -76,7 +76,7 @@ async function watchPull(session: Session, flags: Flags): Promise<void> {
 }
 
 function announce({ pull, created, branch }: Published, { json }: Flags): void {
-  (json ? note : print)(inert(`${created ? "Opened" : "Updated"} ${pull.html_url} (${branch} into ${pull.base.ref})`));
+  tell(`${created ? "Opened" : "Updated"} ${pull.html_url} (${branch} into ${pull.base.ref})`, { json });
 }
 
 function describe({ pull, created, branch, head }: Published): object {

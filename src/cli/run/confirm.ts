@@ -1,10 +1,9 @@
-import { inert } from "../../model/text.ts";
 import type { Site } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
-import { note, print, printJson } from "../print.ts";
+import { printJson, tell } from "../print.ts";
 
 /** Says that a request was carried out. With `json`, stdout gets the run's status instead. */
 export function confirm(site: Site, id: string, message: string, { json }: { json?: boolean }): void {
-  (json ? note : print)(inert(message));
+  tell(message, { json });
   if (json) printJson(new StoredRun(site, id).view());
 }

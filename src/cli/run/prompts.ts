@@ -1,8 +1,8 @@
-// Questions at a terminal. They go to stderr, so that `--json` stays one document.
+// The questions that a run puts at a terminal.
+import { setTimeout as sleep } from "node:timers/promises";
 import { confirm, editor, input, select } from "@inquirer/prompts";
 import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
-import { EXIT_CODES } from "../../model/run.ts";
 import { inert, listSome, oneLine } from "../../model/text.ts";
 import type { ApprovalView } from "../../views/approval.ts";
 import { indented } from "../../views/text.ts";
@@ -10,6 +10,7 @@ import { note } from "../print.ts";
 import { approvalText } from "./approval-text.ts";
 import { parsePlan, planAsYaml } from "./plan-file.ts";
 import { painter } from "./style.ts";
+import { put } from "./terminal.ts";
 
 /** Takes a person's decision, or throws a UserError that says why it cannot be taken. */
 type Send = (request: Request) => Promise<unknown>;
@@ -111,29 +112,6 @@ export function askAboutDirty(paths: string[]): Promise<boolean> {
 async function dropTypeAhead(): Promise<void> {
   const drop = (): void => {};
   process.stdin.on("data", drop).resume();
-  await new Promise((resolve) => setTimeout(resolve, 20));
+  await sleep(20);
   process.stdin.off("data", drop).pause();
-}
-
-/** A prompt reads Ctrl-C and Ctrl-D itself: no signal arrives for the one, and after the other it would never settle. */
-async function put<Config, T>(
-  prompt: (config: Config, context: { output: NodeJS.WriteStream; signal: AbortSignal }) => Promise<T>,
-  config: Config,
-  signal?: AbortSignal,
-): Promise<T> {
-  const end = new AbortController();
-  const abort = (): void => end.abort();
-  const onKey = (key: string): void => void (key === "\u0004" && setImmediate(() => process.stdin.isRaw || abort()));
-  signal?.throwIfAborted();
-  signal?.addEventListener("abort", abort);
-  process.stdin.on("keypress", onKey);
-  try {
-    return await prompt(config, { output: process.stderr, signal: end.signal });
-  } catch (error) {
-    const left = end.signal.aborted ? !signal?.aborted : error instanceof Error && error.name === "ExitPromptError";
-    throw left ? new UserError("cancelled at the question", undefined, EXIT_CODES.cancelled) : error;
-  } finally {
-    process.stdin.off("keypress", onKey);
-    signal?.removeEventListener("abort", abort);
-  }
 }
