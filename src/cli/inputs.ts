@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import type { Command } from "commander";
 import { checkInput, inputFromText } from "../definition/inputs.ts";
 import { cleanText } from "../definition/place.ts";
@@ -9,6 +9,7 @@ import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import { MAX_DEFINITION_BYTES } from "../model/limits.ts";
 import { oneLine } from "../model/text.ts";
 import type { Input, Workflow } from "../model/workflow.ts";
+import { readText } from "../process/text-file.ts";
 import { canAsk } from "./run/terminal.ts";
 
 export interface InputOptions {
@@ -67,7 +68,7 @@ function fromPairs(declared: Declared, pairs: string[], flag: "--input" | "--inp
     }
     const [name, rest] = [pair.slice(0, cut).trim(), pair.slice(cut + 1)];
     const source = flag === "--input" ? flag : `${flag} ${oneLine(pair)}`;
-    const value = inputFromText(declared, name, flag === "--input" ? rest : readText(rest, source), source);
+    const value = inputFromText(declared, name, flag === "--input" ? rest : readInput(rest, source), source);
     const earlier = values.get(name);
     values.set(name, Array.isArray(earlier) ? earlier.concat(value) : value);
   }
@@ -76,7 +77,7 @@ function fromPairs(declared: Declared, pairs: string[], flag: "--input" | "--inp
 
 function fromDocument(declared: Declared, file: string): [string, Json][] {
   const source = `--inputs ${oneLine(file)}`;
-  const { value, diagnostics } = parseYaml(file, readText(file, source));
+  const { value, diagnostics } = parseYaml(file, readInput(file, source));
   const [fault] = diagnostics;
   if (fault) throw new UserError(`${source}:${fault.line}:${fault.column}: ${fault.message}`, fault.hint);
   const document = value ?? {};
@@ -98,10 +99,10 @@ function variableFor(name: string): string {
   return `CREW_INPUT_${name.toUpperCase().replace(/\W/g, "_")}`;
 }
 
-function readText(path: string, source: string): string {
+function readInput(path: string, source: string): string {
   try {
     if (path !== "-" && statSync(path).size > MAX_DEFINITION_BYTES) throw new Error("it is over the limit of 16 MB");
-    return cleanText(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path === "-" ? 0 : path)));
+    return cleanText(readText(path));
   } catch (error) {
     throw new UserError(`cannot read ${source}: ${oneLine(messageOf(error))}`, "give the path of a UTF-8 text file");
   }

@@ -60,7 +60,7 @@ export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): Even
   }
 }
 
-function pickPlanner(state: State, planners: Node[], step: string | undefined, condition: string): Node {
+export function pickPlanner(state: State, planners: Node[], step: string | undefined, condition: string): Node {
   const matching = planners.filter(({ id }) => step === undefined || id === step);
   const [only] = matching;
   if (only && matching.length === 1) return only;

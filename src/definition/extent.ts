@@ -20,7 +20,7 @@ export function extentOf(units: StepUnit[], ownBytes = 0, team?: TeamUnit): Exte
 export function extentFault({ extent, place }: WorkflowUnit): Diagnostic | undefined {
   const at = place.key("steps");
   if (extent.steps > MAX_STEPS) {
-    const [count, limit] = [extent.steps, MAX_STEPS].map((number) => String(number).replace(/\B(?=(\d{3})+$)/g, ","));
+    const [count, limit] = [extent.steps, MAX_STEPS].map((number) => number.toLocaleString("en"));
     const message = `the workflow expands to at least ${count} steps, past the limit of ${limit}`;
     return at.error("limit", message, "split it into several runs, or give each step more to do");
   }

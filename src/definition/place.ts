@@ -66,7 +66,7 @@ export class Place {
   }
 }
 
-/** Text as the rest of crew sees it, however it was saved: no byte order mark, and lines that end in LF. */
+/** Text as the rest of crew sees it, however it was saved: with lines that end in LF. */
 export function cleanText(text: string): string {
-  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  return text.replace(/\r\n?/g, "\n");
 }

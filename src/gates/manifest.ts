@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { parse } from "yaml";
 
 export interface Manifest {
   name?: string;
@@ -19,7 +20,7 @@ export interface Manifest {
   mocha?: unknown;
 }
 
-/** A package.json that is absent or broken defines nothing. */
+/** A package.json that is absent or broken defines nothing. As in npm, a byte order mark is passed over. */
 export function parseManifest(text: string | undefined): Manifest {
   try {
     return JSON.parse(text?.trimStart() ?? "{}") ?? {};
@@ -47,10 +48,18 @@ export function sourceOf(manifest: Manifest, script: string): string {
 /** The patterns of workspace folders, from a package.json and the pnpm-workspace.yaml beside it. */
 export function workspacePatterns({ workspaces }: Manifest, pnpm = ""): string[] {
   const listed = Array.isArray(workspaces) ? workspaces : workspaces?.packages;
-  const block = /^packages:(.*(?:\n(?:[\s#-].*)?)*)/m.exec(pnpm.replace(/#.*|\r/g, ""))?.[1] ?? "";
-  return [...(Array.isArray(listed) ? listed : []), ...(block.match(/[^\s"',[\]-][^\s"',[\]]*/g) ?? [])]
+  return [listed, pnpmPackages(pnpm)]
+    .flatMap((list) => (Array.isArray(list) ? list : []))
     .map((pattern) => String(pattern).replace(/^\.\/|\/$/g, ""))
     .filter(Boolean);
+}
+
+function pnpmPackages(text: string): unknown {
+  try {
+    return parse(text, { logLevel: "error" })?.packages;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether a workspace could be among those that `-w` or `--filter` picks. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { tableFromPs, tableFromPsSync } from "./ps.ts";
@@ -57,7 +58,7 @@ export async function stopFamily(
   signalAll(members, "SIGCONT");
   let alive = members;
   for (let pause = 1; performance.now() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await sleep(pause);
     alive = await findFamily(family, new Set(alive));
     if (alive.length === 0) return;
     if (performance.now() >= deadline && signalAll(alive, "SIGKILL") === 0) return;

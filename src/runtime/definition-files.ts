@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { bundledFile, type Files, isDefinitionName, isName, stem } from "../definition/reader.ts";
 import { nameHint } from "../definition/suggest.ts";
 import { UserError } from "../model/errors.ts";
 import { PACKAGE_ROOT } from "../process/paths.ts";
+import { readText } from "../process/text-file.ts";
 
 export const DISK: Files = {
   packageRoot: PACKAGE_ROOT,
@@ -11,7 +12,7 @@ export const DISK: Files = {
     const stats = existsSync(file) ? statSync(file) : undefined;
     return stats?.isFile() || stats?.isFIFO() ? stats.size : undefined;
   },
-  read: (file) => new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)),
+  read: readText,
   list: (folder) => (isFolder(folder) ? readdirSync(folder).sort() : []),
 };
 

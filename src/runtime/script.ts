@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseDuration } from "../definition/duration.ts";
 import { validate } from "../definition/generated/script.js";
@@ -9,6 +8,7 @@ import { formatText } from "../lint/format-text.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import { readText } from "../process/text-file.ts";
 
 /** A reply ends in one way. `summary` and `output` together are one. */
 const ENDINGS = ["hang", "fail", "ask", "text"];
@@ -17,12 +17,9 @@ const ENDINGS = ["hang", "fail", "ask", "text"];
 export function loadScript(file: string): Json {
   let text: string;
   try {
-    text = readFileSync(file, "utf8");
+    text = readText(resolve(file));
   } catch (error) {
-    throw new UserError(
-      `cannot read the script ${file}: ${messageOf(error)}`,
-      "Give --script the path of a YAML file.",
-    );
+    throw new UserError(`cannot read the script ${file}: ${messageOf(error)}`, "give the path of a YAML file in UTF-8");
   }
   const { value, diagnostics, place } = parseYaml(resolve(file), text);
   refuse(diagnostics, place);

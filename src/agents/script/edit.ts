@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, realpathSync, rmSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
+import { writeDescribed } from "../../process/text-file.ts";
 import type { ScriptedReply } from "./replies.ts";
 
 /** Makes a reply's changes to files. Throws for a path that leads out of the workspace. */
@@ -11,10 +12,7 @@ export function editFiles(reply: ScriptedReply, call: AgentCall): void {
   }
   for (const verb of ["write", "append"] as const) {
     for (const [path, content] of Object.entries(reply[verb] ?? {})) {
-      const file = inside(call.root, path, true);
-      const data = typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`;
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, data, { flag: verb === "write" ? "w" : "a", mode: data.startsWith("#!") ? 0o777 : 0o666 });
+      writeDescribed(inside(call.root, path, true), content, verb === "write" ? "w" : "a");
       call.log(`> ${verb} ${path}\n`);
       call.activity(`${verb} ${path}`);
     }

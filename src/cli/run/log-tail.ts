@@ -1,5 +1,5 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
+import { readFrom, sizeOf } from "../../process/files.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -12,21 +12,13 @@ export class LogTail {
 
   /** What has been added since the last call, up to the size that the file has now. */
   *read(): Generator<string> {
-    const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
-    if (size <= this.#offset) return;
-    const bytes = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.#offset));
-    const fd = openSync(this.file, "r");
-    try {
-      while (this.#offset < size) {
-        let count = readSync(fd, bytes, 0, bytes.length, this.#offset);
-        if (count === 0) return;
-        // Whole lines keep a colour code or a CRLF in one piece.
-        if (this.#offset + count < size) count = bytes.subarray(0, count).lastIndexOf("\n") + 1 || count;
-        this.#offset += count;
-        yield this.#decoder.write(bytes.subarray(0, count));
-      }
-    } finally {
-      closeSync(fd);
+    for (const size = sizeOf(this.file); this.#offset < size; ) {
+      let bytes = readFrom(this.file, this.#offset, CHUNK_BYTES);
+      if (bytes.length === 0) return;
+      // Whole lines keep a colour code or a CRLF in one piece.
+      if (this.#offset + bytes.length < size) bytes = bytes.subarray(0, bytes.lastIndexOf("\n") + 1 || bytes.length);
+      this.#offset += bytes.length;
+      yield this.#decoder.write(bytes);
     }
   }
 }

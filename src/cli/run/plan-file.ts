@@ -1,14 +1,15 @@
 // A planner's tasks as a file that a person edits.
-import { readFileSync } from "node:fs";
+
 import { stringify } from "yaml";
+import { pickPlanner } from "../../core/approval-requests.ts";
 import { tasksOf } from "../../core/reduce/steps.ts";
 import type { Node, State } from "../../core/state.ts";
-import { cleanText } from "../../definition/place.ts";
 import { parseYaml } from "../../definition/read-yaml.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
 import type { Json } from "../../model/json.ts";
-import { listSome, oneLine } from "../../model/text.ts";
+import { oneLine } from "../../model/text.ts";
 import type { PlannedTask } from "../../model/workflow.ts";
+import { readText } from "../../process/text-file.ts";
 
 export function planAsYaml(tasks: PlannedTask[]): string {
   return stringify({ tasks }, { aliasDuplicateObjects: false, lineWidth: 0 });
@@ -17,7 +18,7 @@ export function planAsYaml(tasks: PlannedTask[]): string {
 export function readPlan(file: string): Json {
   let text: string;
   try {
-    text = readFileSync(file === "-" ? 0 : file, "utf8");
+    text = readText(file);
   } catch (error) {
     throw new UserError(
       `cannot read the plan: ${messageOf(error)}`,
@@ -28,7 +29,7 @@ export function readPlan(file: string): Json {
 }
 
 export function parsePlan(name: string, text: string): Json {
-  const { value, diagnostics } = parseYaml(name, cleanText(text));
+  const { value, diagnostics } = parseYaml(name, text);
   const [fault] = diagnostics;
   if (fault) throw new UserError(`${oneLine(name)}:${fault.line}:${fault.column}: ${fault.message}`, fault.hint);
   return value ?? null;
@@ -41,10 +42,5 @@ export function plannersOf(state: State): Node[] {
 /** The tasks of the planner that is named, or else of the one that waits, or else of the only one. */
 export function currentTasks(state: State, step: string | undefined): PlannedTask[] {
   const all = step === undefined && state.unapprovedPlans.size > 0 ? [...state.unapprovedPlans] : plannersOf(state);
-  const [only, other] = all.filter(({ id }) => step === undefined || id === step);
-  if (only && !other) return tasksOf(only);
-  throw new UserError(
-    `run ${state.manifest.id} has ${only ? "several plans" : "no such planner's plan"}`,
-    all.length > 0 ? `name one with --step: ${listSome(all.map(({ id }) => id))}` : undefined,
-  );
+  return tasksOf(pickPlanner(state, all, step, "can be printed"));
 }

@@ -1,10 +1,12 @@
 // The repository and the environment in which one case runs.
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
+
+import { cpSync, mkdirSync, rmSync } from "node:fs";
+import { basename, delimiter, join } from "node:path";
 import { secretNames } from "../../core/actions.ts";
 import { git } from "../../git/command.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { AGENT_CLIS } from "../../model/team.ts";
+import { writeDescribed } from "../../process/text-file.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
 import { withoutCredentials } from "../../secrets/credentials.ts";
 import { commitAll, scratchEnv, startRepository } from "../scratch.ts";
@@ -38,9 +40,6 @@ function writeFiles(root: string, files: JsonObject): void {
   for (const [path, content] of Object.entries(files)) {
     const file = join(root, path);
     rmSync(file, { recursive: true, force: true });
-    if (content === null) continue;
-    const text = typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`;
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: text.startsWith("#!") ? 0o777 : 0o666 });
+    if (content !== null) writeDescribed(file, content);
   }
 }
