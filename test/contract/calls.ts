@@ -16,3 +16,7 @@ export function peak(journal, prefix = "") {
   }
   return most;
 }
+
+/** A shell line that waits until a step has landed. */
+export const waitForLanding = (id) =>
+  `until git --git-dir="$CREW_WORKFLOW_DIR/.git" log "crew/$CREW_RUN" | grep -q 'Step: ${id}'; do sleep 0.02; done`;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { flow, reader, waitFor, writer } from "../engine/flow.ts";
-import { calls, IN_PLACE, peak } from "./calls.ts";
+import { calls, IN_PLACE, peak, waitForLanding } from "./calls.ts";
 
 const idle = (id, writes, more) => ({ id, run: "true", writes, ...more });
 
@@ -59,7 +59,7 @@ test("a step that waits or has failed frees its paths and locks, and its work is
 });
 
 test("a conflict without markers never passes for resolved when the step's work is gone", async () => {
-  const landed = `until git --git-dir="$CREW_WORKFLOW_DIR/.git" log "crew/$CREW_RUN" | grep -q 'Step: first'; do sleep 0.02; done`;
+  const landed = waitForLanding("first");
   const script = {
     first: { append: { image: "first" }, run: waitFor("later") },
     later: [

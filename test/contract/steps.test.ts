@@ -113,6 +113,16 @@ test("a step that waits for a person or queues to land holds no slot", async () 
   expect((await repo.run()).statuses).toEqual({ ask: "waiting", queued: "done", last: "done" });
 });
 
+test("priority starts first, then the longest path, here with a bundled team", async () => {
+  const look = (id, more) => reader(id, { role: "reviewer", ...more });
+  const steps = [look("short"), look("long"), look("tail", { dependsOn: "long" }), look("urgent", { priority: 1 })];
+  const repo = flow({ ...IN_PLACE, team: "default", maxConcurrency: 1, steps }, { script: { "*": "Fine" } });
+  expect(calls(repo.journal(await repo.run()))).toEqual(["urgent", "long", "short", "tail"]);
+
+  repo.write({ "flow.yaml": repo.read("flow.yaml").replace("dependsOn", "depends_on") });
+  expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/flow.yaml:\d+.*"dependsOn"/s) });
+});
+
 test("lint refuses a loop that cannot be optional, and a step's output as code by any way in", async () => {
   const output = "${{ steps.a.output }}";
   const after = (id, more) => ({ id, dependsOn: "a", ...more });

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { flow, waitFor, writer } from "../engine/flow.ts";
+import { waitForLanding } from "./calls.ts";
 
 const LINES = "1\n2\n3\n4\n5\n";
 const LIB = {
@@ -72,7 +73,7 @@ test("steps that edit one submodule side by side all land, are shown, and are me
 });
 
 test("a conflict in a submodule goes back to the agent with markers, which never land", async () => {
-  const landed = `until git --git-dir="$CREW_WORKFLOW_DIR/.git" log "crew/$CREW_RUN" | grep -q 'Step: first'; do sleep 0.02; done`;
+  const landed = waitForLanding("first");
   const repo = withSubmodule(
     { overlap: "merge", steps: [writer("first"), writer("later")] },
     {
