@@ -2,6 +2,7 @@
 
 import { fields } from "../git/command.ts";
 import { parentsOf } from "../git/files.ts";
+import { groupBy } from "../model/group-by.ts";
 import { type Checkout, type RawPath, readable } from "./checkout.ts";
 
 export interface Respelt {
@@ -34,4 +35,11 @@ export async function respelt(checkout: Checkout): Promise<Respelt[]> {
     }
   }
   return [...found.values()];
+}
+
+/** Tracked files whose names differ only in case. They are one file on disk, so all but one look changed. */
+export async function twins(checkout: Checkout): Promise<Set<RawPath>> {
+  const tracked = checkout.ignoresCase ? fields(await checkout.list(["ls-files", "-z"])) : [];
+  const groups = groupBy(tracked, (path) => readable(path).toLowerCase());
+  return new Set([...groups.values()].filter((group) => group.length > 1).flat());
 }

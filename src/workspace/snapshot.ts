@@ -10,7 +10,7 @@ import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../git
 import { UserError } from "../model/errors.ts";
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
-import { respelt } from "./respelt.ts";
+import { respelt, twins } from "./respelt.ts";
 import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
@@ -42,6 +42,7 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
   await checkout.unstage((await respelt(checkout)).flatMap(({ entries }) => entries));
   const { modified, added } = await scan(checkout, by, prefix);
   const deleted: RawPath[] = [];
+  const doubled = modified.length > 0 ? await twins(checkout) : undefined;
   for (const change of modified) {
     const path = readable(change.path);
     const after = await by.withoutSetup(checkout, prefix + path);
@@ -49,7 +50,10 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
     if (after) {
       if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
     } else if (change.after.mode === ABSENT || !(stat?.isFile() || stat?.isSymbolicLink())) deleted.push(change.path);
-    else if (!(stat?.isFile() && stat.ctimeMs <= by.since && isVerbatim(checkout, change))) added.push(change.path);
+    else if (
+      !(stat?.isFile() && stat.ctimeMs <= by.since && (doubled?.has(change.path) || isVerbatim(checkout, change)))
+    )
+      added.push(change.path);
   }
   await checkout.unstage(deleted);
   await checkout.stage(added);

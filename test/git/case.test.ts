@@ -21,3 +21,15 @@ test("it is found where the file system ignores case", async () => {
   expect(changes.sort()).toEqual([...added, ...["Readme.md", "Src/Deep/b", "Src/a"].map((path) => `deleted ${path}`)]);
   expect((await step("true")).changes).toEqual([]);
 });
+
+test("there, two files that are one on disk are no step's change until it touches them", async () => {
+  const { lease, sh } = await rig({ "MARK.h": "upper", "mark.h": "lower" });
+  const held = await lease();
+  const untouched = await held.snapshot();
+  // As if the checkout had written one over the other, before the step began.
+  sh("test -e ../../INDEX || touch ../../INDEX; printf lower > MARK.h; touch ../../state.json", held.dir);
+  expect(await held.snapshot()).toBe(untouched);
+  sh("touch -t 200001010000 ../../state.json; echo edit >> MARK.h", held.dir);
+  expect(await held.snapshot()).not.toBe(untouched);
+  held.release();
+});
