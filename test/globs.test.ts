@@ -19,6 +19,8 @@ test.each([
   ["app/[id].tsx", ["app/[id].tsx"], ["app/[slug].tsx"]],
   ["app/(shop)/[...slug]/**", ["app/(shop)/[...slug]/page.tsx"], ["app/shop/[...slug]/page.tsx"]],
   ["c++ (1)*|x", ["c++ (1)a|x"], ["x"]],
+  ["@(a|b)?", ["ax"], ["a"]],
+  ["**.\\)", ["**.\\)", "a/b.)"], ["a"]],
   ["[!a]b", ["cb"], ["ab"]],
   ["f{1..12}.txt", ["f2.txt", "f11.txt"], ["f0.txt", "f13.txt"]],
   ["a\\*", ["a*"], ["ab"]],
@@ -109,8 +111,8 @@ test("overlap never misses a path that both globs match", () => {
   const property = fc.property(glob, glob, (a, b) => {
     if (globsOverlap([a], [b])) return;
     expect(PATHS.filter(matcher([a])).filter(matcher([b]))).toEqual([]);
-    // picomatch lets a negated group match a name that is not there at all.
-    if ((a + b).includes("!(")) return;
+    // picomatch lets a negated group, or one before a ?, match a name that is not there at all.
+    if (/!\(|\)\?/.test(`${a} ${b}`)) return;
     const [first, second] = [a, b].map((text) => picomatch(text, { dot: true }));
     expect(PATHS.filter((path) => first(path) && second(path))).toEqual([]);
   });

@@ -70,10 +70,12 @@ export function nameWithin(inner: Name, outer: Name): boolean {
   return oneStar && inner.prefix.startsWith(outer.prefix) && inner.suffix.endsWith(outer.suffix);
 }
 
-/** Outside a group of alternatives these characters are text here, and syntax to picomatch. */
+/** Outside a group of alternatives these characters are text here, and syntax to picomatch.  */
 function forPicomatch(text: string): string {
   const groupOrText = /\\.|[@+!*?]\(.*\)|\([^)]*\|.*\)|["|+()]/gs;
-  return text.replace(groupOrText, (found) => (found.length === 1 ? `\\${found}` : found));
+  const escaped = text.replace(groupOrText, (found) => (found.length === 1 ? `\\${found}` : found));
+  // It would also take a ? after a group to make the group optional.
+  return escaped.replace(/(?<!\\)\)\?(?!\()/g, ")[^/]");
 }
 
 /** For each position the characters that may stand there, or ANY_ONE or ANY_RUN. */

@@ -28,6 +28,8 @@ const MAX_ALTERNATIVES = 100;
 const MAX_CACHED = 200_000;
 /** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
 const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
+/** As in picomatch and GitHub's filters, **.ts reaches every depth. */
+const LEADING_STARS = /^(\.\/)*\*\*(?=\.[^/]*$)/;
 const JOINED_STARS = /\*\*[@+!?]?[({*]|[)}]\*\*/;
 
 export const compile: (glob: string) => Compiled = cached(build, MAX_CACHED);
@@ -43,7 +45,8 @@ function build(glob: string): Compiled {
   const fault = expansionFault(glob, alternatives);
   if (fault) return { patterns: namesOf(glob).length > 0 ? [patternOf(glob, true)] : [], fault };
   const patterns = alternatives.map((alternative) => patternOf(alternative, false, glob));
-  return { patterns: alternatives[0] === glob ? patterns : [...patterns, patternOf(glob, true)] };
+  const asWritten = alternatives[0] === glob && !LEADING_STARS.test(glob);
+  return { patterns: asWritten ? patterns : [...patterns, patternOf(glob, true)] };
 }
 
 function expansionFault(glob: string, alternatives: string[]): string | undefined {
@@ -67,8 +70,7 @@ function faultOf(glob: string): string | undefined {
 }
 
 function patternOf(glob: string, verbatim: boolean, written: string = glob): Pattern {
-  // As in picomatch and GitHub's filters, **.ts reaches every depth.
-  const names = namesOf(verbatim ? glob : glob.replace(/^(\.\/)*\*\*(?=\.[^/]*$)/, "**/*"));
+  const names = namesOf(verbatim ? glob : glob.replace(LEADING_STARS, "**/*"));
   if (!verbatim && glob.endsWith("*") && names.at(-1) === "*" && names.at(-2) === "**") names.pop();
   const segments = names.map((name) => (name === "**" && !verbatim ? ANY_DEPTH : compileName(name, verbatim)));
   const firstWild = segments.findIndex((segment) => !segment.literal);
