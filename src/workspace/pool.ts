@@ -6,7 +6,7 @@ import { acquireLock } from "../process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../process/run.ts";
 import { filesToCopy } from "./copy.ts";
 import { type Lease, leaseOf } from "./lease.ts";
-import { describeSlots, type PruneOptions, pruneSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
+import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import { SetupError } from "./setup-error.ts";
 import { type LeaseRequest, Slot } from "./slot.ts";
 import { distrust, readState, type SlotState } from "./slot-state.ts";
@@ -79,12 +79,6 @@ export class Pool {
 
   list(): Promise<SlotInfo[]> {
     return describeSlots(slotsIn(this.folder));
-  }
-
-  /** Removes idle slots beyond the bounds on age and size, or `all` idle ones, and gives them. */
-  async prune(options: PruneOptions = {}): Promise<SlotInfo[]> {
-    if (!options.dryRun) await this.rescue();
-    return pruneSlots(slotsIn(this.folder), options);
   }
 
   /** A lease that is still out is left for `rescue`, as if this process had died. */

@@ -14,11 +14,6 @@ export interface SlotInfo {
   status: "idle" | "busy" | "interrupted";
 }
 
-export interface PruneOptions {
-  all?: boolean;
-  dryRun?: boolean;
-}
-
 const DAY_MS = 24 * 60 * 60_000;
 const MAX_AGE_MS = 14 * DAY_MS;
 const MAX_BYTES = 10 * 2 ** 30;
@@ -42,14 +37,14 @@ export async function describeSlots(paths: string[]): Promise<SlotInfo[]> {
 }
 
 /** Keeps one repository's most recently used slots, as far as the bounds allow and at least one that is not old. */
-export async function pruneSlots(paths: string[], { all, dryRun }: PruneOptions): Promise<SlotInfo[]> {
+export async function pruneSlots(paths: string[], { all = false } = {}): Promise<SlotInfo[]> {
   let bytes = 0;
   const surplus = (await describeSlots(paths)).filter((slot, index) => {
     bytes += slot.bytes;
     const beyond = Date.now() - slot.usedAt > MAX_AGE_MS || index >= MAX_SLOTS || (index > 0 && bytes > MAX_BYTES);
     return slot.status !== "busy" && (all || beyond);
   });
-  return dryRun ? surplus : surplus.filter(({ path }) => removeSlot(path));
+  return surplus.filter(({ path }) => removeSlot(path));
 }
 
 function removeSlot(path: string): boolean {
@@ -77,7 +72,7 @@ export async function tidyOccasionally(checkouts: string): Promise<void> {
   if (!statOf(checkouts) || (last && Date.now() - last < DAY_MS)) return;
   writeFileSync(stamp, new Date().toISOString());
   if (!last) return;
-  for (const pool of namesIn(checkouts)) await pruneSlots(slotsIn(join(checkouts, pool)), {});
+  for (const pool of namesIn(checkouts)) await pruneSlots(slotsIn(join(checkouts, pool)));
 }
 
 export function slotsIn(pool: string): string[] {

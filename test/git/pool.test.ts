@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { openPool } from "../../src/workspace/pool.ts";
+import { pruneSlots } from "../../src/workspace/prune.ts";
 import { attach, LIST, rig } from "./rig.ts";
 
 const FILES = { "a.txt": "one\n", "src/b.txt": "two\n" };
@@ -28,11 +29,19 @@ async function startOwner(user) {
   return { dir, kill: () => child.kill("SIGKILL") && once(child, "exit") };
 }
 
-test.each(["rescue", "lease", "prune"])("%s keeps the edits of an owner that was killed", async (next) => {
+async function prune({ pool }, options = {}) {
+  const slots = await pool.list();
+  return pruneSlots(
+    slots.map(({ path }) => path),
+    options,
+  );
+}
+
+test.each(["rescue", "lease"])("%s keeps the edits of an owner that was killed", async (next) => {
   const user = await rig(FILES);
   const owner = await startOwner(user);
   await user.pool.rescue();
-  expect(await user.pool.prune({ all: true })).toEqual([]);
+  expect(await prune(user, { all: true })).toEqual([]);
   expect(user.git("for-each-ref", "refs/crew")).toBe("");
   await owner.kill();
   writeFileSync(join(owner.dir, "../../index.lock"), "");
@@ -40,7 +49,7 @@ test.each(["rescue", "lease", "prune"])("%s keeps the edits of an owner that was
 
   if (next === "lease")
     expect(await user.step("cat a.txt", { setup: "true" })).toMatchObject({ dir: owner.dir, out: "one", changes: [] });
-  else await user.pool[next]({ all: true });
+  else await user.pool.rescue();
   expect(user.git("diff", "--name-only", "HEAD", "refs/crew/run/step/1")).toBe("a.txt\nnew.txt");
   expect(user.git("rev-parse", "refs/crew/run/step/1^")).toBe(user.git("rev-parse", "HEAD"));
 });
@@ -69,7 +78,7 @@ test.each([
   expect(read("mine.txt")).toBe("mine");
 });
 
-test("old slots are pruned, after a preview, and in other repositories' pools too", async () => {
+test("old slots are pruned, in other repositories' pools too", async () => {
   const user = await rig(FILES);
   const leases = [await user.lease(), await user.lease(), await user.lease()];
   for (const lease of leases) lease.release();
@@ -79,9 +88,7 @@ test("old slots are pruned, after a preview, and in other repositories' pools to
   };
   const present = () => leases.map(({ dir }) => existsSync(dir));
   age(leases[0]);
-  expect(await user.pool.prune({ dryRun: true })).toHaveLength(1);
-  expect(present()).toEqual([true, true, true]);
-  await user.pool.prune();
+  await prune(user);
   expect(present()).toEqual([false, true, true]);
 
   age(leases[1]);
