@@ -13,7 +13,8 @@ import { listSome } from "../model/text.ts";
 import { OwnedRun } from "../runtime/owned.ts";
 import type { Site } from "../runtime/site.ts";
 import { openPool } from "../workspace/pool.ts";
-import { type Contents, JOB_FILE, LFS, PACK, withStaging, writeExport } from "./export-file.ts";
+import { type Contents, JOB_FILE, LFS, PACK } from "./export-contents.ts";
+import { withStaging, writeExport } from "./export-file.ts";
 
 export interface ExportOptions {
   output: string;

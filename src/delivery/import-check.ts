@@ -9,7 +9,7 @@ import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT } from "../model/run.ts";
 import { REPORT_FORMATS, renderReport } from "../report/index.ts";
 import { StoredRun } from "../runtime/stored.ts";
-import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-file.ts";
+import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-contents.ts";
 
 const objectId = z.string().regex(OBJECT_ID);
 const mapping = z.record(z.string(), z.unknown());

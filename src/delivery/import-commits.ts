@@ -9,7 +9,7 @@ import { UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
 import type { Site } from "../runtime/site.ts";
 import { commitsInUse } from "./export.ts";
-import { type Contents, PACK } from "./export-file.ts";
+import { type Contents, PACK } from "./export-contents.ts";
 
 export type Undo = () => unknown;
 

@@ -9,7 +9,8 @@ import { oneLine } from "../model/text.ts";
 import { acquireLock } from "../process/lock.ts";
 import type { Site } from "../runtime/site.ts";
 import type { StoredRun } from "../runtime/stored.ts";
-import { type Contents, JOB_FILE, LFS, readExport, withStaging } from "./export-file.ts";
+import { type Contents, JOB_FILE, LFS } from "./export-contents.ts";
+import { readExport, withStaging } from "./export-file.ts";
 import { checkedRecord } from "./import-check.ts";
 import { prepareCommits, type Undo } from "./import-commits.ts";
 

@@ -1,6 +1,7 @@
 // Turns a snapshot into one commit per step, each under its ref, and holds each against its scope.
-import { changesBetween, commitTree, pathsWithMarkers, treeWith } from "../git/commits.ts";
+import { changesBetween, commitTree, treeWith } from "../git/commits.ts";
 import { type Leak, withoutLeaks } from "../git/leaks.ts";
+import { pathsWithMarkers } from "../git/merge.ts";
 import { setRef } from "../git/refs.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Failure } from "../model/failure.ts";

@@ -1,4 +1,5 @@
-import { commitTree, mergeOnto, treeWith } from "../git/commits.ts";
+import { commitTree, treeWith } from "../git/commits.ts";
+import { mergeOnto } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Task } from "../model/job.ts";
 import type { Revision } from "../model/revision.ts";

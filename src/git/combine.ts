@@ -1,7 +1,8 @@
 // Builds the commit that delivers a line of work to a branch. It needs no checkout and moves no ref.
 import type { Revision } from "../model/revision.ts";
 import { fields, git } from "./command.ts";
-import { commitTree, mergeOnto } from "./commits.ts";
+import { commitTree } from "./commits.ts";
+import { mergeOnto } from "./merge.ts";
 import { isAncestor, type Repository } from "./repository.ts";
 
 export const STRATEGIES = ["merge", "squash", "rebase"] as const;

@@ -2,7 +2,8 @@
 import { subtree } from "../core/nodes.ts";
 import { findStep } from "../core/requests.ts";
 import type { Node, State } from "../core/state.ts";
-import { commitTree, mergeOnto, treeWith } from "../git/commits.ts";
+import { commitTree, treeWith } from "../git/commits.ts";
+import { mergeOnto } from "../git/merge.ts";
 import { type Repository, resolveObjects, resolveRevision } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 

@@ -1,10 +1,10 @@
 // What a run does to the repository outside its jobs: its branch, candidates, and looks at history.
 import { nodeOf } from "../core/nodes.ts";
-import { stack } from "../git/commits.ts";
+import { changedSince, fingerprintCheckout } from "../git/fingerprint.ts";
 import { followedTip } from "../git/follow.ts";
 import { readRef, setRef } from "../git/refs.ts";
 import { checkedOutAt, isAncestor, type Repository, resolveRevision } from "../git/repository.ts";
-import { changedSince, fingerprintCheckout } from "../git/user-checkout.ts";
+import { stack } from "../git/stack.ts";
 import { UserError } from "../model/errors.ts";
 import type { EventBody } from "../model/events.ts";
 import type { Work } from "../model/revision.ts";

@@ -2,7 +2,7 @@ import type { Change } from "../model/revision.ts";
 import { commitArtifacts } from "./artifacts.ts";
 import { readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
-import { lockfilesOf, refreshLockfiles } from "./setup.ts";
+import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
 import { partsOf } from "./submodules.ts";

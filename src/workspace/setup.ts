@@ -1,12 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { fields, git } from "../git/command.ts";
-import { parentsOf } from "../git/files.ts";
-import type { Change } from "../model/revision.ts";
+import { join } from "node:path";
 import { formatDuration, inert } from "../model/text.ts";
 import { describeEnd, runProcess } from "../process/run.ts";
 import { which } from "../process/which.ts";
-import type { Checkout } from "./checkout.ts";
 import { installsFor, PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
 import { SetupError } from "./setup-error.ts";
 
@@ -38,7 +34,12 @@ export function detectSetup(dir: string, context: SetupContext, again = false): 
 }
 
 /** A repository often holds a manifest, for its docs say, whose tool this user has no need of. */
-function commandFor(manager: PackageManager, script: string, cwd: string, context: SetupContext): SetupCommand[] {
+export function commandFor(
+  manager: PackageManager,
+  script: string,
+  cwd: string,
+  context: SetupContext,
+): SetupCommand[] {
   const { program, manifest } = manager;
   if (which(program, context.env, cwd)) return [{ script, cwd }];
   if (manifest === "package.json") {
@@ -64,39 +65,4 @@ export async function runSetup(what: string, { script, cwd }: SetupCommand, cont
   const lines = tail.length < TAIL_BYTES ? tail : tail.subarray(tail.indexOf("\n") + 1 || TAIL_BYTES);
   const ending = result.end === "timeout" ? `did not finish in ${formatDuration(TIMEOUT_MS)}` : describeEnd(result);
   throw new SetupError(inert(`${what} ${ending}: ${script}\n${lines}`).trimEnd());
-}
-
-/** The tracked lockfile nearest above each changed manifest. */
-export async function lockfilesOf(checkout: Checkout, changes: Change[]): Promise<Map<string, PackageManager>> {
-  const found = new Map<string, PackageManager>();
-  const wanted = changes.map(({ path }) => candidatesFor(path)).filter((candidates) => candidates.length > 0);
-  if (wanted.length === 0) return found;
-  const tracked = new Set(fields(await git(checkout.place, ["ls-files", "-z"])));
-  for (const candidates of wanted) {
-    const nearest = candidates.find(({ path }) => tracked.has(path));
-    if (nearest && existsSync(join(checkout.dir, dirname(nearest.path), nearest.manager.manifest))) {
-      found.set(nearest.path, nearest.manager);
-    }
-  }
-  return found;
-}
-
-export async function refreshLockfiles(
-  dir: string,
-  lockfiles: Map<string, PackageManager>,
-  context: SetupContext,
-): Promise<void> {
-  for (const [path, manager] of lockfiles) {
-    for (const command of commandFor(manager, manager.refresh, join(dir, dirname(path)), context)) {
-      await runSetup(`refreshing ${path}`, command, context);
-    }
-  }
-}
-
-function candidatesFor(manifest: string): { path: string; manager: PackageManager }[] {
-  const managers = PACKAGE_MANAGERS.filter((manager) => `/${manifest}`.endsWith(`/${manager.manifest}`));
-  if (managers.length === 0) return [];
-  return [...parentsOf(manifest).reverse(), ""].flatMap((folder) =>
-    managers.flatMap((manager) => manager.lockfiles.map((name) => ({ path: join(folder, name), manager }))),
-  );
 }

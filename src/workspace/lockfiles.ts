@@ -1,0 +1,44 @@
+// Brings lockfiles in line with the manifests that a step changed.
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fields, git } from "../git/command.ts";
+import { parentsOf } from "../git/files.ts";
+import type { Change } from "../model/revision.ts";
+import type { Checkout } from "./checkout.ts";
+import { PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
+import { commandFor, runSetup, type SetupContext } from "./setup.ts";
+
+/** The tracked lockfile nearest above each changed manifest. */
+export async function lockfilesOf(checkout: Checkout, changes: Change[]): Promise<Map<string, PackageManager>> {
+  const found = new Map<string, PackageManager>();
+  const wanted = changes.map(({ path }) => candidatesFor(path)).filter((candidates) => candidates.length > 0);
+  if (wanted.length === 0) return found;
+  const tracked = new Set(fields(await git(checkout.place, ["ls-files", "-z"])));
+  for (const candidates of wanted) {
+    const nearest = candidates.find(({ path }) => tracked.has(path));
+    if (nearest && existsSync(join(checkout.dir, dirname(nearest.path), nearest.manager.manifest))) {
+      found.set(nearest.path, nearest.manager);
+    }
+  }
+  return found;
+}
+
+export async function refreshLockfiles(
+  dir: string,
+  lockfiles: Map<string, PackageManager>,
+  context: SetupContext,
+): Promise<void> {
+  for (const [path, manager] of lockfiles) {
+    for (const command of commandFor(manager, manager.refresh, join(dir, dirname(path)), context)) {
+      await runSetup(`refreshing ${path}`, command, context);
+    }
+  }
+}
+
+function candidatesFor(manifest: string): { path: string; manager: PackageManager }[] {
+  const managers = PACKAGE_MANAGERS.filter((manager) => `/${manifest}`.endsWith(`/${manager.manifest}`));
+  if (managers.length === 0) return [];
+  return [...parentsOf(manifest).reverse(), ""].flatMap((folder) =>
+    managers.flatMap((manager) => manager.lockfiles.map((name) => ({ path: join(folder, name), manager }))),
+  );
+}
