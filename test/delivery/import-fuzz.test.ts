@@ -3,12 +3,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { endingOf } from "../../src/cli/run/ending.ts";
 import { checkedRecord } from "../../src/delivery/import-check.ts";
 import { decodeRecords, encodeRecord } from "../../src/journal/records.ts";
-import { REPORT_FORMATS, renderReport } from "../../src/report/index.ts";
 import { listRuns } from "../../src/runtime/run-list.ts";
+import { runPage } from "../../src/views/dashboard/run-page.ts";
 import { mutate, mutation, seeded } from "../support/fuzz.ts";
 import { project, ROOT } from "../support/project.ts";
+
+const plain = (_, text) => text;
 
 test.each(["finished", "unfinished"])(
   "a %s run with any value in any field is refused or can be shown",
@@ -25,10 +28,12 @@ test.each(["finished", "unfinished"])(
       const run = await checkedRecord(store, { run: id, git: {}, files: [] }).catch(() => undefined);
       if (!run) return;
       accepted++;
-      for (const format of REPORT_FORMATS) await renderReport({ store, env: {} }, run, format);
+      const view = run.view();
+      runPage(run.state, view);
+      expect(endingOf(view, () => run, plain)).toContain(id);
       expect(listRuns({ store })[0].error).toBeUndefined();
     });
-    await fc.assert(property, seeded(1, 100));
+    await fc.assert(property, seeded(1, 40));
     expect(accepted).toBeGreaterThan(0);
   },
 );

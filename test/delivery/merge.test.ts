@@ -141,7 +141,8 @@ test("files are put back if they cannot all be written, or the branch cannot mov
   expect(existsSync(join(repo.dir, ".git/index.lock"))).toBe(false);
 });
 
-test("a merge starts over if the branch moves, yields to a rejection, and survives being killed", async () => {
+/** A finished run whose target has moved on. `held` starts a merge, and returns once its gate is waiting. */
+async function withSlowGate() {
   const { repo } = await finished([writes("a")]);
   repo.write({ "../home/hold": "" });
   const held = async () => {
@@ -150,18 +151,28 @@ test("a merge starts over if the branch moves, yields to a rejection, and surviv
     await until(() => repo.lines("gate").length > runs);
     return merging;
   };
-  const moved = repo.commit({ c: "c" });
-  const killed = await held();
-  killed.child.kill("SIGKILL");
-  await killed.done;
-  expect((await repo.crew(["status"])).doc.status).toBe("succeeded");
+  return { repo, held, moved: repo.commit({ c: "c" }) };
+}
 
+test("a merge that was killed can be made again", async () => {
+  const { repo, held } = await withSlowGate();
+  await (await held()).kill();
+  expect((await repo.crew(["status"])).doc.status).toBe("succeeded");
+  repo.write({ "../home/go": "" });
+  expect((await repo.crew(["merge"])).doc.status).toBe("merged");
+});
+
+test("a merge yields to a rejection", async () => {
+  const { repo, held, moved } = await withSlowGate();
   const rejected = await held();
   expect((await repo.crew(["reject", "--reason", "No"])).doc.rejected).toBe(true);
   expect(await rejected.done).toMatchObject({ code: 2, stderr: expect.stringContaining("was rejected") });
   expect(repo.git("rev-parse", "main")).toBe(moved);
   expect((await repo.crew(["reject", "--lift"])).doc.status).toBe("succeeded");
+});
 
+test("a merge starts over if the branch moves", async () => {
+  const { repo, held } = await withSlowGate();
   const overtaken = await held();
   const later = repo.commit({ d: "d" });
   repo.write({ "../home/go": "" });

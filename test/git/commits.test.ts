@@ -1,20 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import {
-  changesBetween,
-  commitTree,
-  mergeOnto,
-  pathsWithMarkers,
-  readBlob,
-  stack,
-  treeWith,
-  writeDiff,
-} from "../../src/git/commits.ts";
+import { changesBetween, commitTree, readBlob, treeWith, writeDiff } from "../../src/git/commits.ts";
+import { changedSince, fingerprintCheckout } from "../../src/git/fingerprint.ts";
 import { followedTip } from "../../src/git/follow.ts";
+import { mergeOnto, pathsWithMarkers } from "../../src/git/merge.ts";
 import { deleteRefs, listRefs, readRef, setRef } from "../../src/git/refs.ts";
 import { checkedOutAt, countCommits, currentBranch, findRepository, requireGit } from "../../src/git/repository.ts";
-import { changedSince, checkoutStatus, fingerprintCheckout, snapshotCheckout } from "../../src/git/user-checkout.ts";
+import { stack } from "../../src/git/stack.ts";
+import { checkoutStatus, snapshotCheckout } from "../../src/git/user-checkout.ts";
 import { attach, rig } from "./rig.ts";
 
 const FILES = { "a.txt": "one\n", "src/b.txt": "two\n" };
@@ -24,7 +18,7 @@ async function work(user, script, message = "Step") {
   return { ...(await result.commit(message)), base: result.base.commit };
 }
 
-test("repositories, branches and revisions are found, and a useless git is named", async () => {
+test("repositories, branches and revisions are found", async () => {
   const user = await rig(FILES);
   expect(await findRepository(user.home, { GIT_CEILING_DIRECTORIES: user.top })).toBeUndefined();
   user.git("worktree", "add", "-qb", "side", "../side");
@@ -37,7 +31,10 @@ test("repositories, branches and revisions are found, and a useless git is named
   expect(await countCommits(user.repo, "side", "main")).toBe(1);
   expect(await user.head(":/Findable")).toEqual(await user.head());
   for (const name of ["nothing", "--all", "HEAD:a.txt", "@{u}"]) expect(await user.head(name)).toBeUndefined();
+});
 
+test("a git that is missing or too old is named", async () => {
+  const user = await rig();
   await expect(requireGit({ PATH: user.bin })).rejects.toThrow("git was not found");
   user.write({ [join(user.bin, "git")]: "#!/bin/sh\necho git version 2.37.9" });
   await expect(requireGit({ PATH: user.bin })).rejects.toThrow("2.37.9 is too old");
