@@ -5,8 +5,9 @@ import type { Event } from "../model/events.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Request } from "../model/request.ts";
 import { isFolder } from "../runtime/definition-files.ts";
+import { resolveRun } from "../runtime/resolve-run.ts";
 import { openSite, type Site } from "../runtime/site.ts";
-import { resolveRun, StoredRun } from "../runtime/stored.ts";
+import { StoredRun } from "../runtime/stored.ts";
 import type { RunView } from "../views/run.ts";
 import { continueRun } from "./continue.ts";
 import type { Definition } from "./definitions.ts";
@@ -83,18 +84,18 @@ export async function run(
   source: string | Definition,
   options: RunOptions = {},
 ): Promise<ActiveRun & { notices: string[] }> {
-  const site = await siteAt(options);
+  const site = siteAt(options);
   const { id, notices } = await prepareRun(site, source, options);
   return { ...activate(site, id, options), notices };
 }
 
 /** A stored run by its id, the start or end of it, or its branch; with no name, the latest. */
 export async function open(name?: string, place: Place = {}): Promise<Run> {
-  const site = await siteAt(place);
+  const site = siteAt(place);
   return handleOf(site, resolveRun(site, name));
 }
 
-async function siteAt({ cwd = "", env }: Place): Promise<Site> {
+function siteAt({ cwd = "", env }: Place): Site {
   if (!isFolder(resolve(cwd))) throw new UserError(`cwd is not a folder: ${cwd}`);
   return openSite(resolve(cwd), env);
 }

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { bindInputs } from "../definition/inputs.ts";
 import { createRun } from "../runtime/create.ts";
+import { resolveRun } from "../runtime/resolve-run.ts";
 import { loadScript } from "../runtime/script.ts";
 import type { Site } from "../runtime/site.ts";
-import { resolveRun } from "../runtime/stored.ts";
 import { checkedConcurrency, type Definition, load } from "./definitions.ts";
 import type { StartOptions } from "./runs.ts";
 

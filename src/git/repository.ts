@@ -13,7 +13,7 @@ export interface Repository {
 }
 
 /** Finds the checkout that holds `cwd` by reading files alone, since even `crew status` needs it. */
-export async function findRepository(cwd: string, env: NodeJS.ProcessEnv): Promise<Repository | undefined> {
+export function findRepository(cwd: string, env: NodeJS.ProcessEnv): Repository | undefined {
   const ceilings = (env.GIT_CEILING_DIRECTORIES ?? "").split(":").filter(Boolean);
   for (let root = realpathSync(cwd); ; root = dirname(root)) {
     const repo = repositoryAt(root, withoutGitLocation(env));

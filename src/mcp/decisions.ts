@@ -3,8 +3,8 @@ import { z } from "zod";
 import { mergeRun } from "../delivery/merge.ts";
 import { STRATEGIES } from "../git/combine.ts";
 import { UserError } from "../model/errors.ts";
+import { resolveRun } from "../runtime/resolve-run.ts";
 import type { Site } from "../runtime/site.ts";
-import { resolveRun } from "../runtime/stored.ts";
 import { goOn } from "./steering.ts";
 import { type AddTool, RUN } from "./tool.ts";
 

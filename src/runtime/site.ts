@@ -14,8 +14,8 @@ export interface Site {
   home: string;
 }
 
-export async function openSite(cwd: string = process.cwd(), env: NodeJS.ProcessEnv = process.env): Promise<Site> {
-  const repo = await findRepository(cwd, env);
+export function openSite(cwd: string = process.cwd(), env: NodeJS.ProcessEnv = process.env): Site {
+  const repo = findRepository(cwd, env);
   const store = repo ? join(repo.gitDir, "crew") : join(cwd, ".crew");
   return { cwd, env: withoutGitLocation(env), repo, store, home: crewHome(env) };
 }

@@ -6,11 +6,10 @@ import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state.ts";
 import { distrustRecords, extendTrail } from "../core/trail.ts";
 import { decodeRecords, JournalDamage } from "../journal/records.ts";
-import { type RunPaths, runIds, runPaths } from "../journal/store.ts";
+import { type RunPaths, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import type { Event } from "../model/events.ts";
 import { type Manifest, RUN_FORMAT } from "../model/run.ts";
-import { listSome } from "../model/text.ts";
 import { readFrom } from "../process/files.ts";
 import { lockOwner } from "../process/lock.ts";
 import { type RunView, viewOf } from "../views/run.ts";
@@ -83,52 +82,5 @@ export class StoredRun {
         `nothing was changed. Its work is still in git: see the branch crew/${this.id} and git for-each-ref refs/crew/${this.id}`,
       );
     }
-  }
-}
-
-/**
- * The run that a person means: by its id, the start or end of its id, or its branch; with no name, the latest.
- * With `waitsFor`, no name means the one run for which that holds, if there is one; several are ambiguous.
- */
-export function resolveRun(
-  site: Site,
-  name: string | undefined,
-  waitsFor?: { what: string; test(state: State): boolean },
-): string {
-  const wanted = name?.replace(/^crew\//, "");
-  if (wanted && /^[\w-]+$/.test(wanted) && existsSync(runPaths(site.store, wanted).manifest)) return wanted;
-  const [latest] = runIds(site.store);
-  if (!latest)
-    throw new UserError(
-      `there is no run in ${site.repo ? "this repository" : "this folder"}`,
-      "start one: crew run implement -i goal=…",
-    );
-  if (wanted === undefined ? !waitsFor : wanted === "latest") return latest;
-
-  const all = [...runIds(site.store)];
-  const found = all.filter((id) =>
-    wanted === undefined
-      ? holdsFor(site, id, waitsFor?.test)
-      : wanted !== "" && (id.startsWith(wanted) || id.endsWith(wanted)),
-  );
-  if (found.length > 1) {
-    const which =
-      wanted === undefined
-        ? `${found.length} runs wait for ${waitsFor?.what}`
-        : `"${name}" matches ${found.length} runs`;
-    throw new UserError(`${which}: ${listSome(found)}`, "name the one that you mean");
-  }
-  const id = found[0] ?? (wanted === undefined ? latest : undefined);
-  if (!id) throw new UserError(`there is no run "${name}"`, "list them: crew runs");
-  return id;
-}
-
-function holdsFor(site: Site, id: string, test: ((state: State) => boolean) | undefined): boolean {
-  try {
-    return test?.(new StoredRun(site, id).state) ?? false;
-  } catch (error) {
-    // A run that cannot be read waits for nothing, and must not stand in the way of the others.
-    if (error instanceof UserError) return false;
-    throw error;
   }
 }

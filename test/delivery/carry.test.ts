@@ -183,7 +183,7 @@ test("no altered file gets anything approved under the hash that was printed", a
   };
   const approved = [];
   for (const [name, change] of Object.entries(changes)) {
-    const site = await openSite(clone(repo, name).dir, repo.env);
+    const site = openSite(clone(repo, name).dir, repo.env);
     writeFileSync(file, await altered(entries, change));
     await importRun(site, file);
     await submit(site, id, { kind: "approve", hash }).then(
@@ -209,7 +209,7 @@ test("a file that reaches beyond its run is refused, and leaves nothing", async 
   const { repo, file, id, doc } = await planned("echo facts > facts; yes | head -c 1100000");
   const entries = await entriesOf(file);
   const { dir, git } = clone(repo, "other");
-  const site = await openSite(dir, repo.env);
+  const site = openSite(dir, repo.env);
   const task = (events) => record(events, "attempt-finished").tasks[0];
   const cases = [
     ["no file of a run", ({ files }) => files.set("../../../../hooks/post-checkout", "")],
@@ -249,7 +249,7 @@ test("damage anywhere is refused cleanly or does no harm", async () => {
   const entries = await entriesOf(file);
   const tar = gunzipSync(readFileSync(file));
   const { dir } = clone(repo, "other");
-  const site = await openSite(dir, repo.env);
+  const site = openSite(dir, repo.env);
   const honest = Buffer.concat([entries.get("run.json"), entries.get("journal.jsonl")]);
   const damage = fc.record({ how: fc.constantFrom("flip", "cut", "drop", "cut-zip"), at: fc.nat(), byte: fc.nat(255) });
   let refused = 0;

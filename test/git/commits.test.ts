@@ -20,7 +20,7 @@ async function work(user, script, message = "Step") {
 
 test("repositories, branches and revisions are found", async () => {
   const user = await rig(FILES);
-  expect(await findRepository(user.home, { GIT_CEILING_DIRECTORIES: user.top })).toBeUndefined();
+  expect(findRepository(user.home, { GIT_CEILING_DIRECTORIES: user.top })).toBeUndefined();
   user.git("worktree", "add", "-qb", "side", "../side");
   user.commit({}, "Findable");
   expect([

@@ -5,7 +5,7 @@ import { findRepository, resolveRevision } from "../../src/git/repository.ts";
 import { openPool } from "../../src/workspace/pool.ts";
 
 async function main() {
-  const repo = await findRepository(process.cwd(), process.env);
+  const repo = findRepository(process.cwd(), process.env);
   const lease = await openPool(repo, process.env.CREW_HOME).lease({
     revision: await resolveRevision(repo, "HEAD"),
     purpose: "step",

@@ -12,7 +12,7 @@ export async function rig(files = {}) {
 }
 
 export async function attach(user, dir, env = {}) {
-  const repo = await findRepository(dir, { ...user.env, ...env });
+  const repo = findRepository(dir, { ...user.env, ...env });
   const pool = openPool(repo, user.env.CREW_HOME);
   onTestFinished(() => pool.close());
   const logged = [];

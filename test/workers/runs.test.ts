@@ -244,9 +244,9 @@ describe.concurrent("routing", () => {
     const urls = ["git@Git.example:a/b.git", "ssh://git@git.example:22/a/b", "https://me:token@git.example/a/b.git/"];
     for (const url of urls) {
       rig.git("remote", "set-url", "origin", url);
-      expect((await Remote.open(await findRepository(rig.dir, rig.env))).repository).toBe("git.example/a/b");
+      expect((await Remote.open(findRepository(rig.dir, rig.env))).repository).toBe("git.example/a/b");
     }
     rig.git("config", "crew.repository", "ours");
-    expect((await Remote.open(await findRepository(rig.dir, rig.env))).repository).toBe("ours");
+    expect((await Remote.open(findRepository(rig.dir, rig.env))).repository).toBe("ours");
   });
 });

@@ -17,7 +17,7 @@ export function define(command: Command): void {
   const read = takeOptionalRun(command, { file: "YAML with a list of steps, which may depend on the run's own" });
   addJsonOption(command).action(async () => {
     const { run, file } = read();
-    const site = await openSite();
+    const site = openSite();
     const id = resolveSteered(site, run);
     const { state } = new StoredRun(site, id);
     const { steps, diagnostics } = loadAddedSteps({ file }, state.manifest.workflow, topSteps(state));

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
 import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../run/options.ts";
 import { goOn } from "../run/request.ts";
@@ -14,7 +14,7 @@ export function define(command: Command): void {
   );
   addRequestOptions(command).action(async () => {
     const { run, step, text } = read();
-    const site = await openSite();
+    const site = openSite();
     const id = resolveRun(site, run, {
       what: "that answer",
       test: ({ nodes, rejected }) => !rejected && nodes.get(step)?.phase.name === "asking",

@@ -6,8 +6,9 @@ import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
 import { EXIT_CODES } from "../../model/run.ts";
 import { inert } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { approvalView } from "../../views/approval.ts";
 import { note, print, printJson } from "../print.ts";
 import { approvalText } from "../run/approval-text.ts";
@@ -54,7 +55,7 @@ async function approvePlan(name: string | undefined, flags: Flags): Promise<void
       "--step goes with --print-plan, --edit or --request-changes",
       "an approval covers all that waits",
     );
-  const site = await openSite();
+  const site = openSite();
   const id = chooseRun(site, name, amends);
   const { state } = new StoredRun(site, id);
   if (flags.printPlan) {

@@ -11,7 +11,7 @@ export function define(command: Command): void {
   command.argument("[run]", RUN_HELP).argument("[step]", "stop only this step; those that depend on it are blocked");
   addJsonOption(command).action(
     async (first: string | undefined, second: string | undefined, flags: { json?: boolean }) => {
-      const site = await openSite();
+      const site = openSite();
       const { id, step } = runAndStep(site, first, second, { resolve: resolveSteered });
       if (step === undefined) {
         await cancelRun(site, id);

@@ -5,8 +5,8 @@ import { RUN_ID } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { EXIT_CODES } from "../../model/run.ts";
 import { formatBytes, plural } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite, type Site } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { joined, table } from "../../views/text.ts";
 import { printJson, tell } from "../print.ts";
 import { addJsonOption } from "../run/options.ts";
@@ -31,7 +31,7 @@ export function define(command: Command): void {
 }
 
 async function clean(names: string[], { olderThan, force, dryRun, yes, json }: Flags): Promise<void> {
-  const site = await openSite();
+  const site = openSite();
   const runs = names.length > 0 ? await Promise.all(names.map((name) => resolve(site, name))) : undefined;
   const { removals, kept, carryOut } = await planClean(site, { runs, olderThan, force });
   const say = (text: string): void => tell(text, { json });

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { listSome, oneLine, plural } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { joined } from "../../views/text.ts";
 import { print, printJson } from "../print.ts";
 import { type DeadletterEntry, deadletterOf } from "../run/deadletter-entries.ts";
@@ -11,8 +12,8 @@ import { type Paint, painter } from "../run/style.ts";
 
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP);
-  addJsonOption(command).action(async (name: string | undefined, flags: { json?: boolean }) => {
-    const site = await openSite();
+  addJsonOption(command).action((name: string | undefined, flags: { json?: boolean }) => {
+    const site = openSite();
     const run = new StoredRun(site, resolveRun(site, name));
     const view = run.view();
     const entries = deadletterOf(run, view);

@@ -38,7 +38,7 @@ export function define(command: Command): void {
 }
 
 async function diff(first: string | undefined, second: string | undefined, flags: Flags): Promise<void> {
-  const site = await openSite();
+  const site = openSite();
   const { repo } = site;
   const { id, step } = runAndStep(site, first, second);
   const { state } = new StoredRun(site, id);

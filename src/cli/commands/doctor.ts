@@ -97,7 +97,7 @@ async function checkRepository(git: Check): Promise<Check> {
     detail,
     remedy,
   });
-  const repo = await findRepository(process.cwd(), process.env);
+  const repo = findRepository(process.cwd(), process.env);
   if (!repo) return warning("this folder is not in a git repository", "Change to one, or run `git init` and commit.");
   if (git.status !== "ok") return warning(`${repo.root} was not checked`, "Put git right first.");
   try {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type ExportOptions, exportRun } from "../../delivery/export.ts";
 import { formatBytes } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 
@@ -13,7 +13,7 @@ export function define(command: Command): void {
     .option("--thin", "leave out the base commit's files; the other clone must have that commit")
     .option("--include-dirty", "export a run that started from uncommitted work, and that work with it");
   addJsonOption(command).action(async (name: string | undefined, flags: ExportOptions & { json?: boolean }) => {
-    const site = await openSite();
+    const site = openSite();
     const exported = await exportRun(site, resolveRun(site, name), flags);
     const { run, bytes, notices } = exported;
     const summary = [`Exported run ${run} to ${flags.output} (${formatBytes(bytes)}).`, ...notices].join("\n");

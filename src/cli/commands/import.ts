@@ -7,7 +7,7 @@ import { addJsonOption } from "../run/options.ts";
 export function define(command: Command): void {
   command.argument("<file>", "a file that crew export wrote");
   addJsonOption(command).action(async (file: string, flags: { json?: boolean }) => {
-    const site = await openSite();
+    const site = openSite();
     const { run, outcome } = await importRun(site, file);
     const done = {
       added: `Imported run ${run}.`,

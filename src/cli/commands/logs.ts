@@ -29,7 +29,7 @@ export function define(command: Command): void {
     .option("--attempt <n>", "only this attempt and its gates", wholeNumber)
     .option("--prompt", "print what agents were told instead");
   addJsonOption(command).action(async (first: string | undefined, second: string | undefined, flags: Flags) => {
-    const site = await openSite();
+    const site = openSite();
     const { id, step } = runAndStep(site, first, second, { check: checkLogName });
     const run = new StoredRun(site, id);
     if (step !== undefined) checkLogName(run.state, step);

@@ -16,6 +16,6 @@ export function define(command: Command): void {
         throw new UserError(`cannot serve ${cwd}: ${messageOf(error)}`, "give --cwd the folder of a repository");
       }
       const { serve } = await import("../../mcp/server.ts");
-      serve(await openSite(), allowed);
+      serve(openSite(), allowed);
     });
 }

@@ -2,8 +2,8 @@ import { type Command, Option } from "commander";
 import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../delivery/merge.ts";
 import { STRATEGIES } from "../../git/combine.ts";
 import { inert } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { note, printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 import { STOP_SIGNALS } from "../signals.ts";
@@ -24,7 +24,7 @@ export function define(command: Command): void {
 }
 
 async function merge(name: string | undefined, { json, ...flags }: MergeOptions & { json?: boolean }): Promise<void> {
-  const site = await openSite();
+  const site = openSite();
   const stop = new AbortController();
   // Ctrl-C stops a gate, and is outwaited in the moment when the user's files are being written.
   for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());

@@ -8,7 +8,7 @@ import { resolveSteered } from "../run/target.ts";
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP);
   addJsonOption(command).action(async (name: string | undefined, flags: { json?: boolean }) => {
-    const site = await openSite();
+    const site = openSite();
     const id = resolveSteered(site, name);
     await submit(site, id, { kind: "pause" });
     const message = `Run ${id} is paused: what is running finishes, and no step starts. To go on: crew resume ${id}`;

@@ -4,8 +4,8 @@ import type { Published, PublishOptions, Session } from "../../github/publish.ts
 import type { WatchOptions } from "../../github/watch.ts";
 import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { note, printJson, tell } from "../print.ts";
 import { addJsonOption, RUN_HELP, wholeNumber } from "../run/options.ts";
 
@@ -40,7 +40,7 @@ async function pr(name: string | undefined, flags: Flags, command: Command): Pro
   const stray = WATCH_FLAGS.find((flag) => command.getOptionValueSource(flag) === "cli");
   if (stray && !flags.watch)
     throw new UserError(`--${stray} goes with --watch`, `add --watch, or leave --${stray} out`);
-  const site = await openSite();
+  const site = openSite();
   const id = resolveRun(site, name);
   const { openSession, publish } = await import("../../github/publish.ts");
   const session = await openSession(site, id, { ...flags, say: (line) => note(inert(line)) });

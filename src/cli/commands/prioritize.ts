@@ -8,7 +8,7 @@ export function define(command: Command): void {
   const read = takeOptionalRun(command, { step: "the step to start first among those that are ready" });
   addJsonOption(command).action(async () => {
     const { run, step } = read();
-    const site = await openSite();
+    const site = openSite();
     const done = `${step} starts first once it is ready.`;
     await steer(site, resolveSteered(site, run), { kind: "prioritize", step }, done, command.opts());
   });

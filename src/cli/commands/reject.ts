@@ -14,7 +14,7 @@ export function define(command: Command): void {
     .addOption(new Option("--lift", "take an earlier rejection back").conflicts("reason"));
   addJsonOption(command).action(
     async (name: string | undefined, flags: { reason?: string; lift?: boolean; json?: boolean }) => {
-      const site = await openSite();
+      const site = openSite();
       const id = resolveSteered(site, name);
       if (flags.lift) {
         await submit(site, id, { kind: "lift-rejection" });

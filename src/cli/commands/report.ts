@@ -4,8 +4,9 @@ import { type Command, Option } from "commander";
 import { messageOf, UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { REPORT_FORMATS, type ReportFormat, renderReport } from "../../report/index.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { note, print } from "../print.ts";
 import { RUN_HELP, wholeNumber } from "../run/options.ts";
 
@@ -35,7 +36,7 @@ async function report(name: string | undefined, { json, output, maxBytes, ...fla
   if (json && format !== "json") throw new UserError(`--json and --format ${format} ask for two formats`, "give one");
   if (maxBytes !== undefined && (format !== "markdown" || maxBytes < MIN_BYTES))
     throw new UserError(`--max-bytes takes ${MIN_BYTES} or more, and goes with --format markdown`);
-  const site = await openSite();
+  const site = openSite();
   const text = await renderReport(site, new StoredRun(site, resolveRun(site, name)), format, { maxBytes });
   if (output === undefined) return print(text);
   try {

@@ -4,8 +4,9 @@ import { isDriven } from "../../api/stopped.ts";
 import type { State } from "../../core/state.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome, oneLine } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { submit } from "../../runtime/submit.ts";
 import { note } from "../print.ts";
 import { attendRun, driveOrDetach } from "../run/attend.ts";
@@ -33,7 +34,7 @@ export function define(command: Command): void {
 }
 
 async function resume(name: string | undefined, flags: Flags): Promise<void> {
-  const site = await openSite();
+  const site = openSite();
   const id = resolveRun(site, name);
   const { state } = new StoredRun(site, id);
   if (flags.queue !== undefined) {
@@ -60,7 +61,7 @@ async function resume(name: string | undefined, flags: Flags): Promise<void> {
 /** The process that `continueDetached` starts. */
 function inBackground(name: string | undefined, { wait, background }: Flags): Promise<void> {
   return reportingToParent(async (onStart) => {
-    const site = await openSite();
+    const site = openSite();
     await attendRun(site, resolveRun(site, name), { wait, explicit: background === "explicit", onStart });
   });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { reviseRun } from "../../delivery/revise.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { addRequestOptions, type RequestFlags } from "../run/options.ts";
 import { goOn } from "../run/request.ts";
 import { takeOptionalRun } from "../run/target.ts";
@@ -12,7 +12,7 @@ export function define(command: Command): void {
   addRequestOptions(command).action(async () => {
     const { run, text } = given();
     const flags = command.opts<RequestFlags & { role?: string }>();
-    const site = await openSite();
+    const site = openSite();
     const id = resolveRun(site, run);
     const { live, merging } = await reviseRun(site, id, text, { role: flags.role });
     const along = merging ? `, with ${merging} merged in` : "";

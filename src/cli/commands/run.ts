@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { UserError } from "../../model/errors.ts";
 import { inert } from "../../model/text.ts";
 import { createRun, type NewRun } from "../../runtime/create.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun } from "../../runtime/stored.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
 import { loadOrExit } from "../load-workflow.ts";
 import { note } from "../print.ts";
@@ -41,7 +41,7 @@ export function define(command: Command): void {
 
 async function run(name: string, flags: Flags): Promise<void> {
   const { workflow, files } = loadOrExit(name);
-  const site = await openSite();
+  const site = openSite();
   const { queue, wait } = flags;
   if (queue === undefined && flags.remote !== undefined)
     throw new UserError("--remote goes with --queue", "add --queue URL, or leave --remote out");

@@ -18,10 +18,10 @@ export function define(command: Command): void {
   addJsonOption(command).action(async (flags: { json?: boolean; limit?: number; stats?: boolean }) => {
     if (flags.stats) {
       const { statsOfStore, statsText } = await import("../../report/stats.ts");
-      const stats = statsOfStore(await openSite(), flags.limit);
+      const stats = statsOfStore(openSite(), flags.limit);
       return flags.json ? printJson(stats) : print(statsText(stats));
     }
-    const runs = listRuns(await openSite(), flags.limit);
+    const runs = listRuns(openSite(), flags.limit);
     if (flags.json) return printJson({ runs });
     if (runs.length === 0) return print("There is no run here yet. Start one: crew run implement -i goal=…");
     const width = process.stdout.columns || Infinity;

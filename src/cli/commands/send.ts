@@ -10,7 +10,7 @@ export function define(command: Command): void {
   addJsonOption(command).action(async () => {
     const { run, step, text } = read();
     if (!text.trim()) throw new UserError("the message is empty", "say what the agent should know");
-    const site = await openSite();
+    const site = openSite();
     const done = `The next attempt of ${step} will read your message.`;
     await steer(site, resolveSteered(site, run), { kind: "send", step, text }, done, command.opts());
   });

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { oneLine } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { print, printJson } from "../print.ts";
 import { endingOf } from "../run/ending.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
@@ -10,8 +11,8 @@ import { painter } from "../run/style.ts";
 
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP).option("--all", "list every step of a large run");
-  addJsonOption(command).action(async (name: string | undefined, flags: { json?: boolean; all?: boolean }) => {
-    const site = await openSite();
+  addJsonOption(command).action((name: string | undefined, flags: { json?: boolean; all?: boolean }) => {
+    const site = openSite();
     const run = new StoredRun(site, resolveRun(site, name));
     const view = run.view();
     if (flags.json) return printJson(view);

@@ -9,7 +9,7 @@ export function define(command: Command): void {
     .option("--port <n>", "listen on this port; 0 is any free one", parsePort)
     .option("--json", "print the address, port and token as JSON")
     .action(async (options: { port?: number; json?: boolean }) => {
-      const { close, ...address } = await serveDashboard(await openSite(), options.port);
+      const { close, ...address } = await serveDashboard(openSite(), options.port);
       for (const signal of STOP_SIGNALS) process.once(signal, close);
       if (options.json) printJson(address);
       else print(address.url);

@@ -36,7 +36,7 @@ async function serve(flags: Flags): Promise<void> {
   if (!url) throw new UserError("a worker needs a queue", "give --queue redis://HOST:6379, or set CREW_QUEUE_URL");
   const address = parseAddress(url);
   const key = queueKey(process.env);
-  const { repo, home, env } = await openSite(process.cwd(), withoutQueueAccess(process.env));
+  const { repo, home, env } = openSite(process.cwd(), withoutQueueAccess(process.env));
   await requireGit(env);
   const remote = await Remote.open(repo, flags.remote);
   await remote.check();

@@ -59,31 +59,31 @@ async function offer([name, ...rest]: string[], typed: string): Promise<Partial<
   const attached = typed.includes("=") ? named(flag) : undefined;
   if (!attached)
     return { candidates: options.map(({ long = "", description }) => ({ value: long, about: description })) };
-  const { candidates = [], files } = await values(attached, operands);
+  const { candidates = [], files } = values(attached, operands);
   return { candidates: candidates.map((each) => ({ ...each, value: `${flag}=${each.value}` })), files };
 }
 
-async function values({ long, flags, argChoices }: Option, [first]: string[]): Promise<Partial<Completion>> {
+function values({ long, flags, argChoices }: Option, [first]: string[]): Partial<Completion> {
   const placeholder = /[<[](.*)[>\]]/.exec(flags)?.[1] ?? "";
   if (argChoices) return { candidates: plain(argChoices) };
-  if (placeholder === "run") return { candidates: await runNames() };
-  if (long === "--step") return { candidates: await stepNames(first) };
+  if (placeholder === "run") return { candidates: runNames() };
+  if (long === "--step") return { candidates: stepNames(first) };
   if (long === "--agent") return { candidates: plain(["auto", ...AGENT_CLIS]) };
   const candidates = placeholder.startsWith("name=") && first !== undefined ? inputNames(first) : [];
   return { candidates, files: PATH.test(placeholder) };
 }
 
-async function operand(command: Command, operands: string[], typed: string): Promise<Partial<Completion>> {
+function operand(command: Command, operands: string[], typed: string): Partial<Completion> {
   const declared = command.registeredArguments;
   const last = declared.at(-1);
   const argument = declared[operands.length] ?? (last?.variadic ? last : undefined);
   const name = argument?.name() ?? "";
   if (argument?.argChoices) return { candidates: plain(argument.argChoices) };
-  if (name === "step") return { candidates: await stepNames(operands[0]) };
+  if (name === "step") return { candidates: stepNames(operands[0]) };
   if (name === "run" || name === "runs") {
     // The run may be left out, and the step is then one of the latest run.
-    const steps = typed && declared[1]?.name() === "step" ? await stepNames(undefined) : [];
-    return { candidates: [...(await runNames()), ...steps], files: typed !== "" && declared[1]?.name() === "file" };
+    const steps = typed && declared[1]?.name() === "step" ? stepNames(undefined) : [];
+    return { candidates: [...runNames(), ...steps], files: typed !== "" && declared[1]?.name() === "file" };
   }
   const workflow = name !== "" && TAKE_WORKFLOWS.includes(command.name());
   return { candidates: workflow ? workflowNames() : [], files: workflow || PATH.test(name) };

@@ -1,8 +1,9 @@
 // The names that only this repository knows.
 import { listWorkflows, loadWorkflow } from "../../runtime/load.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import { listRuns } from "../../runtime/run-list.ts";
 import { openSite } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 
 export interface Candidate {
   value: string;
@@ -12,15 +13,15 @@ export interface Candidate {
 /** Enough to choose from, and few enough to read while a person waits. */
 const MAX_RUNS = 50;
 
-export async function runNames(): Promise<Candidate[]> {
-  return listRuns(await openSite(), MAX_RUNS).map((run) => ({
+export function runNames(): Candidate[] {
+  return listRuns(openSite(), MAX_RUNS).map((run) => ({
     value: run.run,
     about: "workflow" in run ? `${run.workflow}, ${run.status}` : run.status,
   }));
 }
 
-export async function stepNames(run: string | undefined): Promise<Candidate[]> {
-  const site = await openSite();
+export function stepNames(run: string | undefined): Candidate[] {
+  const site = openSite();
   const { steps } = new StoredRun(site, resolveRun(site, run)).view();
   return steps.map(({ id, status }) => ({ value: id, about: status }));
 }

@@ -7,8 +7,9 @@ import type { State } from "../../core/state.ts";
 import { runIds } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome } from "../../model/text.ts";
+import { resolveRun } from "../../runtime/resolve-run.ts";
 import type { Site } from "../../runtime/site.ts";
-import { resolveRun, StoredRun } from "../../runtime/stored.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { RUN_HELP } from "./options.ts";
 
 interface Lookups {
