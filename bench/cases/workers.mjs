@@ -1,12 +1,13 @@
 // Runs on workers: how throughput grows with them, what a remote attempt adds, and what one costs the run's process.
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
-import { installed } from "../../test/support/sandbox.mjs";
-import { cluster, KEY, ROOT, until } from "../../test/workers/rig.mjs";
+import { installed, ROOT, until } from "../../test/support/sandbox.mjs";
+import { cluster, KEY } from "../../test/workers/rig.mjs";
 import { Unavailable } from "../measure.mjs";
 
 const TEAM = { name: "t", roles: { builder: { agent: "auto", access: "write" } } };

@@ -6,7 +6,7 @@ import { LLMock } from "@copilotkit/aimock";
 import { writeFiles } from "../support/sandbox.mjs";
 
 /** The model that each CLI must be given. The mock tells them apart by it. */
-export const MODELS = {
+const MODELS = {
   claude: "claude-sonnet-4-5",
   codex: "mock-codex",
   gemini: "gemini-2.5-pro",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { PLANNED, planOf, rigged, says, statuses, task } from "./support.ts";
+import { PLANNED, planOf, rigged, statuses, task } from "./support.ts";
 
 async function waitingRun(p, ...tasks) {
   const run = p.run();
@@ -40,13 +40,13 @@ test("a run that waits takes requested changes, and the new plan needs its own a
   const p = rigged(() => PLANNED);
   const run = p.run("--wait");
   (await p.r.started("plan")).succeed(planOf(task("a")));
-  await says(run, "approval is needed");
+  await run.says("approval is needed");
   expect((await p.crew(["approve-plan", "--request-changes", "Call it b"])).code).toBe(0);
   const planner = await p.r.started("plan");
   expect(planner.stdin).toContain("Call it b");
   run.seen.stderr = "";
   planner.succeed(planOf(task("b")));
-  await says(run, "approval is needed");
+  await run.says("approval is needed");
 
   expect((await p.crew(["approve-plan"])).code).toBe(0);
   (await p.r.started("plan/b")).succeed();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
 import { isAlive, until } from "../support/rig.ts";
-import { rigged, says, statuses } from "./support.ts";
+import { rigged, statuses } from "./support.ts";
 
 /** Has the step start a child that ignores SIGTERM, and gives its pid. */
 async function stubbornChild(p, step) {
@@ -76,7 +76,7 @@ test("a second Ctrl-C ends what ignores the first", async () => {
   const run = p.run();
   const child = await stubbornChild(p, await p.r.started("a"));
   run.child.kill("SIGINT");
-  await says(run, "Ctrl-C again");
+  await run.says("Ctrl-C again");
   run.child.kill("SIGINT");
   const { code, stderr, json } = await run.done;
   expect([code, json.status, isAlive(child)]).toEqual([130, "cancelled", false]);
@@ -132,7 +132,7 @@ test("a detached run outlives its caller, waits for an answer, and can be follow
     expect((await p.crew(["answer", json.run, "q", "blue"])).stdout).toContain("goes on in its own process");
     const a = await p.r.started("a");
     a.sh("echo half way");
-    await says(follow, "half way");
+    await follow.says("half way");
     a.succeed("");
     expect((await follow.done).stdout).toContain("half way\nblue\n");
     expect(statuses(await p.status())).toEqual({ q: "done", a: "done" });

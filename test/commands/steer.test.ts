@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { isAlive } from "../support/rig.ts";
-import { rigged, says, statuses } from "./support.ts";
+import { rigged, statuses } from "./support.ts";
 
 test("a live run is paused, added to, reordered, sent a message and resumed", async () => {
   const p = rigged((r) => ({
@@ -15,7 +15,7 @@ test("a live run is paused, added to, reordered, sent a message and resumed", as
   const a = await p.r.started("a");
   expect((await p.crew(["pause", "--json"])).json.status).toBe("paused");
   a.succeed();
-  await says(run, "a done");
+  await run.says("a done");
 
   p.write({
     "bad.yaml": [{ id: "d", dependsOn: ["nope"], run: "true" }],

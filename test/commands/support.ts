@@ -1,5 +1,5 @@
 import { project } from "../support/project.ts";
-import { rig, until } from "../support/rig.ts";
+import { rig } from "../support/rig.ts";
 
 /** A project with the workflow w.yaml, which `define` gives for a rig. It uses git only if asked to, to save time. */
 export function rigged(define, { git = false, files = {} } = {}) {
@@ -16,8 +16,6 @@ export function rigged(define, { git = false, files = {} } = {}) {
     status: async (...args) => (await p.crew(["status", "--json", ...args])).json,
   };
 }
-
-export const says = (started, text) => until(() => (started.seen.stdout + started.seen.stderr).includes(text), text);
 
 export const statuses = (view) => Object.fromEntries(view.steps.map(({ id, status }) => [id, status]));
 

@@ -1,8 +1,9 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { HOLD, until } from "./rig.mjs";
-import { isAlive, rigFor, runFile, stepOf, succeeded, writer } from "./support.ts";
+import { isAlive, until } from "../support/rig.ts";
+import { HOLD } from "./rig.mjs";
+import { rigFor, runFile, stepOf, succeeded, writer } from "./support.ts";
 
 const places = (rig) => rig.starts().map(({ step, worker }) => `${step} ${worker}`);
 

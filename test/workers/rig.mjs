@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { Redis } from "ioredis";
 import { CREW, launch, newFolder, removeFolder, sandbox, until } from "../support/sandbox.mjs";
 
-export { ROOT, until } from "../support/sandbox.mjs";
 export const KEY = "a-key-for-the-tests-only";
 /** A step that says where it runs, then waits until the test lets it go. */
 export const HOLD = `echo "$CREW_STEP $WORKER $$" >> "$BOARD/started"; echo "working on $WORKER"

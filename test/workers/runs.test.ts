@@ -1,4 +1,5 @@
 // What works on one machine works the same on workers.
+
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -6,7 +7,9 @@ import { findRepository } from "../../src/git/repository.ts";
 import { Envelopes } from "../../src/queue/envelope.ts";
 import { PLACES, PROTOCOL } from "../../src/queue/protocol.ts";
 import { Remote } from "../../src/queue/remote.ts";
-import { cluster, HOLD, KEY, ROOT, until } from "./rig.mjs";
+import { ROOT } from "../support/project.ts";
+import { until } from "../support/rig.ts";
+import { cluster, HOLD, KEY } from "./rig.mjs";
 import { rigFor, runFile, stepOf, succeeded, writer } from "./support.ts";
 
 const team = (agent) => ({ name: "t", agents: { a: agent }, roles: { builder: { agent: "a", access: "write" } } });

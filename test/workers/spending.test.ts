@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { HOLD, until } from "./rig.mjs";
+import { until } from "../support/rig.ts";
+import { HOLD } from "./rig.mjs";
 import { rigFor, succeeded } from "./support.ts";
 
 test("what a job spent on a worker that was lost still counts", async (t) => {

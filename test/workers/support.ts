@@ -4,8 +4,6 @@ import { expect } from "vitest";
 import { Envelopes } from "../../src/queue/envelope.ts";
 import { cluster, HOLD, KEY } from "./rig.mjs";
 
-export { isAlive } from "../support/rig.ts";
-
 /** A cluster that is closed when the test ends, with `workflow` in w.yaml. */
 export async function rigFor({ onTestFinished }, workflow, files = {}, options = {}) {
   const rig = await cluster({ "w.yaml": { name: "w", ...workflow }, ...files }, options);

@@ -1,12 +1,14 @@
 // What the key and the password protect, on a Redis of the test's own.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Queue } from "bullmq";
 import { describe, expect, test } from "vitest";
 import { Envelopes } from "../../src/queue/envelope.ts";
 import { PLACES } from "../../src/queue/protocol.ts";
-import { HOLD, until } from "./rig.mjs";
-import { isAlive, rigFor, runFile, stepOf, succeeded, traffic, writer } from "./support.ts";
+import { isAlive, until } from "../support/rig.ts";
+import { HOLD } from "./rig.mjs";
+import { rigFor, runFile, stepOf, succeeded, traffic, writer } from "./support.ts";
 
 /** The BullMQ queue of the rig's workers and the tickets in it, as anyone with access to Redis finds them. */
 async function ticketsIn(rig) {
