@@ -1,10 +1,12 @@
 // The parts of a job that attempts and gates have in common.
+
 import { dirname, posix } from "node:path";
 import { type Context, ExpressionError, renderShell, renderText } from "../definition/expression/index.ts";
 import type { AgentAction, Checkout, CommandAction, JobBase } from "../model/job.ts";
 import { memoize } from "../model/memoize.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Agent, Role } from "../model/team.ts";
+import { movedPath } from "../model/text.ts";
 import type { Template, Workflow } from "../model/workflow.ts";
 import { renderEnv, scopeContext, scopeEnv } from "./context.ts";
 import { declaredChildren } from "./nodes.ts";
@@ -95,6 +97,5 @@ export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]):
 
 /** A path in the checkout where the run began, as it is in this one. */
 function relocate({ state, world }: Turn, path: string): string {
-  const { root } = state.manifest;
-  return path === root || path.startsWith(`${root}/`) ? world.root + path.slice(root.length) : path;
+  return movedPath(path, state.manifest.root, world.root) ?? path;
 }

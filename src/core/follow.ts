@@ -6,6 +6,9 @@ import { childrenOf } from "./nodes.ts";
 import type { State } from "./state.ts";
 import type { Decision, Turn } from "./turn.ts";
 
+/** What an agent is asked whenever other work has been merged into its own. */
+export const FIT_TOGETHER = "Make the two fit together, keeping what each side meant to do.";
+
 export function follow(turn: Turn): Decision | undefined {
   const { state } = turn;
   const { root } = state;
@@ -13,7 +16,7 @@ export function follow(turn: Turn): Decision | undefined {
   const branch = renderText(root.scope.workflow.workspace.follow ?? "", scopeContext(turn, root.scope));
   const { pending } = state.follow;
   if (!pending) return { event: { type: "follow-started", branch } };
-  const text = `The branch ${branch} has moved and is being merged into this work. Make the two fit together, keeping what each side meant to do.`;
+  const text = `The branch ${branch} has moved and is being merged into this work. ${FIT_TOGETHER}`;
   const description = `Merge ${branch} at ${pending.commit.slice(0, 10)}`;
   const step = { ...followUpStep(root.scope, "follow", text), description, allowEmpty: true };
   const work = { ...pending, base: state.head.commit, merges: pending.commit };

@@ -1,6 +1,8 @@
 // `crew revise`: asks for changes to finished work. After a failed merge, the agent gets both sides.
+
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { FIT_TOGETHER } from "../core/follow.ts";
 import { runPaths } from "../journal/store.ts";
 import type { Revision } from "../model/revision.ts";
 import { writeAtomically } from "../process/files.ts";
@@ -36,7 +38,7 @@ export async function reviseRun(
   const current = failed?.head === new StoredRun(site, id).state.head.commit && text.trim() !== "";
   const merge = failed && current && site.repo ? await branchTip(site.repo, failed.into) : undefined;
   if (!failed || !merge) return submit(site, id, { kind: "revise", text, role });
-  const context = `The branch ${failed.into} has moved, and is now merged into these files. Make the two fit together, keeping what each side meant to do.`;
+  const context = `The branch ${failed.into} has moved, and is now merged into these files. ${FIT_TOGETHER}`;
   const request = { kind: "revise", text: [text, context, failed.report].join("\n\n"), role, merge } as const;
   return { ...(await submit(site, id, request)), merging: failed.into };
 }

@@ -1,5 +1,7 @@
 // `crew pr --watch`: publish, follow, revise, and again.
+
 import { budgetSpent } from "../core/capacity.ts";
+import { FIT_TOGETHER } from "../core/follow.ts";
 import { reviseRun } from "../delivery/revise.ts";
 import type { Revision } from "../model/revision.ts";
 import { StoredRun } from "../runtime/stored.ts";
@@ -9,8 +11,7 @@ import { type FollowOptions, follow, type Look } from "./follow.ts";
 import { Diverged, type Published, publish, type Session } from "./publish.ts";
 import type { Snapshot } from "./standing.ts";
 
-const EXIT_CODES = { ready: 0, merged: 0, closed: 1, waiting: 3, "not-ready": 4, unverified: 4 };
-const FIT = "Make the two fit together, keeping what each side meant to do.";
+const EXIT_CODE_OF = { ready: 0, merged: 0, closed: 1, waiting: 3, "not-ready": 4, unverified: 4 };
 
 export interface WatchOptions extends FollowOptions {
   rounds: number;
@@ -46,7 +47,7 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
       options.onPublished(pushed);
       look = await follow(session, pushed, options);
     }
-    const end = (hint?: string, exitCode = EXIT_CODES[look.status]): Outcome => ({
+    const end = (hint?: string, exitCode = EXIT_CODE_OF[look.status]): Outcome => ({
       ...look,
       exitCode,
       rounds,
@@ -54,7 +55,7 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
       hint,
     });
     const again = `crew pr ${id} --watch`;
-    if (look.status !== "not-ready") return end(EXIT_CODES[look.status] > 1 ? `to watch on: ${again}` : undefined);
+    if (look.status !== "not-ready") return end(EXIT_CODE_OF[look.status] > 1 ? `to watch on: ${again}` : undefined);
     if (rounds >= options.rounds) return end(`no revision is left of --rounds ${options.rounds}. For more: ${again}`);
     if (budgetSpent(new StoredRun(site, id).state) >= 1)
       return end(
@@ -85,13 +86,15 @@ async function wanted(
   const parts = await feedbackOn(github, pull.number, standing);
   if (theirs) parts.unshift(theirCommits(theirs).text);
   if (base)
-    parts.unshift(`The pull request conflicts with ${standing.base}, which is now merged into these files. ${FIT}`);
+    parts.unshift(
+      `The pull request conflicts with ${standing.base}, which is now merged into these files. ${FIT_TOGETHER}`,
+    );
   return { text: parts.join("\n\n"), merge: theirs ?? base };
 }
 
 function theirCommits(merge: Revision): Wanted {
   return {
-    text: `Others have pushed to the pull request's branch, and their commits are now merged into these files. ${FIT}`,
+    text: `Others have pushed to the pull request's branch, and their commits are now merged into these files. ${FIT_TOGETHER}`,
     merge,
   };
 }

@@ -1,7 +1,7 @@
 // What every tool shares: strict arguments, a bounded result, and faults as text that says what to do.
 import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { messageOf, UserError } from "../model/errors.ts";
+import { hintOf, messageOf } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
 import { bounded, MAX_RESULT } from "./bounded.ts";
 
@@ -24,8 +24,8 @@ export function toolsOn(server: McpServer): AddTool {
         const structuredContent = bounded(result);
         return { ...textual(JSON.stringify(structuredContent)), structuredContent };
       } catch (error) {
-        const hint = error instanceof UserError && error.hint ? `\nhint: ${error.hint}` : "";
-        return { ...textual(messageOf(error) + hint), isError: true };
+        const hint = hintOf(error);
+        return { ...textual(messageOf(error) + (hint ? `\nhint: ${hint}` : "")), isError: true };
       }
     });
   };

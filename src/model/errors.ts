@@ -12,3 +12,7 @@ export class UserError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function hintOf(error: unknown): string | undefined {
+  return error instanceof UserError ? error.hint : undefined;
+}

@@ -56,3 +56,8 @@ export function fenced(text: string): string {
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** The same place under `to`, if `path` is `from` or inside it. */
+export function movedPath(path: string, from: string, to: string): string | undefined {
+  return path === from || path.startsWith(`${from}/`) ? to + path.slice(from.length) : undefined;
+}

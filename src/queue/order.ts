@@ -1,4 +1,5 @@
 // A job as it travels: without the values of secrets, and with what a worker needs to make it its own.
+
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fields, git, terminated } from "../git/command.ts";
@@ -8,6 +9,7 @@ import { conceal } from "../journal/conceal.ts";
 import { UserError } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { replaceRunFiles, runFilesIn } from "../model/run.ts";
+import { movedPath } from "../model/text.ts";
 import { PACKAGE_ROOT } from "../process/paths.ts";
 import { jsonEscaped } from "../secrets/forms.ts";
 import { unseal } from "../secrets/placeholders.ts";
@@ -69,7 +71,7 @@ export function unpackOrder(order: Order, repo: Repository, folder: string): Job
   }
   const job: Job = JSON.parse(moveRunFiles(unseal(order.job, repo.env), order.folder, folder));
   const relocate = (path: string): string =>
-    moved(path, order.root, repo.root) ?? moved(path, order.crew, PACKAGE_ROOT) ?? path;
+    movedPath(path, order.root, repo.root) ?? movedPath(path, order.crew, PACKAGE_ROOT) ?? path;
   job.env.CREW_WORKFLOW_DIR = relocate(job.env.CREW_WORKFLOW_DIR ?? "");
   if (job.action.kind === "agent") job.action.agent.command = job.action.agent.command?.map(relocate);
   return job;
@@ -77,10 +79,6 @@ export function unpackOrder(order: Order, repo: Repository, folder: string): Job
 
 export function moveRunFiles(json: string, from: string, to: string): string {
   return replaceRunFiles(json, jsonEscaped(from), (name) => jsonEscaped(join(to, name)));
-}
-
-function moved(path: string, from: string, to: string): string | undefined {
-  return path === from || path.startsWith(`${from}/`) ? to + path.slice(from.length) : undefined;
 }
 
 /** Ignored files are left out: each machine installs or builds its own. */

@@ -12,7 +12,7 @@ import { conceal } from "../journal/conceal.ts";
 import { acknowledge, openRequests } from "../journal/inbox.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
 import { JournalWriter } from "../journal/writer.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { hintOf, messageOf, UserError } from "../model/errors.ts";
 import type { Event, EventBody } from "../model/events.ts";
 import type { Acknowledgement } from "../model/request.ts";
 import { acquireLock, type Identity, type Lock } from "../process/lock.ts";
@@ -128,7 +128,7 @@ export class OwnedRun {
     try {
       event = checkRequest(this.state, this.world, JSON.parse(json));
     } catch (error) {
-      const hint = error instanceof UserError ? error.hint : undefined;
+      const hint = hintOf(error);
       return this.masked({ ok: false, message: messageOf(error), hint });
     }
     this.record(event, id);

@@ -1,10 +1,11 @@
 // A bounded piece of a log or prompt, whatever the file's size.
 
 import { existsSync } from "node:fs";
-import { open, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { HTTPException } from "hono/http-exception";
+import { readFrom, sizeOf } from "../process/files.ts";
 import type { Excerpt } from "../views/dashboard/protocol.ts";
 
 const EXCERPT_BYTES = 32 * 1024;
@@ -22,20 +23,15 @@ export async function readExcerpt(
   if (!existsSync(file)) return { from: 0, to: 0, size: 0, text: "" };
   if ((await realpath(file)) !== file)
     throw new HTTPException(403, { message: `${name} is a link, so it is not served` });
-  const handle = await open(file);
-  try {
-    const { size } = await handle.stat();
-    const end = Math.min(size, from === undefined ? (before ?? size) : from + EXCERPT_BYTES);
-    const start = Math.min(end, from ?? Math.max(0, end - EXCERPT_BYTES));
-    const { buffer } = await handle.read(Buffer.alloc(end - start), 0, end - start, start);
-    // The end that the caller did not fix is moved to a line's edge.
-    const first = from === undefined && start > 0 ? firstEdge(buffer) : 0;
-    const last = from !== undefined && end < size ? lastEdge(buffer) : buffer.length;
-    const text = buffer.toString("utf8", first, last);
-    return { from: start + first, to: start + last, size, text: plain ? stripVTControlCharacters(text) : text };
-  } finally {
-    await handle.close();
-  }
+  const size = sizeOf(file);
+  const end = Math.min(size, from === undefined ? (before ?? size) : from + EXCERPT_BYTES);
+  const start = Math.min(end, from ?? Math.max(0, end - EXCERPT_BYTES));
+  const bytes = readFrom(file, start, end - start);
+  // The end that the caller did not fix is moved to a line's edge.
+  const first = from === undefined && start > 0 ? firstEdge(bytes) : 0;
+  const last = from !== undefined && end < size ? lastEdge(bytes) : bytes.length;
+  const text = bytes.toString("utf8", first, last);
+  return { from: start + first, to: start + last, size, text: plain ? stripVTControlCharacters(text) : text };
 }
 
 const startsCharacter = (byte: number): boolean => (byte & 0xc0) !== 0x80;

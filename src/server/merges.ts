@@ -1,7 +1,7 @@
 // A merge may rerun gates for minutes, so it goes on after its request, and the run's page shows how far it is.
 
 import { mergeRun, mergeSummary } from "../delivery/merge.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { hintOf, messageOf, UserError } from "../model/errors.ts";
 import type { Site } from "../runtime/site.ts";
 import type { Action, Operation } from "../views/dashboard/protocol.ts";
 
@@ -39,7 +39,7 @@ export class Merges {
     mergeRun(this.site, run, { ...choices, signal: this.signal, onProgress }).then(
       (result) => update({ status: "done", outcome: { message: mergeSummary(result) } }),
       (error: unknown) => {
-        const hint = error instanceof UserError ? error.hint : undefined;
+        const hint = hintOf(error);
         update({ status: "failed", outcome: { message: messageOf(error), hint } });
       },
     );

@@ -13,7 +13,7 @@ import type { Node, Scope } from "../core/state.ts";
 import { newTurn, type Turn } from "../core/turn.ts";
 import { analyse, condition, isTemplate, renderList, renderValue } from "../definition/expression/index.ts";
 import { bindInputs } from "../definition/inputs.ts";
-import { UserError } from "../model/errors.ts";
+import { hintOf, UserError } from "../model/errors.ts";
 import type { EventOf } from "../model/events.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import { RUN_FORMAT } from "../model/run.ts";
@@ -75,7 +75,7 @@ class Rehearsal {
       return this.expand(node);
     } catch (error) {
       if (!isFault(error)) throw error;
-      const hint = error instanceof UserError ? error.hint : undefined;
+      const hint = hintOf(error);
       throw new UserError(`step "${oneLine(node.id)}": ${error.message}`, hint);
     }
   }
