@@ -66,12 +66,13 @@ test("claude's budget and context limits have kinds of their own", async () => {
 });
 
 test("a usage limit gives its reset time", async () => {
+  const resetsAt = Math.floor(Date.now() / 1000) + 3600;
   const events = [
-    { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt: 4_000_000_000 } },
+    { type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt } },
     { type: "result", subtype: "success", is_error: true, api_error_status: 429, result: "You've hit your limit" },
   ];
   const { failure } = await replay("claude", { stdout: events.map((event) => JSON.stringify(event)), code: 1 });
-  expect(failure).toMatchObject({ kind: "quota", retryAt: 4_000_000_000_000 });
+  expect(failure).toMatchObject({ kind: "quota", retryAt: resetsAt * 1000 });
 });
 
 test("a CLI that hangs after its result is stopped, and the result kept", async () => {
