@@ -178,8 +178,9 @@ describe.concurrent("a run on workers", () => {
     rig.git("push", "origin", "main");
     const worker = await rig.worker("one");
     rig.gitIn(worker.dir, ...submodule, "update", "--init");
-    const { notices } = await succeeded(rig.run());
-    const [, ref] = /On worker one: .* (refs\/crew\/edits\/\w+)/.exec(notices.join());
+    const { notices, branch } = await succeeded(rig.run());
+    expect(notices.join()).toMatch(/On worker one: .* refs\/crew\/edits\//);
+    const ref = `refs/crew/edits/${rig.git("rev-parse", `${branch}:lib`)}`;
     expect(rig.gitIn(join(worker.dir, "lib"), "show", `${ref}:new`)).toBe("edit");
   });
 
