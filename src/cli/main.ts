@@ -1,9 +1,18 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/errors.ts";
 import { CATALOG, defineCommand } from "./catalog.ts";
 import { guardStreams, print } from "./print.ts";
 import { usageFault } from "./usage.ts";
+
+/** Faults of the machine, which any file operation can meet. */
+const REMEDIES: Record<string, string> = {
+  EACCES: "give this user access to that path",
+  EPERM: "give this user access to that path",
+  EROFS: "make that file system writable",
+  ENOSPC: "make room on that disk (crew clean frees idle checkouts)",
+  EDQUOT: "make room within your quota (crew clean frees idle checkouts)",
+};
 
 async function main(args: string[]): Promise<void> {
   const program = new Command("crew")
@@ -33,6 +42,8 @@ function exitCodeFor(error: unknown): number {
     process.stderr.write(`crew: ${error.message}\n${error.hint ? `hint: ${error.hint}\n` : ""}`);
     return error.exitCode;
   }
+  const remedy = REMEDIES[(error as NodeJS.ErrnoException | undefined)?.code ?? ""];
+  if (remedy) return exitCodeFor(new UserError(messageOf(error), `${remedy}, then try again`, 1));
   process.stderr.write(`crew: unexpected error: ${error instanceof Error ? error.stack : error}\n`);
   return 1;
 }

@@ -144,10 +144,7 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
   const judgedBadly = id === undefined && (state.aborted || state.ended?.status === "unmet");
   if (targets.size === 0 && !judgedBadly) {
     const what = id === undefined ? `no step of run ${state.manifest.id} is` : `step "${id}" is not`;
-    throw new UserError(
-      `${what} deadlettered, blocked or cancelled`,
-      state.ended?.status === "succeeded" ? undefined : `to continue the run: crew resume ${state.manifest.id}`,
-    );
+    throw new UserError(`${what} deadlettered, blocked or cancelled`, seeStatus(state.manifest.id));
   }
   return [...targets].map((node) => node.id);
 }

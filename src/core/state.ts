@@ -156,6 +156,8 @@ export interface Node {
   previous?: Result;
   /** Messages and answers that its agent has to read. */
   notes: string[];
+  /** A message has come since its last attempt began. */
+  unread?: boolean;
   progress: Progress;
   openedAt?: number;
   endedAt?: number;

@@ -50,7 +50,7 @@ export class Reader {
     if (size === undefined) {
       const hint = nameHint(
         basename(file),
-        this.files.list(dirname(file)),
+        this.files.list(dirname(file)).filter((name) => name !== basename(file)),
         "a path is relative to the file that names it",
       );
       return this.report(from.error("missing-file", `there is no file ${file}`, hint));

@@ -1,7 +1,7 @@
 // What of a stored run may go without losing anyone's work.
 import { existsSync } from "node:fs";
 import type { State } from "../core/state.ts";
-import { mergeBase } from "../git/combine.ts";
+import { holdsChange, mergeBase } from "../git/combine.ts";
 import { git } from "../git/command.ts";
 import { statOf } from "../git/files.ts";
 import { mergeOnto } from "../git/merge.ts";
@@ -12,6 +12,7 @@ import { lockOwner } from "../process/lock.ts";
 import type { Site } from "../runtime/site.ts";
 import { StoredRun } from "../runtime/stored.ts";
 import { statusOf } from "../views/run.ts";
+import { reviewedHeads } from "./merge-candidate.ts";
 
 /** What is left of a run. Its record may be gone already. */
 export interface Remains {
@@ -51,8 +52,9 @@ export async function assess(site: Site, { id, refs }: Remains): Promise<Assessm
   }
   const precious = (why: string): Assessment => ({ precious: why, unlanded });
   if (stored && !state) return precious("its record cannot be read");
+  if (state?.rejected) return precious("it was rejected");
   if (state && state.ended?.status !== "succeeded")
-    return precious(state.rejected ? "it was rejected" : `it is ${statusOf(state, false)}, and can be continued`);
+    return precious(`it is ${statusOf(state, false)}, and can be continued`);
   if (repo && tip && tip !== state?.head.commit && !(await isOnOwnBranch(repo, tip)))
     return precious("its branch has commits that are not merged");
   if (!state) return { unlanded };
@@ -76,7 +78,8 @@ function readable(site: Site, id: string): State | undefined {
   }
 }
 
-async function isMerged(repo: Repository, { head, deliveries, manifest }: State): Promise<boolean> {
+async function isMerged(repo: Repository, state: State): Promise<boolean> {
+  const { head, deliveries, manifest } = state;
   const merges = deliveries.flatMap((each) => (each.kind === "merge" && each.head === head.commit ? each.commit : []));
   for (const commit of [head.commit, ...merges]) if (await isOnOwnBranch(repo, commit)) return true;
   // A pull request that was squashed leaves no commit of the run, only its changes.
@@ -84,6 +87,8 @@ async function isMerged(repo: Repository, { head, deliveries, manifest }: State)
   const home = baseBranch && !baseBranch.startsWith("crew/") && (await resolveRevision(repo, baseBranch));
   if (!home || !(await resolveRevision(repo, head.commit)) || !(await mergeBase(repo, home.commit, head.commit)))
     return false;
+  // Seen from the base, a revision that takes something back is no change at all.
+  for (const earlier of reviewedHeads(state)) if (!(await holdsChange(repo, home, earlier, head.commit))) return false;
   const { tree, conflicts } = await mergeOnto(repo, home, head.commit);
   return conflicts.length === 0 && tree === home.tree;
 }

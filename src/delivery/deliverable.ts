@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Manifest } from "../model/run.ts";
+import { requireHead } from "../runtime/changes.ts";
 
 export type Deliverable = NonNullable<Manifest["git"]> & { repo: Repository; head: Revision };
 
@@ -25,9 +26,10 @@ export async function assertDeliverable(state: State, repo: Repository | undefin
   if (head.tree === git.base.tree) throw new UserError(`run ${id} changed no file, so there is nothing to deliver`);
   const tip = await readRef(repo, `refs/heads/${git.branch}`);
   if (tip !== head.commit) {
+    await requireHead(repo, state);
     const keep = tip ? `git branch kept ${git.branch} && ` : "";
     throw new UserError(
-      `${git.branch} ${tip ? "has been moved from" : "has been deleted, and with it"} the commit that run ${id} verified`,
+      `${git.branch} ${tip ? "has been moved from" : "has been deleted. It held"} the commit that run ${id} verified`,
       `put it back: ${keep}git branch -f ${git.branch} ${head.commit}`,
     );
   }

@@ -1,6 +1,6 @@
 // Decides where a run goes and what of it, and builds that commit.
 import type { State } from "../core/state.ts";
-import { type Combined, combine, mergeBase, ownCommits, type Strategy } from "../git/combine.ts";
+import { type Combined, combine, holdsChange, mergeBase, ownCommits, type Strategy } from "../git/combine.ts";
 import { readRef } from "../git/refs.ts";
 import { countCommits, currentBranch, isAncestor, type Repository, resolveRevision } from "../git/repository.ts";
 import { UserError } from "../model/errors.ts";
@@ -30,6 +30,9 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
   const { into, target } = await targetOf(repo, choices.into);
 
   const delivered = await deliveredHead(state, repo, target);
+  const sent = state.deliveries.findLast(
+    (each) => each.kind === "merge" && each.into === into && each.head !== head.commit,
+  )?.head;
   const from = delivered ?? base.commit;
   let withHistory = await isAncestor(repo, from, target.commit);
   // A snapshot of uncommitted work never enters the user's history, and what was squashed must not come twice.
@@ -42,6 +45,7 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
     from,
     head,
     withHistory,
+    sent: sent === delivered ? undefined : sent,
     strategy,
     message: message ?? (await defaultMessage(state, run, from, strategy)),
     alwaysCommit: message !== undefined,
@@ -61,15 +65,33 @@ async function targetOf(repo: Repository, named: string | undefined): Promise<{ 
   if (into.startsWith("crew/"))
     throw new UserError(`${into} belongs to a run`, "name a branch of yours: --into BRANCH");
   const target = await branchTip(repo, into);
-  if (!target) throw new UserError(`there is no local branch "${oneLine(into)}"`, "make it first: git branch NAME");
+  if (!target && named === undefined)
+    throw new UserError(`${into} has no commit yet`, "commit something first, or name another branch: --into BRANCH");
+  if (!target)
+    throw new UserError(`there is no local branch "${oneLine(into)}"`, "name one that `git branch` lists, or make it");
   return { into, target };
 }
 
-/** The latest head of the run that an earlier merge brought to the target. */
+/** The commits at which the run was handed over or reviewed, newest first. Somebody may have taken the work at any. */
+export function reviewedHeads({ landed, nodes, deliveries, root }: State): string[] {
+  const delivered = new Set(deliveries.map(({ head }) => head));
+  const reviewed = landed.filter(
+    ({ revision: { commit, tree } }, at) =>
+      tree !== root.scope.start.tree &&
+      (delivered.has(commit) || nodes.get(landed[at + 1]?.step ?? "")?.origin === "revision"),
+  );
+  return [...new Set(reviewed.map(({ revision }) => revision.commit))].reverse();
+}
+
+/** The latest head of the run that the target has. Its commit there may have been squashed, amended or rebased. */
 async function deliveredHead(state: State, repo: Repository, target: Revision): Promise<string | undefined> {
-  for (const delivery of state.deliveries.toReversed()) {
-    if (delivery.kind !== "merge" || !(await resolveRevision(repo, delivery.commit))) continue;
-    if (await isAncestor(repo, delivery.commit, target.commit)) return delivery.head;
+  for (const head of reviewedHeads(state)) {
+    for (const delivery of state.deliveries) {
+      if (delivery.kind !== "merge" || delivery.head !== head) continue;
+      const there = (await resolveRevision(repo, delivery.commit)) && isAncestor(repo, delivery.commit, target.commit);
+      if (await there) return head;
+    }
+    if (await holdsChange(repo, target, state.root.scope.start.commit, head)) return head;
   }
   return undefined;
 }

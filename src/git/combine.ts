@@ -15,6 +15,8 @@ export interface Combination {
   head: Revision;
   /** Whether `from` and its history may become part of the target's. If not, the work is lifted off them. */
   withHistory: boolean;
+  /** A later commit than `from`, of which the target may have a part. What the work has undone since is undone there too. */
+  sent?: string;
   strategy: Strategy;
   /** Of the squash or merge commit. */
   message: string;
@@ -28,9 +30,12 @@ export type Combined = { revision: Revision } | { conflicts: string[]; replaying
 export async function combine(repo: Repository, how: Combination): Promise<Combined> {
   const { target, from, head, withHistory, strategy, message } = how;
   if (await isAncestor(repo, head.commit, target.commit)) return { revision: target };
-  const { tree, conflicts } = withHistory
+  const whole = withHistory
     ? await mergeOnto(repo, target, head.commit)
     : await transplant(repo, { target, onto: target, from, to: head.commit });
+  if (whole.conflicts.length > 0) return { conflicts: whole.conflicts, replaying: false };
+  const since = how.sent && (await transplant(repo, { target, onto: whole, from: how.sent, to: head.commit }));
+  const { tree, conflicts } = since || whole;
   if (conflicts.length > 0) return { conflicts, replaying: false };
   if (tree === target.tree) return { revision: target };
   if (strategy === "squash") return { revision: await commitTree(repo, tree, [target.commit], message) };
@@ -40,6 +45,12 @@ export async function combine(repo: Repository, how: Combination): Promise<Combi
   if ("conflicts" in side || strategy === "rebase") return side;
   if (!how.alwaysCommit && (await isAncestor(repo, target.commit, side.revision.commit))) return side;
   return { revision: await commitTree(repo, tree, [target.commit, side.revision.commit], message) };
+}
+
+/** Whether the target's files have the whole change between two commits, by whatever way it came there. */
+export async function holdsChange(repo: Repository, target: Revision, from: string, to: string): Promise<boolean> {
+  const { tree, conflicts } = await transplant(repo, { target, onto: target, from, to });
+  return conflicts.length === 0 && tree === target.tree;
 }
 
 /** The commits of the work itself, oldest first: not those that it merged in. */
@@ -74,7 +85,7 @@ async function replay(repo: Repository, { target, from, head }: Combination): Pr
 /** Applies the change between `from` and `to` to `onto`, less whatever that change merged in from the target. */
 async function transplant(
   repo: Repository,
-  { target, onto, from, to }: { target: Revision; onto: Revision; from: string; to: string },
+  { target, onto, from, to }: { target: Revision; onto: { tree: string }; from: string; to: string },
 ): Promise<{ tree: string; conflicts: string[] }> {
   const shared = await mergeBase(repo, target.commit, to);
   const mergedIn = shared !== undefined && !(await isAncestor(repo, shared, from));

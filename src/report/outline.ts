@@ -4,7 +4,7 @@ import { clip, formatDuration, formatUsd, listSome, oneLine, plural } from "../m
 import { countSteps, countsText } from "../views/counts.ts";
 import { questionsOf } from "../views/next-commands.ts";
 import { ownFailure } from "../views/step.ts";
-import { costOf, HEADLINES, joined, LOOKS } from "../views/text.ts";
+import { costOf, HEADLINES, joined, LOOKS, sinceDelivery } from "../views/text.ts";
 import type { Report } from "./report.ts";
 import {
   checksSection,
@@ -88,8 +88,10 @@ function factsOf(report: Report): Outline["facts"] {
       processesSaved > 0 && `coalescing saved ${plural(processesSaved, "agent process", "agent processes")}`,
     ],
     Changes: branch ? (head === base ? ["none have landed"] : [size, `on ${branch} at ${head?.slice(0, 7)}`]) : [],
-    Delivered: report.deliveries.map((to) =>
-      to.kind === "merge" ? `merged into ${to.into} as ${to.commit.slice(0, 7)}` : `as pull request ${to.number}`,
+    Delivered: report.deliveries.map(
+      (to) =>
+        (to.kind === "merge" ? `merged into ${to.into} as ${to.commit.slice(0, 7)}` : `as pull request ${to.number}`) +
+        sinceDelivery(to, head),
     ),
   };
   return Object.entries(facts).flatMap(([name, parts]) => (joined(parts) ? [[name, joined(parts, "; ")]] : []));

@@ -17,6 +17,7 @@ export interface Span {
 
 /** A parent's changes are those of its children. A step that landed nothing shows its last attempt that changed a file. */
 export async function spanOf(repo: Repository, state: State, step: string | undefined): Promise<Span> {
+  await requireHead(repo, state);
   const base = state.root.scope.start.commit;
   if (step === undefined) return { from: base, to: state.head.commit, landed: true };
   const node = findStep(state, step);
@@ -30,6 +31,15 @@ export async function spanOf(repo: Repository, state: State, step: string | unde
   // Other steps may have landed in between, so each change is carried over by itself.
   for (const next of rest) to = to === next.from ? next.to : await withChange(repo, to, next);
   return { from: first.from, to, landed: landed.length > 0 || spans.length === 0 };
+}
+
+/** git prunes a run's commits once its branch and its refs have been deleted. */
+export async function requireHead(repo: Repository, { head }: State): Promise<void> {
+  if (await resolveRevision(repo, head.commit)) return;
+  throw new UserError(
+    `the run's commit ${head.commit} is no longer in this repository`,
+    "fetch it from where it was pushed or exported, or start a new run",
+  );
 }
 
 async function keptWork(repo: Repository, state: State, top: Node): Promise<Omit<Span, "landed">[]> {

@@ -1,14 +1,14 @@
 // Everything before a run's first step: its base, its checks, and its record.
 
-import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { relative } from "node:path";
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
 import { installedProviders, reportsCost } from "../agents/registry.ts";
 import { secretNames } from "../core/actions.ts";
 import { preflight } from "../core/preflight.ts";
 import { initialState } from "../core/reduce/index.ts";
 import { conceal } from "../journal/conceal.ts";
 import { newRunId, runPaths } from "../journal/store.ts";
-import { UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import { type Manifest, RUN_FORMAT, type RunOptions } from "../model/run.ts";
 import type { Workflow } from "../model/workflow.ts";
@@ -51,6 +51,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
 
   const notices: string[] = [];
   if (isolated) {
+    if (!queue) requireHome(site.home);
     const { chooseBase } = await import("./base.ts");
     manifest.git = { ...(await chooseBase(site, definitionFiles, request, notices)), branch: `crew/${id}` };
   }
@@ -66,4 +67,18 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   writeFileSync(paths.journal, "", { flag: "wx" });
   writeAtomically(paths.manifest, conceal(manifest, findSecrets(site.env, secretNames(workflow))));
   return { id, notices };
+}
+
+/** Otherwise every step would use up its attempts on the same fault. */
+function requireHome(home: string): void {
+  let folder = home;
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(`${folder}/`, constants.W_OK);
+  } catch (error) {
+    throw new UserError(
+      `crew cannot keep its checkouts in ${home}: ${messageOf(error)}`,
+      "set CREW_HOME to a folder that you may write to, outside the repository",
+    );
+  }
 }

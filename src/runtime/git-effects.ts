@@ -3,11 +3,12 @@ import { nodeOf } from "../core/nodes.ts";
 import { changedSince, fingerprintCheckout } from "../git/fingerprint.ts";
 import { followedTip } from "../git/follow.ts";
 import { readRef, setRef } from "../git/refs.ts";
-import { checkedOutAt, isAncestor, type Repository, resolveRevision } from "../git/repository.ts";
+import { checkedOutAt, isAncestor, type Repository } from "../git/repository.ts";
 import { stack } from "../git/stack.ts";
 import { UserError } from "../model/errors.ts";
 import type { EventBody } from "../model/events.ts";
 import type { Work } from "../model/revision.ts";
+import { requireHead } from "./changes.ts";
 import { inspect } from "./inspect.ts";
 import type { OwnedRun } from "./owned.ts";
 
@@ -81,12 +82,7 @@ async function checkedBranch(
   const tip = await readRef(repo, `refs/heads/${branch}`);
   const known = [state.root.scope.start, ...state.landed.map(({ revision }) => revision)];
   if (tip && !known.some(({ commit }) => commit === tip)) throw movedByOthers(branch, state.head.commit);
-  if (started && tip !== state.head.commit && !(await resolveRevision(repo, state.head.commit))) {
-    throw new UserError(
-      `the run's commit ${state.head.commit} is no longer in this repository`,
-      "fetch it from where it was pushed or exported, or start a new run",
-    );
-  }
+  if (started && tip !== state.head.commit) await requireHead(repo, state);
   return tip;
 }
 

@@ -1,7 +1,10 @@
-import { join, posix } from "node:path";
+import { basename, isAbsolute, join, posix } from "node:path";
+import { stepLadder } from "../core/providers.ts";
 import { reusableOf } from "../core/reuse.ts";
+import type { Node, State } from "../core/state.ts";
 import type { Reusable } from "../core/turn.ts";
 import { namesIn, statOf } from "../git/files.ts";
+import { resolveObjects } from "../git/repository.ts";
 import { runIds } from "../journal/store.ts";
 import { listSome } from "../model/text.ts";
 import type { OwnedRun } from "./owned.ts";
@@ -12,24 +15,60 @@ export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable>
   const { site, state } = run;
   const { git, root, definitionFiles, options } = state.manifest;
   const id = options.reuse as string;
-  const decline = (why: string): undefined => {
-    if (!run.started) run.record({ type: "notice", message: `Nothing of run ${id} is reused: ${why}.` });
+  const notice = (message: string): undefined => {
+    if (!run.started) run.record({ type: "notice", message });
   };
+  const decline = (why: string): undefined => notice(`Nothing of run ${id} is reused: ${why}.`);
   if (![...runIds(site.store)].includes(id)) return decline("it is no longer stored");
   const { state: earlier, events } = new StoredRun(site, id);
   if (!git !== !earlier.manifest.git) return decline("it had another kind of workspace");
   const definitions = new Set([...definitionFiles, ...earlier.manifest.definitionFiles]);
+  const isTouched = (file: string): boolean => {
+    const stat = statOf(file);
+    return Boolean(stat?.isFile()) && Math.floor(stat?.ctimeMs ?? 0) > earlier.manifest.createdAt;
+  };
+  let edited: string[] = [];
   if (!git) {
+    edited = [...definitions].filter((path) => isTouched(join(root, path)));
     if (root !== earlier.manifest.root) return decline(`it ran in ${earlier.manifest.root}`);
     const [path] = touchedSince(root, events.at(-1)?.at ?? 0, definitions, site.store);
     if (path) return decline(`${path} has changed since`);
   } else if (earlier.manifest.git && site.repo) {
     const { changesBetween } = await import("../git/commits.ts");
     const changes = await changesBetween(site.repo, earlier.manifest.git.base.tree, git.base.tree);
-    const paths = changes.map(({ path }) => path).filter((path) => !definitions.has(path));
+    edited = changes.map(({ path }) => path);
+    const paths = edited.filter((path) => !definitions.has(path));
     if (paths.length > 0) return decline(`its base differs in ${listSome(paths)}`);
   }
-  return reusableOf(earlier);
+
+  const reusable = reusableOf(earlier);
+  const kept = [...reusable].flatMap(([step, { work }]) => (work ? [{ step, commit: work.commit }] : []));
+  const commits = kept.map(({ commit }) => commit);
+  const found = site.repo ? await resolveObjects(site.repo, commits) : [];
+  for (const [at, { step }] of kept.entries()) if (!found[at]) reusable.delete(step);
+  const extra: string[] = [];
+  for (const node of earlier.nodes.values()) {
+    if (!reusable.has(node.id)) continue;
+    if (mentions(node, edited) || programsOf(earlier, node).some(isTouched)) reusable.delete(node.id);
+    const byPerson = node.origin === "revision" || node.origin === "added";
+    if (byPerson && !state.nodes.has(node.id)) extra.push(node.id);
+  }
+  if (extra.length > 0)
+    notice(`Run ${id} also had steps that this workflow lacks, so their work is left out: ${listSome(extra)}.`);
+  return reusable;
+}
+
+/** A step may read as data what is also another step's prompt or program. */
+function mentions({ step }: Node, paths: string[]): boolean {
+  const text = step.kind === "run" ? step.run : step.kind === "agent" ? step.prompt : "";
+  return paths.some((path) => text.includes(basename(path)));
+}
+
+/** The files in the commands of a step's agents. They run from where they are, not from the base. */
+function programsOf(state: State, node: Node): string[] {
+  if (node.step.kind !== "agent") return [];
+  const { names, team } = stepLadder(state, node);
+  return names.flatMap((name) => team?.agents[name]?.command ?? []).filter(isAbsolute);
 }
 
 /** Without commits, change times are all there is to compare. A folder's stands for what was deleted from it. */

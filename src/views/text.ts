@@ -2,6 +2,7 @@
 
 import type { GateRun } from "../model/events.ts";
 import type { Usage } from "../model/failure.ts";
+import type { Delivery } from "../model/request.ts";
 import type { RunStatus, StepStatus } from "../model/run.ts";
 import { formatUsd, inert, shellQuote } from "../model/text.ts";
 
@@ -62,14 +63,33 @@ export function joined(parts: (string | false | null | undefined)[], separator =
   return parts.filter(Boolean).join(separator);
 }
 
-/** Pads every column but the last. */
-export function table(rows: string[][]): string[] {
+/** Pads every column but the last. A cell wider than `max` sticks out, and leaves the other rows as they are. */
+export function table(rows: string[][], max = 80): string[] {
   const widths: number[] = [];
-  for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  for (const row of rows) {
+    for (const [at, cell] of row.entries()) {
+      const width = widthOf(cell);
+      widths[at] = Math.max(widths[at] ?? 0, width > max ? 1 : width);
+    }
+  }
   return rows.map((row) =>
     row
-      .flatMap((cell, at) => (widths[at] ? [cell.padEnd(at < row.length - 1 ? widths[at] : 0)] : []))
+      .flatMap((cell, at) => (widths[at] ? [padded(cell, at < row.length - 1 ? widths[at] : 0)] : []))
       .join("  ")
       .trimEnd(),
   );
+}
+
+export function padded(text: string, width: number): string {
+  return text + " ".repeat(Math.max(0, width - widthOf(text)));
+}
+
+/** In a terminal's columns. An emoji takes two, as it does two code units; so does an East Asian letter. */
+export function widthOf(text: string): number {
+  return text.length + (text.match(/[\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]/g)?.length ?? 0);
+}
+
+/** Keeps a delivery from passing for that of work which came after it. */
+export function sinceDelivery(delivery: Delivery, head: string | null): string {
+  return delivery.head === head ? "" : " (before the latest changes)";
 }

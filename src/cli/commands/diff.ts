@@ -9,7 +9,7 @@ import { type Span, spanOf } from "../../runtime/changes.ts";
 import { openSite } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
 import type { Tone } from "../../views/text.ts";
-import { note, print, printJson } from "../print.ts";
+import { note, print, printBytes, printJson } from "../print.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
 import { painter } from "../run/style.ts";
 import { runAndStep } from "../run/target.ts";
@@ -58,7 +58,7 @@ async function diff(first: string | undefined, second: string | undefined, flags
   const brief = flags.stat ? [`--stat=${stdout.columns ?? 120}`, "-M"] : flags.nameOnly && ["--name-only"];
   const output = await compare(repo, span, brief || (stdout.isTTY ? ["-p", "-M"] : PATCH));
   if (output.length === 0) note(inert(`${step ?? `Run ${id}`} has changed no file.`));
-  else if (!stdout.isTTY) stdout.write(output);
+  else if (!stdout.isTTY) printBytes(output);
   else print(brief ? inert(`${output}`) : coloured(inert(`${output}`)));
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { type ExportOptions, exportRun } from "../../delivery/export.ts";
+import { UserError } from "../../model/errors.ts";
 import { formatBytes } from "../../model/text.ts";
 import { resolveRun } from "../../runtime/resolve-run.ts";
 import { openSite } from "../../runtime/site.ts";
@@ -13,6 +14,7 @@ export function define(command: Command): void {
     .option("--thin", "leave out the base commit's files; the other clone must have that commit")
     .option("--include-dirty", "export a run that started from uncommitted work, and that work with it");
   addJsonOption(command).action(async (name: string | undefined, flags: ExportOptions & { json?: boolean }) => {
+    if (flags.output === "-") throw new UserError("an export does not go to stdout", "give --output a file's path");
     const site = openSite();
     const exported = await exportRun(site, resolveRun(site, name), flags);
     const { run, bytes, notices } = exported;

@@ -9,7 +9,7 @@ export function define(command: Command): void {
   addJsonOption(command).action(async () => {
     const { run, step } = read();
     const site = openSite();
-    const done = `${step} starts first once it is ready.`;
+    const done = `Whenever ${step} is ready and waits for a slot, it goes first.`;
     await steer(site, resolveSteered(site, run), { kind: "prioritize", step }, done, command.opts());
   });
 }

@@ -38,7 +38,7 @@ async function report(name: string | undefined, { json, output, maxBytes, ...fla
     throw new UserError(`--max-bytes takes ${MIN_BYTES} or more, and goes with --format markdown`);
   const site = openSite();
   const text = await renderReport(site, new StoredRun(site, resolveRun(site, name)), format, { maxBytes });
-  if (output === undefined) return print(text);
+  if (output === undefined || output === "-") return print(text);
   try {
     mkdirSync(dirname(output), { recursive: true });
     writeFileSync(output, text);

@@ -1,6 +1,8 @@
 import type { Command } from "commander";
 import { UserError } from "../../model/errors.ts";
 import { openSite } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
+import { joined, shellWord } from "../../views/text.ts";
 import { addJsonOption } from "../run/options.ts";
 import { steer } from "../run/request.ts";
 import { resolveSteered, takeOptionalRun } from "../run/target.ts";
@@ -11,7 +13,17 @@ export function define(command: Command): void {
     const { run, step, text } = read();
     if (!text.trim()) throw new UserError("the message is empty", "say what the agent should know");
     const site = openSite();
-    const done = `The next attempt of ${step} will read your message.`;
-    await steer(site, resolveSteered(site, run), { kind: "send", step, text }, done, command.opts());
+    const id = resolveSteered(site, run);
+    const phase = new StoredRun(site, id).state.nodes.get(step)?.phase.name;
+    const target = `${id} ${shellWord(step)}`;
+    const done = joined(
+      [
+        `The next attempt of ${step} will read your message.`,
+        phase === "running" &&
+          `The one under way will not, and may be the last. To start again: crew cancel ${target} && crew retry ${target}`,
+      ],
+      "\n",
+    );
+    await steer(site, id, { kind: "send", step, text }, done, command.opts());
   });
 }

@@ -9,7 +9,7 @@ import { countSteps, countsText } from "../../views/counts.ts";
 import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 import type { RunView } from "../../views/run.ts";
 import { ownFailure } from "../../views/step.ts";
-import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, table } from "../../views/text.ts";
+import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, sinceDelivery, table } from "../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
 import { failureText, firstLine, widener } from "./failure-text.ts";
 import type { Paint } from "./style.ts";
@@ -67,7 +67,11 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
       "; ",
     ),
     Delivered: view.deliveries
-      .map((to) => oneLine(to.kind === "merge" ? `merged into ${to.into} as ${to.commit.slice(0, 7)}` : to.url))
+      .map(
+        (to) =>
+          oneLine(to.kind === "merge" ? `merged into ${to.into} as ${to.commit.slice(0, 7)}` : to.url) +
+          sinceDelivery(to, head),
+      )
       .join("; "),
   };
   return table(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));

@@ -12,7 +12,7 @@ import {
 } from "listr2";
 import type { StepStatus } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import { joined, LOOKS } from "../../views/text.ts";
+import { joined, LOOKS, padded, widthOf } from "../../views/text.ts";
 import type { Board } from "./board.ts";
 import type { Paint } from "./style.ts";
 
@@ -63,14 +63,14 @@ export async function openLayout(maxRows: number): Promise<(board: Board, paint:
   await renderer.render();
 
   return (board, paint, columns) => {
-    const longest = (key: "name" | "time"): number => Math.max(0, ...board.rows.map((row) => row[key].length));
+    const longest = (key: "name" | "time"): number => Math.max(0, ...board.rows.map((row) => widthOf(row[key])));
     const nameWidth = Math.min(longest("name"), Math.floor(columns * 0.4));
     const timeWidth = longest("time");
     shown.splice(0, Infinity, ...tasks.slice(0, board.rows.length));
     for (const [at, task] of shown.entries()) {
       const { status, name, time, remarks, activity } = board.rows[at] as Board["rows"][number];
       // Children differ at the end of their names.
-      const label = name.length > nameWidth ? `…${name.slice(1 - nameWidth)}` : name.padEnd(nameWidth);
+      const label = name.length > nameWidth ? `…${name.slice(1 - nameWidth)}` : padded(name, nameWidth);
       const details = joined([time.padStart(timeWidth), remarks], "  ");
       task.title = joined([label, paint("dim", details), activity], "  ");
       task.state = STATES[status];

@@ -5,6 +5,7 @@ import { costOf, joined, LOOKS, table } from "../../views/text.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_ROWS = 50;
+const MAX_COLUMN = 40;
 const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };
 const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
 
@@ -14,7 +15,10 @@ export function stepTable({ run, steps, live, updatedAt }: RunView, all: boolean
     ["done", "skipped", "pending"].includes(status) || (attempts === 0 && ["blocked", "cancelled"].includes(status));
   const shown = all || steps.length <= MAX_ROWS ? steps : steps.filter((step) => !quiet(step)).slice(0, MAX_ROWS);
   const now = live ? Date.now() : updatedAt;
-  const lines = table(shown.map((step) => [oneLine(step.id), step.status, timeOf(step, now), stepRemarks(step)]));
+  const lines = table(
+    shown.map((step) => [oneLine(step.id), step.status, timeOf(step, now), stepRemarks(step)]),
+    MAX_COLUMN,
+  );
   const rows = shown.map(({ status }, at) => `${paint(LOOKS[status].tone, LOOKS[status].mark)} ${lines[at]}`);
   const hidden = steps.length - shown.length;
   return joined(

@@ -30,6 +30,7 @@ export const jobReducers: Reducers<JobEvent> = {
     for (const node of nodes) {
       const { progress } = node;
       if (!adopt) {
+        node.unread = false;
         progress.attempts++;
         progress.reused = false;
         progress.result = undefined;

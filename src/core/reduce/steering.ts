@@ -53,7 +53,9 @@ export const steeringReducers: Reducers<SteeringEvent> = {
     }
   },
   "message-sent"(state, { step, text }) {
-    nodeOf(state, step).notes.push(`A message from a person: ${text}`);
+    const node = nodeOf(state, step);
+    node.notes.push(`A message from a person: ${text}`);
+    node.unread = true;
   },
   delivered(state, { delivery }) {
     state.deliveries.push(delivery);

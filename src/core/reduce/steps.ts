@@ -119,7 +119,11 @@ export const stepReducers: Reducers<StepEvent> = {
     const node = nodeOf(state, step);
     if (result) node.progress.result = keepResult(state, result);
     if (node.phase.name === "failed") noteSetback(node, node.phase.failure);
-    if (status === "done") node.notes = [];
+    if (status === "done") {
+      if (node.unread) state.notices.push(`${step} finished without reading your message. crew revise can act on it.`);
+      node.notes = [];
+      node.unread = false;
+    }
     // It was never opened, and still hands on what came before it.
     if (status === "skipped") node.progress.received = artifactsFrom(node);
     node.endedAt = at;
