@@ -91,3 +91,15 @@ test("the package script that a gate runs may be edited only by a step that name
   const { steps } = await repo.run();
   expect([steps.wide.error, steps.named.status]).toEqual([expect.stringContaining('the script "test"'), "done"]);
 });
+
+test("setup: false installs nothing, and a gate finds a copied file that is never committed", async () => {
+  const files = { ".gitignore": ".env\n", "package.json": JSON.stringify({ scripts: { preinstall: "exit 1" } }) };
+  const workspace = { setup: false, copy: ".env" };
+  const repo = flow(
+    { workspace, gates: { env: "grep -q A=1 .env" }, steps: [writes("a", { gates: "env" })] },
+    { files },
+  );
+  repo.write({ ".env": "A=1\n" });
+  const result = await repo.run();
+  expect([result.code, repo.tree(result)]).toEqual([0, [".gitignore", "a", "package.json"]]);
+});
