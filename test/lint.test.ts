@@ -189,6 +189,14 @@ test.each([
     },
   ],
   [
+    "steps that leave a group with an empty name",
+    [],
+    {
+      ...gated,
+      steps: [{ id: "p", landWith: "g", steps: [{ ...a, landWith: "" }, after({ run: "x", landWith: "" })] }],
+    },
+  ],
+  [
     "a group that overlaps",
     ["land-with"],
     { ...gated, steps: [{ id: "p", landWith: "g", writes: "x", steps: [a, { ...a, id: "b" }] }] },

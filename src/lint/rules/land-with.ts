@@ -13,7 +13,7 @@ export function* landWith(subject: Subject): Iterable<Diagnostic> {
   const groups = new Map<string, Set<StepUnit>>();
   for (const unit of subject.steps) {
     const name = enclosing(unit, ({ step }) => step.landWith !== undefined)?.step.landWith;
-    if (name === undefined || isTemplate(name) || unit.children.length > 0) continue;
+    if (!name || isTemplate(name) || unit.children.length > 0) continue;
     groups.set(name, (groups.get(name) ?? new Set<StepUnit>()).add(unit));
   }
   const waveOf = groups.size > 0 ? wavesOf(subject) : new Map<StepUnit, number>();
