@@ -39,6 +39,19 @@ const manifestSchema = z.object({
   options: z.object({ concurrency: z.int().min(1) }),
 });
 
+const texts = z.array(z.string());
+const awaited = z.object({ id: z.string(), role: z.string().optional(), writes: texts.optional(), dependsOn: texts });
+/** What `crew status` shows and no report does. */
+const statusSchema = z.object({
+  goal: z.object({ reasons: texts }),
+  approval: z.object({
+    plans: z
+      .array(z.object({ summary: z.string(), tasks: z.array(awaited.extend({ prompt: z.string() })) }))
+      .optional(),
+    steps: z.array(awaited.extend({ does: z.string() })).optional(),
+  }),
+});
+
 /** `store` holds the record as a store of runs would. Throws what is wrong with it. */
 export async function checkedRecord(store: string, { run: id, git, files }: Contents): Promise<StoredRun> {
   const paths = runPaths(store, id);
@@ -77,6 +90,7 @@ export async function checkedRecord(store: string, { run: id, git, files }: Cont
 async function showEveryPart(run: StoredRun, store: string): Promise<void> {
   const site = { store, cwd: store, home: store, env: {}, repo: undefined };
   for (const format of REPORT_FORMATS) await renderReport(site, run, format);
+  statusSchema.parse(run.view());
 }
 
 type Rules = Map<string, (text: string) => boolean>;

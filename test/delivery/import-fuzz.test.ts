@@ -14,7 +14,7 @@ import { project, ROOT } from "../support/project.ts";
 const plain = (_, text) => text;
 
 test.each(["finished", "unfinished"])(
-  "a %s run with any value in any field is refused or can be shown",
+  "a run that is %s, with any value in any field, is refused or can be shown",
   async (name) => {
     const stored = (file) => readFileSync(join(ROOT, "test/fixtures/runs/format-1", name, "run", file));
     const honest = { manifest: JSON.parse(stored("run.json")), events: decodeRecords(stored("journal.jsonl")).events };
