@@ -6,7 +6,7 @@ import { type Repository, repositoryAt } from "./repository.ts";
 import { checkoutStatus } from "./user-checkout.ts";
 
 /** No path starts with a slash, so these keys are free. */
-export const HEAD = "/head";
+const HEAD = "/head";
 const REST = "/rest";
 const MAX_NAMED = 2000;
 const MAX_READ_BYTES = 1 << 18;

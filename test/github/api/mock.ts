@@ -13,7 +13,7 @@ const REPO = "/repos/{owner}/{repo}";
 const PAGE = 2;
 const ME = { login: "crew-user", type: "User" };
 
-export async function serve({ onTestFinished }, handler) {
+async function serve({ onTestFinished }, handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => {
