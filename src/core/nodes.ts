@@ -140,6 +140,19 @@ export function hasFailed({ phase }: Node): boolean {
   return phase.name === "ended" && phase.status !== "done" && phase.status !== "skipped";
 }
 
+/** A step that a person added, and that failed with nothing landed. It must not bar the rest of the run for good. */
+export function canBeWithdrawn(state: State, node: Node): boolean {
+  const byPerson = node.origin === "revision" || node.origin === "added";
+  const needed = (dependent: Node): boolean => dependent.phase.name !== "ended" || hasFailed(dependent);
+  return (
+    byPerson &&
+    hasFailed(node) &&
+    !node.step.landWith &&
+    !node.dependents.some(needed) &&
+    landedBy(state, node).length === 0
+  );
+}
+
 /** Whether its end stops its dependents and its parent. `optional` excuses a step that had its turn and failed. */
 export function blocksOthers(node: Node): boolean {
   return hasFailed(node) && (!node.step.optional || wasBlockedUpstream(node));

@@ -9,7 +9,7 @@ import { checkApprovalRequest } from "./approval-requests.ts";
 import { checkRoom } from "./expansion.ts";
 import { followUpStep, repairRole } from "./follow-up.ts";
 import { failedMembers } from "./groups.ts";
-import { blocksOthers, hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts";
+import { blocksOthers, canBeWithdrawn, hasFailed, subtree, wasBlockedUpstream } from "./nodes.ts";
 import type { Node, State } from "./state.ts";
 import type { Turn, World } from "./turn.ts";
 import { newTurn } from "./turn.ts";
@@ -28,6 +28,11 @@ export function checkRequest(state: State, world: World, request: Request): Even
     case "answer": {
       refuseIfRejected(state);
       const node = findStep(state, request.step);
+      if (node.cancelling)
+        throw new UserError(
+          `step "${node.id}" was cancelled`,
+          `crew resume ${id} ends it, and crew retry then asks again`,
+        );
       if (node.phase.name === "asking") return { type: "answered", step: node.id, text: request.text };
       const asking = [...state.asking].map((each) => each.id);
       throw new UserError(
@@ -39,7 +44,10 @@ export function checkRequest(state: State, world: World, request: Request): Even
       refuseIfRejected(state);
       return { type: "retried", steps: retryTargets(turn, request.step) };
     case "cancel":
-      if (request.step !== undefined) return { type: "cancel-requested", step: unfinishedStep(state, request.step).id };
+      if (request.step !== undefined) {
+        if (!canBeWithdrawn(state, findStep(state, request.step))) unfinishedStep(state, request.step);
+        return { type: "cancel-requested", step: request.step };
+      }
       refuseIfOver(state);
       return { type: "cancel-requested" };
     case "pause":

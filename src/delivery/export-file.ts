@@ -1,7 +1,7 @@
 // The file that carries a run: a gzipped tar whose first entry lists the others, each with its size and checksum.
 
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream, mkdirSync, mkdtempSync, statfsSync } from "node:fs";
+import { createReadStream, createWriteStream, mkdirSync, mkdtempSync, readdirSync, statfsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
@@ -80,13 +80,15 @@ export async function readExport(file: string, folder: string): Promise<Contents
 }
 
 /** Lends a folder on the same file system as the runs and the objects, so that what it holds can be moved in. */
-export async function withStaging<T>({ store }: Site, use: (folder: string) => Promise<T>): Promise<T> {
-  mkdirSync(join(store, "transfer"), { recursive: true, mode: 0o700 });
+export async function withStaging<T>({ store, repo }: Site, use: (folder: string) => Promise<T>): Promise<T> {
+  const made = mkdirSync(join(store, "transfer"), { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(store, "transfer/run-"));
   try {
     return await use(folder);
   } finally {
     remove(folder);
+    // Outside a repository the store is among the user's files, where a refused import must leave nothing.
+    if (made === store && !repo && readdirSync(store).length === 1) remove(store);
   }
 }
 

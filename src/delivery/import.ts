@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writ
 import { dirname, join, resolve } from "node:path";
 import { namesIn } from "../git/files.ts";
 import { lfsPath } from "../git/pack.ts";
+import { resolveRevision } from "../git/repository.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
@@ -53,7 +54,10 @@ async function install(site: Site, incoming: StoredRun, contents: Contents, unpa
   if (taken && "owner" in taken) throw new UserError(`process ${taken.owner.pid} is working on run ${id} here`);
   const undos: Undo[] = [];
   try {
-    if (known && !isAhead(incoming.paths, here, id)) return { run: id, outcome: "unchanged" };
+    // The same state again brings back commits that git has pruned here.
+    const pruned = contents.git && site.repo && !(await resolveRevision(site.repo, state.head.commit));
+    const ahead = !known || isAhead(incoming.paths, here, id);
+    if (!ahead && !pruned) return { run: id, outcome: "unchanged" };
     const admit = contents.git && (await prepareCommits(site, state, contents.git, unpacked));
     const add = (from: string, to: string): void => {
       if (existsSync(to)) return;
@@ -64,6 +68,7 @@ async function install(site: Site, incoming: StoredRun, contents: Contents, unpa
       if (site.repo && name.startsWith(LFS)) add(join(unpacked, name), lfsPath(site.repo, sha256));
     await admit?.(undos);
     if (!site.repo) writeFileSync(join(site.store, ".gitignore"), "*\n");
+    if (!ahead) return { run: id, outcome: "updated" };
     // One rename makes the import count: of the folder, or of the longer journal.
     if (!known) {
       if (!namesIn(here.folder).includes("run.json")) rmSync(here.folder, { recursive: true, force: true });

@@ -1,4 +1,5 @@
 // Which two trees show what a run, or one of its steps, changed.
+import { attemptRef } from "../core/attempt-job.ts";
 import { subtree } from "../core/nodes.ts";
 import { findStep } from "../core/requests.ts";
 import type { Node, State } from "../core/state.ts";
@@ -45,8 +46,21 @@ export async function requireHead(repo: Repository, { head }: State): Promise<vo
 async function keptWork(repo: Repository, state: State, top: Node): Promise<Omit<Span, "landed">[]> {
   const spans: Omit<Span, "landed">[] = [];
   for (const { id } of subtree(top)) {
-    const { work, ref } = state.history.get(id)?.findLast(({ result }) => result?.work || result?.ref)?.result ?? {};
-    const kept = work?.commit ?? ref;
+    const attempts = state.history.get(id) ?? [];
+    const { work: earlier, ref } = attempts.findLast(({ result }) => result?.work || result?.ref)?.result ?? {};
+    // The journal has no word of what was rescued from an attempt whose process was killed.
+    const job = attempts.at(-1)?.job;
+    const name =
+      job &&
+      state.running.has(job) &&
+      attemptRef(
+        state.manifest.id,
+        job.id,
+        job.nodes.map((node) => node.id),
+      );
+    const [rescued] = name ? await resolveObjects(repo, [name]) : [];
+    const work = rescued ? undefined : earlier;
+    const kept = rescued ?? work?.commit ?? ref;
     if (!kept) continue;
     const [from, to] = await resolveObjects(repo, [work?.base ?? `${kept}^`, kept]);
     if (!from || !to) throw new UserError(`the work of step "${id}" is no longer in this repository`);

@@ -39,7 +39,13 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
     at = to;
   };
   let moving = moveBranch(state.head.commit);
-  await moving;
+  await moving.catch(async (error: unknown) => {
+    if (!(await readRef(repo, "refs/heads/crew"))) throw error;
+    throw new UserError(
+      `git cannot make ${branch} while you have a branch named crew`,
+      `rename that (git branch -m crew NAME), then: crew resume ${state.manifest.id}`,
+    );
+  });
 
   return {
     act(event) {

@@ -3,7 +3,7 @@ import { shellWord } from "./text.ts";
 
 type Next = [command: string, purpose: string];
 
-const MAX_QUESTIONS = 10;
+const MAX_STEPS = 10;
 
 /** What a person would type next. */
 export function nextCommands(view: RunView): Next[] {
@@ -36,7 +36,11 @@ export function nextCommands(view: RunView): Next[] {
         return [[resume[0], "rerun what was interrupted"]];
       const dead = steps.some((step) => step.status === "deadlettered");
       const look: Next = dead ? [`crew deadletter ${run}`, "see the evidence"] : [`crew logs ${run}`, "read the logs"];
-      return [look, [`crew retry ${run}`, "try again; finished steps are kept"]];
+      const withdraw = steps
+        .filter(({ withdrawable }) => withdrawable)
+        .slice(0, MAX_STEPS)
+        .map(({ id }): Next => [`crew cancel ${run} ${shellWord(id)}`, "withdraw that step, and keep the rest"]);
+      return [look, [`crew retry ${run}`, "try again; finished steps are kept"], ...withdraw];
     }
     case "running":
       return [...decisions(view), [`crew logs ${run} --follow`, "watch it"], [`crew cancel ${run}`, "stop it"]];
@@ -58,7 +62,7 @@ function decisions({ run, approval, steps, budget, usage }: RunView): Next[] {
     if (approval.plans?.length) next.push([`crew approve-plan ${run} --request-changes "…"`, "ask for another"]);
     next.push([`crew approve-plan ${run} --reject`, "reject it"]);
   }
-  for (const { id } of questionsOf(steps).slice(0, MAX_QUESTIONS))
+  for (const { id } of questionsOf(steps).slice(0, MAX_STEPS))
     next.push([`crew answer ${run} ${shellWord(id)} "…"`, "answer it"]);
   if (budget?.spent) {
     const raise = (flag: string, limit: number | undefined, spent: number): string =>

@@ -94,7 +94,7 @@ export function statusOf(state: State, live: boolean): RunStatus {
   const { ended, cancelling, paused } = state;
   if (cancelling && (ended || !live)) return "cancelled";
   if (ended) return paused && ended.status === "waiting" ? "paused" : ended.status;
-  if (paused) return "paused";
+  if (paused && (live || state.running.size === 0)) return "paused";
   if (!live) return "interrupted";
   return (asksPerson(state) || state.budget.reached) && isIdle(state) ? "waiting" : "running";
 }

@@ -1,5 +1,5 @@
 import { budgetSpent } from "../core/capacity.ts";
-import { childrenOf } from "../core/nodes.ts";
+import { canBeWithdrawn, childrenOf } from "../core/nodes.ts";
 import { heldUntil, isOutage } from "../core/providers.ts";
 import type { Node, State } from "../core/state.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
@@ -27,6 +27,8 @@ export interface StepView {
   failure?: FailureView;
   optional?: boolean;
   reused?: boolean;
+  /** A person added it and it failed, so `crew cancel` takes it back. */
+  withdrawable?: boolean;
   round?: number;
   agent?: string;
   worker?: string;
@@ -73,6 +75,7 @@ export function stepView(state: State, node: Node, run: RunStatus, folder: strin
     failure: failure && failureView(failure, folder),
     optional: step.optional,
     reused: progress.reused || undefined,
+    withdrawable: canBeWithdrawn(state, node) || undefined,
     round: step.loop ? node.round : undefined,
     agent: history.findLast(({ job }) => job.agent)?.job.agent?.name,
     worker: last?.job.worker,

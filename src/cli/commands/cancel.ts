@@ -2,13 +2,17 @@ import type { Command } from "commander";
 import { cancelRun, sendRequest } from "../../api/steer.ts";
 import { untilStopped } from "../../api/stopped.ts";
 import { openSite } from "../../runtime/site.ts";
+import { StoredRun } from "../../runtime/stored.ts";
 import { shellWord } from "../../views/text.ts";
 import { confirm } from "../run/confirm.ts";
 import { addJsonOption, RUN_HELP } from "../run/options.ts";
+import { whatNow } from "../run/request.ts";
 import { resolveSteered, runAndStep } from "../run/target.ts";
 
 export function define(command: Command): void {
-  command.argument("[run]", RUN_HELP).argument("[step]", "stop only this step; those that depend on it are blocked");
+  command
+    .argument("[run]", RUN_HELP)
+    .argument("[step]", "stop only this step, which blocks its dependents; or withdraw a failed one that you added");
   addJsonOption(command).action(
     async (first: string | undefined, second: string | undefined, flags: { json?: boolean }) => {
       const site = openSite();
@@ -22,8 +26,11 @@ export function define(command: Command): void {
           flags,
         );
       }
+      const ended = new StoredRun(site, id).state.nodes.get(step)?.phase.name === "ended";
       const { live } = await sendRequest(site, id, { kind: "cancel", step });
-      if (!live) return confirm(site, id, `${step} will not run. Continue without it: crew resume ${id}`, flags);
+      if (ended) return confirm(site, id, `${step} is withdrawn.\n${whatNow(id, live)}`, flags);
+      if (!live)
+        return confirm(site, id, `${step} will not run. To let the other steps go on: crew resume ${id}`, flags);
       const { state } = await untilStopped(
         site,
         id,

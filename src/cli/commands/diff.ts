@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { isDriven } from "../../api/stopped.ts";
 import { changesBetween, plainDiff } from "../../git/commits.ts";
 import { lineCounts } from "../../git/line-counts.ts";
 import type { Repository } from "../../git/repository.ts";
@@ -47,6 +48,8 @@ async function diff(first: string | undefined, second: string | undefined, flags
       `run ${id} worked in place (isolation: none), so crew has no record of its changes`,
       "look at the files in the folder where it ran",
     );
+  if (step !== undefined && state.running.size > 0 && !isDriven(site, id))
+    await (await import("../../workspace/pool.ts")).openPool(repo, site.home).rescue();
   const span = await spanOf(repo, state, step);
   if (!span.landed) note(inert(`This work of ${step} has not landed.`));
   if (flags.json) {
@@ -57,7 +60,8 @@ async function diff(first: string | undefined, second: string | undefined, flags
   const { stdout } = process;
   const brief = flags.stat ? [`--stat=${stdout.columns ?? 120}`, "-M"] : flags.nameOnly && ["--name-only"];
   const output = await compare(repo, span, brief || (stdout.isTTY ? ["-p", "-M"] : PATCH));
-  if (output.length === 0) note(inert(`${step ?? `Run ${id}`} has changed no file.`));
+  if (output.length === 0)
+    note(inert(`${step ?? `Run ${id}`} has ${state.ended ? "changed no file" : "no finished changes so far"}.`));
   else if (!stdout.isTTY) printBytes(output);
   else print(brief ? inert(`${output}`) : coloured(inert(`${output}`)));
 }

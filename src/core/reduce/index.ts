@@ -108,6 +108,8 @@ const runReducers: Reducers<RunEvent> = {
   },
   "run-ended"(state, event) {
     state.ended = event;
+    // A pause that came too late to hold anything must not hold a revision.
+    if (event.goal) state.paused = false;
   },
   notice(state, { message }) {
     if (!state.notices.includes(message)) state.notices.push(message);

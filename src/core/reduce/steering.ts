@@ -1,6 +1,6 @@
 import type { SteeringEvent } from "../../model/events.ts";
 import type { FailureKind } from "../../model/failure.ts";
-import { lineage, nodeOf, subtree, wasBlockedUpstream } from "../nodes.ts";
+import { hasFailed, lineage, nodeOf, subtree, wasBlockedUpstream } from "../nodes.ts";
 import { doubtFiles, makeReady, refresh, setPhase } from "../phase.ts";
 import type { Node, State } from "../state.ts";
 import type { Reducers } from "./index.ts";
@@ -26,12 +26,19 @@ export const steeringReducers: Reducers<SteeringEvent> = {
     forgetFailures(state);
     for (const step of steps) reopen(state, nodeOf(state, step));
   },
-  "cancel-requested"(state, { step }) {
+  "cancel-requested"(state, { step, at }) {
     if (step === undefined) {
       state.cancelling = true;
       return;
     }
-    for (const node of subtree(nodeOf(state, step))) {
+    const top = nodeOf(state, step);
+    if (top.phase.name === "ended") {
+      // It is withdrawn, and the run is judged again without it.
+      for (const node of subtree(top).filter(hasFailed)) setPhase(state, node, { name: "ended", status: "skipped" });
+      if (state.ended) state.ended = { type: "run-ended", status: "waiting", at };
+      return;
+    }
+    for (const node of subtree(top)) {
       node.cancelling = node.phase.name !== "ended";
       refresh(state, node);
     }
