@@ -1,13 +1,13 @@
 import type { AgentTask, Reply } from "../model/agent-call.ts";
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
+import { schemaProblem } from "../model/schema.ts";
 import { clip, oneLine } from "../model/text.ts";
 import { readEnding } from "./final-object.ts";
-import { schemaProblem } from "./validate.ts";
 
 const MAX_SUMMARY = 16_000;
 
 /** What an agent's final text says about each task, in the order of `tasks`. */
-export async function readReplies(text: string, tasks: AgentTask[]): Promise<Reply[]> {
+export function readReplies(text: string, tasks: AgentTask[]): Reply[] {
   const ending = readEnding(text);
   if (ending.kind === "malformed") return tasks.map(() => invalid(ending.problem));
   const object = ending.kind === "object" ? ending.value : undefined;
@@ -16,7 +16,7 @@ export async function readReplies(text: string, tasks: AgentTask[]): Promise<Rep
     if (!Array.isArray(results) || !results.every(isObject)) {
       return tasks.map(() => invalid('"results" must be a list of objects.'));
     }
-    return Promise.all(tasks.map((task) => readResult(resultsFor(task, tasks, results), task)));
+    return tasks.map((task) => readResult(resultsFor(task, tasks, results), task));
   }
   const [task] = tasks;
   if (!task || tasks.length > 1) return tasks.map(() => invalid('the reply does not end with a "results" object'));
@@ -26,14 +26,14 @@ export async function readReplies(text: string, tasks: AgentTask[]): Promise<Rep
         .slice(0, ending.start)
         .trimEnd()
         .replace(/```\w{0,8}$/, "");
-      return [await done(task, summary, ending.value)];
+      return [done(task, summary, ending.value)];
     }
     return [invalid(text.trim() ? "the reply does not end with a JSON object" : "the reply is empty")];
   }
   // An agent that gives up but forgets the wrapper must not pass as plain text.
-  if (object?.status === "failed" && "summary" in object) return [await readResult([object], task)];
-  if (object?.status === "question" && "question" in object) return [await readResult([object], task)];
-  return [await done(task, text, text.trim())];
+  if (object?.status === "failed" && "summary" in object) return [readResult([object], task)];
+  if (object?.status === "question" && "question" in object) return [readResult([object], task)];
+  return [done(task, text, text.trim())];
 }
 
 /** The closing part of a prompt. The example's status is not a valid one, so an echo of it is never a success. */
@@ -77,7 +77,7 @@ export function shortName(id: string): string {
   return id.slice(id.lastIndexOf("/") + 1);
 }
 
-async function readResult(results: JsonObject[], task: AgentTask): Promise<Reply> {
+function readResult(results: JsonObject[], task: AgentTask): Reply {
   const [result] = results;
   if (!result) return invalid(`the reply has no result for "${task.id}"`);
   if (results.length > 1) return invalid(`the reply has ${results.length} results for "${task.id}"; give one`);
@@ -98,8 +98,8 @@ async function readResult(results: JsonObject[], task: AgentTask): Promise<Reply
   }
 }
 
-async function done(task: AgentTask, summary: string, output: Json): Promise<Reply> {
-  const problem = task.schema && (await schemaProblem(task.schema, output));
+function done(task: AgentTask, summary: string, output: Json): Reply {
+  const problem = task.schema && schemaProblem(task.schema, output);
   if (problem) return invalid(`the output does not match its schema: ${problem}`);
   return { status: "done", summary: clip(summary.trim(), MAX_SUMMARY), output };
 }

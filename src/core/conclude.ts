@@ -4,6 +4,7 @@ import { renderValue } from "../definition/expression/index.ts";
 import type { Failure } from "../model/failure.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { StepResult } from "../model/run.ts";
+import { schemaProblem } from "../model/schema.ts";
 import { clip, listSome } from "../model/text.ts";
 import { closeOut } from "./closeout.ts";
 import { complete, judgeStep } from "./complete.ts";
@@ -58,8 +59,12 @@ export function concludeParent(turn: Turn, node: Node): Decision | undefined {
   }
   const judgement = judgeStep(turn, node);
   if (judgement.verdict === "pending") return judgement.decision;
-  if (judgement.verdict === "pass") return { event: complete(turn, node, resultOf(turn, node)) };
-  return end(judgement.verdict === "fail" ? "deadlettered" : "blocked", failureOf(judgement));
+  if (judgement.verdict !== "pass")
+    return end(judgement.verdict === "fail" ? "deadlettered" : "blocked", failureOf(judgement));
+  const result = resultOf(turn, node);
+  const problem = node.step.output && schemaProblem(node.step.output, result.output);
+  if (!problem) return { event: complete(turn, node, result) };
+  return end("deadlettered", { kind: "bad-output", message: `its output does not match the schema: ${problem}` });
 }
 
 function unfinishedChildren(node: Node): string[] {

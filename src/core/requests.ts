@@ -4,6 +4,7 @@ import { suggest } from "../definition/suggest.ts";
 import { UserError } from "../model/errors.ts";
 import type { EventBody } from "../model/events.ts";
 import type { Request } from "../model/request.ts";
+import { schemaProblem } from "../model/schema.ts";
 import { listSome } from "../model/text.ts";
 import { checkApprovalRequest } from "./approval-requests.ts";
 import { checkRoom } from "./expansion.ts";
@@ -33,7 +34,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
           `step "${node.id}" was cancelled`,
           `crew resume ${id} ends it, and crew retry then asks again`,
         );
-      if (node.phase.name === "asking") return { type: "answered", step: node.id, text: request.text };
+      if (node.phase.name === "asking") return answer(node, request.text);
       const asking = [...state.asking].map((each) => each.id);
       throw new UserError(
         `step "${node.id}" has no open question`,
@@ -178,4 +179,10 @@ function revision(state: State, { text, role, merge }: Extract<Request, { kind: 
   const step = { ...followUpStep(scope, "revise", prompt, chosen), allowEmpty: merge ? true : undefined };
   const work = merge && { ...merge, base: state.head.commit, merges: merge.commit };
   return { type: "steps-added", parent: "", steps: [step], origin: "revision", work };
+}
+
+function answer({ id, step }: Node, text: string): EventBody {
+  const problem = step.kind === "ask" && step.output && schemaProblem(step.output, text);
+  if (problem) throw new UserError(`that answer does not suit step "${id}": ${problem}`, "answer again");
+  return { type: "answered", step: id, text };
 }

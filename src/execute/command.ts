@@ -6,6 +6,7 @@ import type { Failure } from "../model/failure.ts";
 import type { AttemptJob, CommandAction, Task } from "../model/job.ts";
 import type { Json } from "../model/json.ts";
 import { RUN_FILES } from "../model/run.ts";
+import { schemaProblem } from "../model/schema.ts";
 import { clip, formatDuration, oneLine } from "../model/text.ts";
 import { describeEnd, type RunResult, runProcess } from "../process/run.ts";
 import type { Answer } from "./answer.ts";
@@ -41,7 +42,7 @@ export async function runCommand(job: AttemptJob, action: CommandAction, top: st
   } catch (error) {
     return bad(`its output is not JSON: ${messageOf(error)}`);
   }
-  const problem = await (await import("../agents/validate.ts")).schemaProblem(schema, value);
+  const problem = schemaProblem(schema, value);
   return problem
     ? bad(`its output does not match the schema: ${problem}`)
     : { outcome: "done", result: spilled ? result : { ...result, output: value } };

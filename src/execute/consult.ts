@@ -78,7 +78,7 @@ export async function consult(
     if (outcome.ok)
       return {
         usage,
-        replies: await readReplies(secrets.mask(outcome.text), tasks),
+        replies: readReplies(secrets.mask(outcome.text), tasks),
         denials: outcome.denials.map(secrets.mask),
       };
     const { message, detail } = outcome.failure;

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readReplies, replyInstructions } from "../../src/agents/reply.ts";
-import { schemaProblem } from "../../src/agents/validate.ts";
+import { schemaProblem } from "../../src/model/schema.ts";
 import { seeded } from "../support/fuzz.ts";
 import { task } from "./call.ts";
 
 const schema = { type: "object", required: ["n"], properties: { n: { type: "number" } }, additionalProperties: false };
 const results = (...list) => JSON.stringify({ results: list });
-const read = async (text, more = {}) => (await readReplies(text, [task("plan/api", more)]))[0];
+const read = async (text, more = {}) => readReplies(text, [task("plan/api", more)])[0];
 const done = results({ status: "done", summary: "Added it." });
 
 describe("one task with no schema", () => {
@@ -62,19 +62,14 @@ test("a group's members are read one by one, in the order of the tasks", async (
     { id: "x", status: "done" },
     { status: "done" },
   );
-  expect((await readReplies(text, tasks)).map(({ status }) => status)).toEqual([
-    "invalid",
-    "invalid",
-    "done",
-    "failed",
-  ]);
-  expect((await readReplies("All done.", tasks)).every(({ status }) => status === "invalid")).toBe(true);
+  expect(readReplies(text, tasks).map(({ status }) => status)).toEqual(["invalid", "invalid", "done", "failed"]);
+  expect(readReplies("All done.", tasks).every(({ status }) => status === "invalid")).toBe(true);
 });
 
 test("an echo of the example is no success", async () => {
   for (const tasks of [[task("a")], [task("a", { schema: {} })], [task("a"), task("b")]]) {
     const example = /^\{"results".*/m.exec(replyInstructions(tasks))[0];
-    expect((await readReplies(example, tasks)).map(({ status }) => status)).toEqual(tasks.map(() => "invalid"));
+    expect(readReplies(example, tasks).map(({ status }) => status)).toEqual(tasks.map(() => "invalid"));
   }
   expect(replyInstructions([task("a", { schema })])).toContain(JSON.stringify(schema));
 });
@@ -103,11 +98,9 @@ test.each(["{", "}", '"', "\\", '\\"', "{ ", " ", "`", '{"results":', ',"results
 );
 
 test("schemas of either draft validate, and an unusable one never passes", async () => {
-  expect(await schemaProblem({ prefixItems: [{ type: "string" }] }, [1])).toMatch(/output\/0 must be string/);
-  expect(await schemaProblem({ items: [{ type: "string" }] }, [1])).toMatch(/output\/0 must be string/);
-  expect(
-    await schemaProblem({ $schema: "http://json-schema.org/draft-07/schema#", type: "number" }, 1),
-  ).toBeUndefined();
-  expect(await schemaProblem({ $async: true, type: "string" }, 1)).toMatch(/must be string/);
-  expect(await schemaProblem({ type: "text" }, 1)).toMatch(/cannot be used/);
+  expect(schemaProblem({ prefixItems: [{ type: "string" }] }, [1])).toMatch(/output\/0 must be string/);
+  expect(schemaProblem({ items: [{ type: "string" }] }, [1])).toMatch(/output\/0 must be string/);
+  expect(schemaProblem({ $schema: "http://json-schema.org/draft-07/schema#", type: "number" }, 1)).toBeUndefined();
+  expect(schemaProblem({ $async: true, type: "string" }, 1)).toMatch(/must be string/);
+  expect(schemaProblem({ type: "text" }, 1)).toMatch(/cannot be used/);
 });

@@ -11,7 +11,7 @@ function scripted(steps, files = {}) {
   const script = loadScript(join(p.top, "script.yaml"));
   const play = async (tasks, more = {}) => {
     const outcome = await call(p, { provider: "claude" }, { script, tasks, ...more });
-    return { ...outcome, replies: outcome.ok && (await readReplies(outcome.text, tasks)) };
+    return { ...outcome, replies: outcome.ok && readReplies(outcome.text, tasks) };
   };
   return { ...p, play };
 }

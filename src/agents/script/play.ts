@@ -26,7 +26,7 @@ export async function playScript(call: AgentCall): Promise<AgentOutcome> {
     const failure = await act(reply, task, call, deadline).catch((error: unknown) => thrownFailure(error, call));
     if (failure) return failed(failure, usage);
     if (alone && reply.text !== undefined) raw = reply.text;
-    else results.push(...(await resultOf(reply, task)));
+    else results.push(...resultOf(reply, task));
   }
   const text = raw ?? JSON.stringify({ results });
   call.log(`${text}\n`);
@@ -72,10 +72,10 @@ async function act(
   return { kind, message, ...(retryAfter !== undefined && { retryAt: Date.now() + retryAfter }) };
 }
 
-async function resultOf(reply: ScriptedReply, task: AgentTask): Promise<JsonObject[]> {
+function resultOf(reply: ScriptedReply, task: AgentTask): JsonObject[] {
   const { id } = task;
   if (reply.text !== undefined) {
-    const replies = await readReplies(reply.text, [task]);
+    const replies = readReplies(reply.text, [task]);
     return replies.flatMap((read) => (read.status === "invalid" ? [] : [{ id, ...read }]));
   }
   if (typeof reply.fail === "string") return [{ id, status: "failed", summary: reply.fail }];

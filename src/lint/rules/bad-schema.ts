@@ -6,7 +6,14 @@ import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import type { Subject } from "../subject.ts";
 
 export function* badSchema({ steps }: Subject): Iterable<Diagnostic> {
-  for (const { step, place } of steps) if (step.output) yield* check(step.output, step.output, place.at("output"));
+  for (const { step, place } of steps) {
+    const { output } = step;
+    if (output) yield* check(output, output, place.at("output"));
+    if (step.kind === "ask" && output?.type && ![output.type].flat().includes("string")) {
+      const hint = 'use "type: string", with "enum" or "pattern"';
+      yield place.at("output", "type").error("bad-schema", "no answer can pass: an answer is text", hint);
+    }
+  }
 }
 
 function* check(node: Json, root: JsonObject, place: Place): Iterable<Diagnostic> {

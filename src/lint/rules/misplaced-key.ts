@@ -23,7 +23,6 @@ const HOMES = new Map<Key, Step["kind"][]>([
   ["plan", ["agent"]],
   ["with", ["uses"]],
   ["outputs", ["steps"]],
-  ["output", ["run", "agent"]],
   ["agent", AGENTS],
   ["coalesce", AGENTS],
   ["allowEmpty", AGENTS],

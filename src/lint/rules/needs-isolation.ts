@@ -9,7 +9,10 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   const { closeout, workspace, overlap } = workflow;
   const outermost = workflow === setting.root;
   const merges = [overlap.default, ...overlap.rules.map(({ policy }) => policy)].includes("merge");
-  if (outermost && merges) yield refuse(place.key("overlap"), "the overlap policy merge");
+  if (outermost && merges) {
+    const message = "with isolation: none, steps under the policy merge edit the same files at once";
+    yield place.key("overlap").warning("needs-isolation", message, "use serialize, or run in private checkouts");
+  }
   if (unit.written.landing) yield refuse(place.key("landing"), '"landing"');
   if (workflow.protect.length > 0) yield refuse(place.key("protect"), '"protect"');
   for (const key of ["changed", "acceptance"] as const) {

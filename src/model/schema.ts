@@ -1,18 +1,17 @@
-import type { ErrorObject, ValidateFunction } from "ajv";
-import { messageOf } from "../model/errors.ts";
-import type { Json, JsonObject } from "../model/json.ts";
-import { oneLine } from "../model/text.ts";
+import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
+import { messageOf } from "./errors.ts";
+import type { Json, JsonObject } from "./json.ts";
+import { oneLine } from "./text.ts";
 
 const MAX_SHOWN = 8;
-const compiled = new Map<string, Promise<ValidateFunction>>();
+const compiled = new Map<string, ValidateFunction>();
 
 /** Why `value` does not match `schema`, or undefined if it does. A schema that cannot be used is a problem too. */
-export async function schemaProblem(schema: JsonObject, value: Json): Promise<string | undefined> {
+export function schemaProblem(schema: JsonObject, value: Json): string | undefined {
   const key = JSON.stringify(schema);
-  const pending = compiled.get(key) ?? compile(schema);
-  compiled.set(key, pending);
   try {
-    const validate = await pending;
+    const validate = compiled.get(key) ?? compile(schema);
+    compiled.set(key, validate);
     if (validate(value)) return undefined;
     const errors = validate.errors ?? [];
     const more = errors.length > MAX_SHOWN ? `; and ${errors.length - MAX_SHOWN} more` : "";
@@ -23,10 +22,11 @@ export async function schemaProblem(schema: JsonObject, value: Json): Promise<st
 }
 
 // $async is dropped because it would make the validator return a promise, which is always truthy.
-async function compile({ $schema, $async: _, ...schema }: JsonObject): Promise<ValidateFunction> {
+function compile({ $schema, $async: _, ...schema }: JsonObject): ValidateFunction {
   // Draft 7 and 2020-12 disagree only on a list under `items`, so the newer reads whatever does not name an older one.
   const older = /draft-0|2019-09/.test(String($schema));
-  const Validator = older ? (await import("ajv/dist/2019.js")).Ajv2019 : (await import("ajv/dist/2020.js")).Ajv2020;
+  // Most runs check no schema, and the scheduler cannot wait for an import().
+  const Validator: typeof Ajv = older ? require("ajv/dist/2019.js") : require("ajv/dist/2020.js");
   const options = { strict: false, allErrors: true, validateFormats: false, validateSchema: false, meta: false };
   try {
     return new Validator(options).compile(schema);
