@@ -42,7 +42,10 @@ function exitCodeFor(error: unknown): number {
     process.stderr.write(`crew: ${error.message}\n${error.hint ? `hint: ${error.hint}\n` : ""}`);
     return error.exitCode;
   }
-  const remedy = REMEDIES[(error as NodeJS.ErrnoException | undefined)?.code ?? ""];
+  const { code = "", syscall } = (error ?? {}) as NodeJS.ErrnoException;
+  if (syscall === "uv_cwd")
+    return exitCodeFor(new UserError("the current folder no longer exists", "cd to one that does"));
+  const remedy = REMEDIES[code];
   if (remedy) return exitCodeFor(new UserError(messageOf(error), `${remedy}, then try again`, 1));
   process.stderr.write(`crew: unexpected error: ${error instanceof Error ? error.stack : error}\n`);
   return 1;

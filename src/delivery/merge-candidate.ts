@@ -30,6 +30,11 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
   const { into, target } = await targetOf(repo, choices.into);
 
   const delivered = await deliveredHead(state, repo, target);
+  if (delivered && (await holdsChange(repo, target, delivered, base.commit)))
+    throw new UserError(
+      `${into} had the work of run ${state.manifest.id}, and it has been undone there`,
+      "to have it back, git revert the commit that undid it. Then merge again, if the run was revised",
+    );
   const sent = state.deliveries.findLast(
     (each) => each.kind === "merge" && each.into === into && each.head !== head.commit,
   )?.head;

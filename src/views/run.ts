@@ -83,7 +83,7 @@ export function viewOf(state: State, vantage: Vantage): RunView {
     flaky: [...new Set([...state.evidence.values()].flatMap(({ flaky, gate }) => (flaky ? [gate] : [])))],
     ineffective: ended && manifest.workflow.closeout.effectiveness === "warn" ? ineffectiveSteps(state) : [],
     checkoutChanged: state.checkoutChanged,
-    notices: state.notices,
+    notices: state.rejected?.reason ? [...state.notices, `It was rejected: ${state.rejected.reason}`] : state.notices,
     deliveries: state.deliveries,
     startedAt: state.startedAt,
     updatedAt: ended?.at ?? state.updatedAt,

@@ -26,6 +26,7 @@ test("a revision that takes a file back reaches a branch whose merge was rewritt
   repo.git("merge", "-q", "--squash", doc.branch);
   repo.commit({}, "By hand");
 
+  expect((await repo.crew(["revise", doc.run])).stderr).toContain("revise needs <text>");
   await repo.crew(["revise", "Drop it"]);
   expect((await repo.crew(["clean", "--dry-run"])).doc.kept).toMatchObject([{ reason: "its work is not merged" }]);
   expect(await repo.crew(["revise", "In vain"])).toMatchObject({
@@ -40,6 +41,10 @@ test("a revision that takes a file back reaches a branch whose merge was rewritt
     expect((await repo.crew(["merge", "--into", into])).doc.status).toBe("merged");
     expect(repo.tree(into)).toEqual(["kept"]);
   }
+  repo.git("rm", "-q", "kept");
+  repo.commit({}, "Revert");
+  expect(await repo.crew(["merge"])).toMatchObject({ code: 2, stderr: expect.stringContaining("undone there") });
+  expect((await repo.crew(["reject", "--reason", "too big"])).doc.notices).toEqual(["It was rejected: too big"]);
 });
 
 test("--reuse runs again what an edited program or prompt file may change, and what git has pruned", async () => {

@@ -8,7 +8,7 @@ import { runIds } from "../../journal/store.ts";
 import { UserError } from "../../model/errors.ts";
 import { listSome } from "../../model/text.ts";
 import { resolveRun } from "../../runtime/resolve-run.ts";
-import type { Site } from "../../runtime/site.ts";
+import { openSite, type Site } from "../../runtime/site.ts";
 import { StoredRun } from "../../runtime/stored.ts";
 import { RUN_HELP } from "./options.ts";
 
@@ -50,7 +50,9 @@ export function takeOptionalRun<Name extends string>(
   for (const [name, help] of Object.entries<string>(rest)) command.argument(`[${name}]`, help);
   return () => {
     const { args } = command;
-    if (args.length < names.length)
+    // `crew revise RUN` has forgotten its text. It must not send the id to the latest run's agent.
+    const isRun = (id: string): boolean => [id, `crew/${id}`, id.split("-").at(-1)].includes(args[0]);
+    if (args.length < names.length || (args.length === names.length && [...runIds(openSite().store)].some(isRun)))
       throw new UserError(
         `${command.name()} needs ${names.map((name) => `<${name}>`).join(" and ")}`,
         `usage: crew ${command.name()} ${command.usage()}`,

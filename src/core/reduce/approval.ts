@@ -28,6 +28,7 @@ export const approvalReducers: Reducers<ApprovalEvent> = {
       if (edited && isDeepStrictEqual(edited, node.step)) continue;
       reopenAround(state, node);
       if (!edited) {
+        if (!planner.progress.unapproved) state.notices.push(`${node.id} was taken out of the approved plan.`);
         removeNode(state, node);
         continue;
       }

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import type { Delivery } from "../../model/request.ts";
 import type { Action, Operation } from "../../views/dashboard/protocol.ts";
 import type { RunPage } from "../../views/dashboard/run-page.ts";
+import { sinceDelivery } from "../../views/text.ts";
 import { Field, Options } from "../parts/form.tsx";
 import { Block } from "../parts/notes.tsx";
 import { Callout } from "./callout.tsx";
@@ -21,7 +22,9 @@ export function Outcome({ run }: { run: RunPage }): JSX.Element {
     <>
       {verdict && (run.status === "succeeded" || run.status === "unmet") && (
         <Callout status={verdict} title={TITLES[verdict]} actions={!run.rejected && run.branch && <Review run={run} />}>
-          <p class="prose">{[...reasons, ...run.deliveries.map(describe)].join("\n")}</p>
+          <p class="prose">
+            {[...reasons, ...run.deliveries.map((to) => describe(to) + sinceDelivery(to, run.head))].join("\n")}
+          </p>
         </Callout>
       )}
       {run.operation && <Progress operation={run.operation} />}

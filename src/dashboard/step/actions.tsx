@@ -6,7 +6,7 @@ import { ActionButton, FormButton } from "../run/controls.tsx";
 import { EditPlan } from "../run/edit-plan.tsx";
 
 export function StepActions({ run, step: page }: { run: RunPage; step: StepPage }): JSX.Element | null {
-  const { id: step, status, kind, tasks, endedAt } = page;
+  const { id: step, status, kind, tasks, endedAt, withdrawable } = page;
   if (run.rejected || status === "done" || status === "skipped") return null;
   const ended = endedAt !== undefined;
   return (
@@ -26,6 +26,7 @@ export function StepActions({ run, step: page }: { run: RunPage; step: StepPage 
         </FormButton>
       )}
       {status === "pending" && <ActionButton label="Move up" action={{ kind: "prioritize", step }} />}
+      {withdrawable && <ActionButton label="Withdraw" action={{ kind: "cancel", step }} />}
       {!ended && status !== "cancelled" && (
         <FormButton
           label="Cancel the step"
