@@ -4,7 +4,7 @@ import { GateScripts } from "./gate-scripts.ts";
 import { riggedInstall, STEERS_INSTALL } from "./installs.ts";
 import { parseManifest, sourceOf, workspacePatterns } from "./manifest.ts";
 import { configuresRunner, narrowedTests } from "./runner-config.ts";
-import { holdsTests, isTestFile, onlyGainsTests, weakenedTest } from "./test-files.ts";
+import { isTestFile, weakenedTest } from "./test-files.ts";
 
 /** All paths are relative to the top of the repository. */
 export interface GuardInput {
@@ -62,12 +62,7 @@ type Versions = Pick<GuardInput, "before" | "after" | "files">;
 
 async function weakenedScript({ path, status }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
   if (run.files.has(`/${path}`)) {
-    if (status === "added") return "is new, and a gate would run it as its script";
-    const before = (await read.before(path)) ?? "";
-    if (!holdsTests(path, before)) return "is a script that a gate runs";
-    const after = (await read.after(path)) ?? "";
-    if (onlyGainsTests(before, after)) return weakenedTest(after, async () => before);
-    return "is a script that a gate runs: it may gain tests, with every line that it has left as it is";
+    return status === "added" ? "is new, and a gate would run it as its script" : "is a script that a gate runs";
   }
   const { dir, base } = posix.parse(`/${path}`);
   const scripts = run.scripts.get(`/${path}`);

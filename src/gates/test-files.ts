@@ -38,29 +38,3 @@ export async function weakenedTest(
   const gutted = DECLARATION.test(was) && !DECLARATION.test(is) && !ASSERTION.test(is);
   return !is.trim() || gutted ? "is a test file, and was emptied" : undefined;
 }
-
-const CHECKS = new RegExp(`${DECLARATION.source}|\\b(?:assert|expect)[\\w.]*\\(|^[ \\t]*assert `, "gm");
-/** Ends the program, hides the lines that follow, or takes the place of what they check with. */
-const CUTS_SHORT =
-  /\b(?:_?exit|reallyExit|quit)(?:\(|$)|\bprocess\.exitCode\b|\bon\(.exit|^return\b|\bif *\(? *(?:false|0)\b|uncaughtException|\b(?:assert|expect)[\w.]* *=(?![=>]| *require\()/i;
-
-/** Whether a script is the project's tests themselves, as in `node test.js`, and not what starts them. */
-export function holdsTests(path: string, text: string): boolean {
-  return isTestFile(path) && !/\.(?:ba)?sh$/.test(path) && checksIn(text) > 0;
-}
-
-/** Whether all the code is still there, in its order, with more checks among it. */
-export function onlyGainsTests(before: string, after: string): boolean {
-  const linesOf = (text: string): string[] => text.replace(COMMENT, "").match(/^.*\S/gm) ?? [];
-  const old = linesOf(before);
-  let kept = 0;
-  for (const line of linesOf(after)) {
-    if (line === old[kept]) kept++;
-    else if (CUTS_SHORT.test(line)) return false;
-  }
-  return kept === old.length && checksIn(after) > checksIn(before);
-}
-
-function checksIn(text: string): number {
-  return text.replace(COMMENT, "").match(CHECKS)?.length ?? 0;
-}
