@@ -12,6 +12,10 @@ inputs:
     type: string
     default: npm test
     description: The command that checks the project
+  allow:
+    type: list
+    default: []
+    description: Guarded files that may be edited, such as test.js when the check is `node test.js`
 
 goal: Build the features that are specified in ${{ inputs.specs }}. Each has agents of its own.
 # Features are built side by side even in the same files. A conflict goes back to the later one's builder.
@@ -78,6 +82,7 @@ steps:
           and no other feature. Read the spec first: where it and this plan disagree, the spec wins.
 
           ${{ steps.plan.output.plan }}
+        writes: ["**", "${{ inputs.allow }}"]
         # QA is a gate, so that nothing of a feature lands until it has passed.
         gates: [test, qa]
         message: Build ${{ item }}

@@ -46,7 +46,8 @@ cases:
     script:
       steps:
         bug/reproduce: { output: { <<: *test, file: test/zero.sh } }
-        bug/fix: { append: { test/zero.sh: "\n# test \"$(sh src/add.sh 2 2)\" = 4 || { echo 'wrong sum'; exit 1; }\n" } }
+        bug/fix:
+          { append: { test/zero.sh: "\n# test \"$(sh src/add.sh 2 2)\" = 4 || { echo 'wrong sum'; exit 1; }\n" } }
     expect: { status: failed, steps: { bug/fix: { status: deadlettered, error: fixes-it } }, changed: [] }
 
   - name: has a test that nothing can pass corrected by its author
@@ -63,13 +64,17 @@ cases:
     files: { test/fixtures/unused.txt: x }
     script:
       steps:
-        bug/fix: { delete: [test/fixtures], write: { test/a.sh: "for file in test/sum*; do : > \"$file\"; done" } }
+        bug/fix: { delete: [test/fixtures], write: { test/a.sh: 'for file in test/sum*; do : > "$file"; done' } }
         repair-*: Done.
     expect: { verdict: not-achieved, reason: test-kept }
 
   - name: lets the fix change an old test that expected the bug
     files: { test/zero.sh: "test $(sh src/add.sh 1 1) = 0" }
-    script: { steps: { bug/fix: { write: { src/add.sh: "echo $(($1 + $2))", test/zero.sh: "test $(sh src/add.sh 1 1) = 2" } } } }
+    script:
+      {
+        steps:
+          { bug/fix: { write: { src/add.sh: "echo $(($1 + $2))", test/zero.sh: "test $(sh src/add.sh 1 1) = 2" } } },
+      }
     expect: { verdict: achieved }
 
   - name: lets a repair add a test after it

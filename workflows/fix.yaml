@@ -12,14 +12,17 @@ inputs:
     type: string
     default: npm test
     description: The command that checks the project
+  allow:
+    type: list
+    default: []
+    description: Guarded files that may be edited, such as test.js when the check is `node test.js`
 
 goal: "Fix this bug: ${{ inputs.goal }}"
 protect: [.github/**]
 
 # The test is the output of `reproduce`, and reaches the branch only after the fix. So no red commit lands, and
 # no later agent can bend the test: each gate that needs it adds it, word for word, to the commit that it judges.
-x-scripts: &scripts
-  # What may follow the test in its file. Until crew has added it, a copy with text after it could be in a comment.
+x-scripts: &scripts # What may follow the test in its file. Until crew has added it, a copy with text after it could be in a comment.
   AFTER_TEST: ""
   HAS_TEST: |
     case $(echo; tr -d '\r' < "./$TEST_FILE") in *"$(printf '\n%s' "$TEST_CODE" | tr -d '\r')"$AFTER_TEST) exit 0 ;; esac
@@ -172,6 +175,7 @@ steps:
           its author gets to correct it.
 
           ${{ steps.reproduce.output.code }}
+        writes: ["**", "${{ inputs.allow }}"]
         gates: [fixes-it]
         retry: { attempts: 2 }
         # The loop is the judge: it goes round again, or fails.
@@ -181,7 +185,7 @@ steps:
     dependsOn: [bug]
     env: { <<: *accepted, AFTER_TEST: "" }
     run: sh -c "$ADD_TEST"
-    writes: ["${{ steps.bug.output.test.file }}"]
+    writes: ["${{ steps.bug.output.test.file }}", "${{ inputs.allow }}"]
     message: Add a regression test to ${{ steps.bug.output.test.file }}
 
 closeout:

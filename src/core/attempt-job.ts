@@ -125,9 +125,11 @@ function boundsOf(turn: Turn, node: Node): string[][] {
 
 /** Globs that came from a step's output are an agent's choice, and unlock nothing. */
 function authoredWrites(turn: Turn, node: Node, context: Context): string[] {
-  const owner = setter(node, "writes");
-  if (!owner || owner.origin === "planned") return [];
-  const templates = (owner.step.writes ?? []).filter((template) => !comesFromSteps(owner, contextsIn(template)));
+  const planned = node.origin === "planned";
+  const owner = planned ? node.parent : setter(node, "writes");
+  if (!owner) return [];
+  const written = planned && owner.step.kind === "agent" ? owner.step.plan?.writes : owner.step.writes;
+  const templates = (written ?? []).filter((template) => !comesFromSteps(owner, contextsIn(template)));
   return renderList(templates, owner === node ? context : stepContext(turn, owner));
 }
 

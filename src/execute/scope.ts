@@ -13,7 +13,7 @@ import type { Snapshot } from "./settle.ts";
 
 const SYMLINK = "120000";
 const IF_MEANT =
-  "If the task needs this change, a person has to make it, or to name the file literally in the `writes` of a step in the workflow file.";
+  "If the task needs this change, a person has to make it, or to name the file literally in `writes` or `plan.writes` in the workflow file (for a bundled workflow: -i allow=FILE).";
 
 /** Whether a step's changes leave its `writes`, enter `protect`, weaken a check, or expose what is not theirs. */
 export async function scopeFault(
