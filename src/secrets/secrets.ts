@@ -1,3 +1,4 @@
+import { colourless } from "./colours.ts";
 import { type Environment, isGuessable, namesSecretValue } from "./credentials.ts";
 import { formsOf } from "./forms.ts";
 import { Needles } from "./needles.ts";
@@ -66,7 +67,8 @@ function maskingStream(needles: Needles, write: (chunk: Buffer) => void): Maskin
     write(chunk) {
       const bytes = held ? Buffer.concat([Buffer.from(held, "latin1"), bytesOf(chunk)]) : bytesOf(chunk);
       const text = bytes.toString("latin1");
-      pass(text, needles.unfinishedAt(text), bytes);
+      const { plain, placeOf } = colourless(text);
+      pass(text, Math.min(needles.unfinishedAt(text), placeOf(needles.unfinishedAt(plain))), bytes);
     },
     end: () => pass(held, held.length),
   };
@@ -76,11 +78,25 @@ function maskingStream(needles: Needles, write: (chunk: Buffer) => void): Maskin
 function maskUpTo(needles: Needles, text: string, end: number, hidden: number): { masked: string; hiddenTo: number } {
   let masked = "";
   let hiddenTo = hidden;
-  for (let hit = needles.find(text); hit && hit.start < end; hit = needles.find(text, hit.start + 1)) {
-    if (hit.start >= hiddenTo) masked += text.slice(hiddenTo, hit.start) + MASK;
-    hiddenTo = Math.max(hiddenTo, hit.start + hit.needle.length);
+  for (const [start, stop] of secretsIn(needles, text)) {
+    if (start >= end) break;
+    if (start >= hiddenTo) masked += text.slice(hiddenTo, start) + MASK;
+    hiddenTo = Math.max(hiddenTo, stop);
   }
   return { masked: masked + text.slice(hiddenTo, end), hiddenTo };
+}
+
+/** Where each starts and ends, in order, also when colour codes run through it. */
+function secretsIn(needles: Needles, text: string): [start: number, end: number][] {
+  const found: [number, number][] = [];
+  const search = (within: string, placeOf: (at: number) => number): void => {
+    for (let hit = needles.find(within); hit; hit = needles.find(within, hit.start + 1))
+      found.push([placeOf(hit.start), placeOf(hit.start + hit.needle.length - 1) + 1]);
+  };
+  search(text, (at) => at);
+  const { plain, placeOf } = colourless(text);
+  if (plain.length < text.length) search(plain, placeOf);
+  return found.sort(([a], [b]) => a - b);
 }
 
 function bytesOf(chunk: Uint8Array | string): Buffer {
