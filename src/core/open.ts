@@ -52,10 +52,15 @@ export function open(turn: Turn, node: Node): EventBody {
     }
     default: {
       const fingerprint = fingerprintOf(turn, node, context, opened.claim);
-      const question = step.kind === "ask" ? renderText(step.ask, context) : undefined;
+      const question = step.kind === "ask" ? renderText(step.ask, context) + choicesOf(step.output) : undefined;
       return { ...opened, fingerprint, question, reused: reusableResult(turn, node, fingerprint) };
     }
   }
+}
+
+/** They are part of the question, so that every front end shows them. */
+function choicesOf(schema: JsonObject | undefined): string {
+  return Array.isArray(schema?.enum) ? `\nAnswer with one of: ${schema.enum.join(", ")}` : "";
 }
 
 function claimOf(turn: Turn, node: Node, context: Context): Claim | undefined {

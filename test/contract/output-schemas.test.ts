@@ -3,7 +3,8 @@ import { flow, waitFor } from "../engine/flow.ts";
 
 test("an answer that does not meet the question's schema is refused, and the question stays open", async () => {
   const repo = flow({ steps: [{ id: "ship", ask: "Ship it?", output: { enum: ["yes", "no"] } }] });
-  expect((await repo.run()).code).toBe(3);
+  const asked = await repo.run();
+  expect([asked.code, asked.steps.ship.waitingFor.question]).toEqual([3, "Ship it?\nAnswer with one of: yes, no"]);
   const typo = await repo.crew(["answer", "ship", "yse"]);
   expect([typo.code, typo.stderr]).toEqual([2, expect.stringContaining('["yes","no"]')]);
   const { code, steps } = await repo.crew(["answer", "ship", "yes"]);
