@@ -7,6 +7,7 @@ import type { Executor } from "../model/job.ts";
 import { parseAddress, queueKey } from "../queue/address.ts";
 import { QueueExecutor } from "../queue/executor.ts";
 import { Link } from "../queue/link.ts";
+import { outlookOf } from "../queue/outlook.ts";
 import { Remote } from "../queue/remote.ts";
 import { Roster } from "../queue/roster.ts";
 import { createRun, type NewRun } from "../runtime/create.ts";
@@ -54,10 +55,12 @@ export async function queueExecutor({ site, state }: Watched): Promise<Executor>
   const key = queueKey(site.env);
   if (!git || git.dirty) throw new UserError(`run ${id} does not start from a commit that may be pushed to workers`);
   const remote = await Remote.open(site.repo, options.remote);
+  const outlook = await outlookOf(remote.repo, git.base.tree);
   return QueueExecutor.open(await Link.open(address, key), remote, {
     id,
     folder: runPaths(site.store, id).folder,
     baseTree: git.base.tree,
+    outlook,
     secrets: findSecrets(site.env, secretNames(workflow)),
     unfinished: () => state.running.size > 0,
   });

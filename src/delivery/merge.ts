@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { advanceBranch, checkAdvance } from "../git/advance.ts";
 import type { Strategy } from "../git/combine.ts";
 import { recoverAdvance } from "../git/half-way.ts";
+import { EDITS, submoduleWith } from "../git/submodules.ts";
 import { differences, GITLINK } from "../git/trees.ts";
 import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
@@ -175,9 +176,18 @@ function reviseHint({ run, into }: MergeResult, text: string): string {
   return `To hand both sides and this failure to the repair role: crew revise ${run} "${text} with ${into}"`;
 }
 
+/** Throws if the branch would name a submodule's commit that stayed on a worker or in another clone. */
 async function noticesOn({ repo, dirty }: Deliverable, { target }: MergeCandidate, commit: string): Promise<string[]> {
   const notices = dirty ? ["The uncommitted edits that the run started from are not part of this merge."] : [];
   const submodules = (await differences(repo, target.commit, commit)).filter(({ after }) => after.mode === GITLINK);
+  for (const { path, after } of submodules) {
+    if ((await submoduleWith(repo, commit, path, [])) && !(await submoduleWith(repo, commit, path, [after.id]))) {
+      throw new UserError(
+        `your copy of the submodule ${path} lacks commit ${after.id}, so nothing was merged`,
+        `push it from the worker or clone that made it, where ${EDITS} keeps it, and run git fetch in ${path}`,
+      );
+    }
+  }
   if (submodules.length > 0)
     notices.push(
       `Submodules change (git submodule update checks them out): ${listSome(submodules.map(({ path }) => path))}`,

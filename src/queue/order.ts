@@ -14,6 +14,7 @@ import { PACKAGE_ROOT } from "../process/paths.ts";
 import { jsonEscaped } from "../secrets/forms.ts";
 import { unseal } from "../secrets/placeholders.ts";
 import type { Secrets } from "../secrets/secrets.ts";
+import type { Outlook } from "./outlook.ts";
 
 export interface Order {
   /** The job's JSON, with a placeholder for each secret. */
@@ -30,6 +31,7 @@ export interface Order {
   baseTree: string;
   /** Digests of the files that it runs from the checkout rather than from its workspace. */
   programs: Record<string, string>;
+  outlook: Outlook;
 }
 
 export interface Origin {
@@ -37,9 +39,10 @@ export interface Origin {
   folder: string;
   baseTree: string;
   secrets: Secrets;
+  outlook: Outlook;
 }
 
-export async function packOrder(job: Job, { repo, folder, baseTree, secrets }: Origin): Promise<Order> {
+export async function packOrder(job: Job, { repo, folder, baseTree, secrets, outlook }: Origin): Promise<Order> {
   const json = conceal(job, secrets);
   const script = job.kind === "attempt" && job.action.kind === "command" ? job.action.script : "";
   const programs = await programsOf(job, json, repo);
@@ -52,6 +55,7 @@ export async function packOrder(job: Job, { repo, folder, baseTree, secrets }: O
     files: [...runFilesIn(json, jsonEscaped(folder))].filter((name) => existsSync(join(folder, name))),
     baseTree,
     programs: Object.fromEntries(programs.map((path) => [path, digestFile(join(repo.root, path))])),
+    outlook,
   };
 }
 

@@ -12,6 +12,7 @@ import { Batches, MAX_BATCH } from "./batch.ts";
 import { commitsIn, commitsOf, type Outcome } from "./commits.ts";
 import type { Lease } from "./lease.ts";
 import { moveRunFiles, type Order, unpackOrder } from "./order.ts";
+import { withOutlook } from "./outlook.ts";
 import { QUEUE_FILES } from "./protocol.ts";
 import type { Remote } from "./remote.ts";
 
@@ -86,7 +87,8 @@ export class Workshop {
       outbox.watch(...job.tasks.map((_, index) => RUN_FILES.spill(job.id, index + 1)));
     }
     // The warm checkouts are on disk. An executor for each job keeps a long-lived worker from going by old findings.
-    const executor = localExecutor({ root: repo.root, repo, home, env: repo.env });
+    const seen = await withOutlook(repo, order.outlook, order.baseTree, folder);
+    const executor = localExecutor({ root: repo.root, repo: seen, home, env: repo.env });
     try {
       return await executor.run(job, {
         folder,

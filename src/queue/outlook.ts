@@ -1,0 +1,61 @@
+// What decides, beside a commit, which files a job sees and which of its edits count. A worker goes by the run's
+// clone in this, or a gate would pass on an empty submodule and a rule on the worker's machine would drop an edit.
+
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { git } from "../git/command.ts";
+import type { Repository } from "../git/repository.ts";
+import { copyOfSubmodule, submoduleNames } from "../git/submodules.ts";
+import { UserError } from "../model/errors.ts";
+
+export interface Outlook {
+  /** The ignore rules that no commit holds. */
+  excludes: string;
+  /** Those of the base that the run's clone has a copy of, however deep. */
+  submodules: string[];
+}
+
+export async function outlookOf(repo: Repository, baseTree: string): Promise<Outlook> {
+  const { XDG_CONFIG_HOME, HOME = "" } = repo.env;
+  const global =
+    (await git(repo, ["config", "--type=path", "core.excludesFile"], { allow: [1] })) ||
+    join(XDG_CONFIG_HOME || join(HOME, ".config"), "git/ignore");
+  const files = [resolve(repo.root, global), join(repo.gitDir, "info/exclude")].filter((file) => existsSync(file));
+  return {
+    excludes: files.map((file) => readFileSync(file, "utf8")).join("\n"),
+    submodules: await copiedSubmodules(repo, baseTree),
+  };
+}
+
+/** The worker's clone as a job has to see it. The rules are written to `folder`. */
+export async function withOutlook(
+  repo: Repository,
+  { excludes, submodules }: Outlook,
+  baseTree: string,
+  folder: string,
+): Promise<Repository> {
+  const here = submodules.length > 0 ? await copiedSubmodules(repo, baseTree) : [];
+  const missing = submodules.find((path) => !here.includes(path));
+  if (missing) {
+    throw new UserError(
+      `its clone lacks the submodule ${missing}`,
+      `run git submodule update --init --recursive in ${repo.root}`,
+    );
+  }
+  const file = join(folder, "excludes");
+  writeFileSync(file, excludes);
+  const count = Number(repo.env.GIT_CONFIG_COUNT ?? 0);
+  const setting = { [`GIT_CONFIG_KEY_${count}`]: "core.excludesFile", [`GIT_CONFIG_VALUE_${count}`]: file };
+  return { ...repo, env: { ...repo.env, ...setting, GIT_CONFIG_COUNT: `${count + 1}` } };
+}
+
+async function copiedSubmodules(repo: Repository, treeish: string): Promise<string[]> {
+  const gitmodules = `--blob=${treeish}:.gitmodules`;
+  const found: string[] = [];
+  for (const path of (await submoduleNames(repo, gitmodules)).keys()) {
+    const commit = await git(repo, ["rev-parse", "--verify", "--quiet", `${treeish}:${path}`], { allow: [1] });
+    const copy = commit && (await copyOfSubmodule(repo, path, gitmodules));
+    if (copy) found.push(path, ...(await copiedSubmodules(copy, commit)).map((inner) => `${path}/${inner}`));
+  }
+  return found;
+}
