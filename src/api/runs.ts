@@ -84,6 +84,13 @@ export async function run(
   source: string | Definition,
   options: RunOptions = {},
 ): Promise<ActiveRun & { notices: string[] }> {
+  // The text "false", as from a variable, would approve every plan.
+  expectOf(
+    options,
+    ["approve", "includeDirty", "allowRedBase"],
+    "true or false",
+    (value) => typeof value === "boolean",
+  );
   const site = siteAt(options);
   const { id, notices } = await prepareRun(site, source, options);
   return { ...activate(site, id, options), notices };
@@ -135,6 +142,16 @@ function checkSteering(request: Steering): void {
   const fields: Record<string, unknown> = request;
   if (["answer", "send", "request-changes"].includes(request.kind) && typeof fields.text !== "string")
     throw new UserError(`a request to ${request.kind} needs a "text"`);
-  const stray = ["usd", "tokens", "priority"].find((key) => fields[key] !== undefined && !Number.isFinite(fields[key]));
-  if (stray) throw new UserError(`"${stray}" must be a finite number`);
+  if (["answer", "send", "prioritize"].includes(request.kind) && fields.step === undefined)
+    throw new UserError(`a request to ${request.kind} needs a "step"`);
+  expectOf(request, ["step", "hash", "reason"], "a string", (value) => typeof value === "string");
+  expectOf(request, ["priority"], "a finite number", Number.isFinite);
+  expectOf(request, ["usd", "tokens"], "a number above 0", (value) => Number.isFinite(value) && Number(value) > 0);
+}
+
+function expectOf(given: object, keys: string[], what: string, suits: (value: unknown) => boolean): void {
+  const stray = Object.entries(given).find(
+    ([key, value]) => keys.includes(key) && value !== undefined && !suits(value),
+  );
+  if (stray) throw new UserError(`"${stray[0]}" must be ${what}`);
 }

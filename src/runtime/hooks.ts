@@ -13,6 +13,7 @@ import type { AttemptJob } from "../model/job.ts";
 import type { HookName } from "../model/workflow.ts";
 import { openLog } from "../process/log.ts";
 import { runProcess } from "../process/run.ts";
+import { viewOf } from "../views/run.ts";
 import type { OwnedRun } from "./owned.ts";
 
 const LOG = "logs/hooks.log";
@@ -33,7 +34,9 @@ export class Hooks {
 
   async afterRun(): Promise<void> {
     if (!this.#has("afterRun")) return;
-    const { status, branch, base, head, goal, usage, outputs } = this.run.view(false);
+    const { state, paths } = this.run;
+    // Not the run's masked view: masking twice would garble the placeholders.
+    const { status, branch, base, head, goal, usage, outputs } = viewOf(state, { live: false, folder: paths.folder });
     const notice = noticeOf(await this.#call("afterRun", { status, branch, base, head, goal, usage, outputs }));
     if (notice) this.run.record(notice);
   }
