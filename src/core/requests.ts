@@ -182,7 +182,10 @@ function revision(state: State, { text, role, merge }: Extract<Request, { kind: 
 }
 
 function answer({ id, step }: Node, text: string): EventBody {
-  const problem = step.kind === "ask" && step.output && schemaProblem(step.output, text);
+  if (step.kind !== "ask" || !step.output || !schemaProblem(step.output, text))
+    return { type: "answered", step: id, text };
+  // Nobody sees the newline that a form or a pipe adds.
+  const problem = schemaProblem(step.output, text.trim());
   if (problem) throw new UserError(`that answer does not suit step "${id}": ${problem}`, "answer again");
-  return { type: "answered", step: id, text };
+  return { type: "answered", step: id, text: text.trim() };
 }

@@ -7,7 +7,7 @@ test("an answer that does not meet the question's schema is refused, and the que
   expect([asked.code, asked.steps.ship.waitingFor.question]).toEqual([3, "Ship it?\nAnswer with one of: yes, no"]);
   const typo = await repo.crew(["answer", "ship", "yse"]);
   expect([typo.code, typo.stderr]).toEqual([2, expect.stringContaining('["yes","no"]')]);
-  const { code, steps } = await repo.crew(["answer", "ship", "yes"]);
+  const { code, steps } = await repo.crew(["answer", "ship", "yes\n"]);
   expect([code, steps.ship.output]).toEqual([0, "yes"]);
 });
 
