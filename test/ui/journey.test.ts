@@ -7,7 +7,7 @@ import { visit } from "./support.ts";
 const task = (id, dependsOn = []) => ({
   id,
   role: "builder",
-  prompt: `Write ${id}.`,
+  prompt: `Write ${id}. \u202e`,
   writes: [`${id}.txt`],
   dependsOn,
 });
@@ -134,6 +134,7 @@ test("a plan is sent back, rejected, edited and paid for; a form opened on an ol
   await click("Lift the rejection");
   await click("Edit the plan…");
   await click("Remove", dialog.getByRole("group", { name: "Task 1" }));
+  expect(await dialog.getByLabel("Prompt").inputValue()).toBe("Write four. \\u202e");
   await click("Add a task");
   const added = dialog.getByRole("group", { name: "Task 2" });
   const fields = { Id: "five", After: "four", Writes: "outside.js", Prompt: "My own words." };
@@ -143,7 +144,9 @@ test("a plan is sent back, rejected, edited and paid for; a form opened on an ol
   await added.getByLabel("Writes").fill("five.txt");
   await click("Save and approve");
 
-  (await r.started("plan/four")).sh(`echo 4 > four.txt; echo '${reply({}, 1.5)}'; exit`);
+  const four = await r.started("plan/four");
+  expect(four.stdin).toContain("Write four. \u202e");
+  four.sh(`echo 4 > four.txt; echo '${reply({}, 1.5)}'; exit`);
   await see("The budget is spent");
   await form("Raise the budget", { Dollars: "5" });
   const last = await r.started("plan/five");

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { inert } from "../../model/text.ts";
 import type { PlannedTask } from "../../model/workflow.ts";
 import type { RunPage } from "../../views/dashboard/run-page.ts";
 import { Field, Options, type Values } from "../parts/form.tsx";
@@ -13,7 +14,7 @@ export function EditPlan({ run, step, tasks }: { run: RunPage; step: string; tas
       label="Edit the plan"
       title="Edit the plan"
       submit="Save and approve"
-      action={(values) => ({ kind: "edit-plan", hash, step, plan: { tasks: tasksFrom(values) } })}
+      action={(values) => ({ kind: "edit-plan", hash, step, plan: { tasks: tasksFrom(values, tasks) } })}
     >
       <TaskFields tasks={tasks} roles={run.roles} />
     </FormButton>
@@ -52,7 +53,7 @@ function TaskFields({ tasks, roles }: { tasks: PlannedTask[]; roles: string[] })
               class="grow"
               rows={2}
               required
-              defaultValue={task.prompt}
+              defaultValue={inert(task.prompt)}
             />
             <button type="button" class="quiet" onClick={() => setRows(rows.filter((row) => row.key !== key))}>
               Remove
@@ -71,7 +72,9 @@ function TaskFields({ tasks, roles }: { tasks: PlannedTask[]; roles: string[] })
   );
 }
 
-function tasksFrom(values: Values): PlannedTask[] {
+/** A prompt is shown with its control characters spelt out, and one that was not edited keeps them. */
+function tasksFrom(values: Values, before: PlannedTask[]): PlannedTask[] {
+  const untouched = new Map(before.map(({ prompt }) => [inert(prompt), prompt]));
   return Array.from({ length: Number(values("count")) }, (_, index) => {
     const text = (name: string): string => values(`${index}.${name}`) ?? "";
     const lines = (name: string): string[] =>
@@ -81,7 +84,7 @@ function tasksFrom(values: Values): PlannedTask[] {
     return {
       id: text("id"),
       role: text("role"),
-      prompt: text("prompt"),
+      prompt: untouched.get(text("prompt")) ?? text("prompt"),
       writes: lines("writes"),
       dependsOn: lines("dependsOn"),
     };
