@@ -116,7 +116,9 @@ export function isLockfile(path: string): boolean {
 
 export function affectsSetup(path: string): boolean {
   const name = basename(path);
-  return MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || /^patches\/.+\.patch$/.test(path);
+  return (
+    MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || /(^|\/)patches\/.+\.patch$/.test(path)
+  );
 }
 
 /** What installs the project in `dir`, which must hold tracked files only. */
@@ -135,14 +137,38 @@ export function installsFor(dir: string, again = false): { manager: PackageManag
   });
 }
 
+const HOOKS = ["preinstall", "install", "postinstall", "prepare"];
+const parsePackage = (file: string): ReturnType<typeof JSON.parse> =>
+  JSON.parse(new TextDecoder().decode(readFileSync(file)));
+
+/** The `bin` files of the packages among `paths`, bar those that an install script names and so may run. */
+export function linkedPrograms(dir: string, paths: string[]): string[] {
+  const scripts: string[] = [];
+  const programs = paths
+    .filter((path) => basename(path) === "package.json")
+    .flatMap((path) => {
+      try {
+        const { name, bin = {}, scripts: own } = parsePackage(join(dir, path));
+        scripts.push(...HOOKS.map((key) => own?.[key]));
+        const named = Object.entries<string>(typeof bin === "string" ? { [basename(name)]: bin } : bin);
+        return named.map(([command, file]) => ({ command, file: join(path, "..", file) }));
+      } catch {
+        return [];
+      }
+    });
+  const text = scripts.join("\n");
+  return programs
+    .filter(({ command, file }) => !text.includes(command) && !text.includes(basename(file)))
+    .map(({ file }) => file);
+}
+
 function readPackage(dir: string): { needed: boolean; declared?: string } {
   const workspace = existsSync(join(dir, "pnpm-workspace.yaml"));
   try {
-    const json = JSON.parse(new TextDecoder().decode(readFileSync(join(dir, "package.json"))));
+    const json = parsePackage(join(dir, "package.json"));
     const lists = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces"];
-    const hooks = ["preinstall", "install", "postinstall", "prepare"];
     const needed =
-      lists.some((key) => Object.keys(json[key] ?? {}).length > 0) || hooks.some((key) => json.scripts?.[key]);
+      lists.some((key) => Object.keys(json[key] ?? {}).length > 0) || HOOKS.some((key) => json.scripts?.[key]);
     return {
       needed: needed || workspace,
       declared: json.packageManager?.split("@")[0] ?? (workspace ? "pnpm" : undefined),

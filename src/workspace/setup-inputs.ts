@@ -1,29 +1,38 @@
-// Which tracked files a set-up made its output from. Access times tell, whatever program did the reading.
+// Which files a set-up made its output from. Access times tell, whatever program did the reading.
 import { lutimesSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fields } from "../git/command.ts";
 import { digestFile, namesIn, parentsOf, statOf } from "../git/files.ts";
 import { ABSENT, type Difference } from "../git/trees.ts";
-import { type Checkout, type RawPath, readable } from "./checkout.ts";
+import { type Checkout, type RawPath, raw, readable } from "./checkout.ts";
+import { affectsSetup } from "./package-managers.ts";
 
 export interface SetupInputs {
   read: string[];
-  /** Folders whose names it looked through, where a file that comes or goes matters too. The top is "". */
+  /** Folders where a file that comes or goes matters too. The top is "". */
   listed: string[];
-  /** Folders directly in those that it did not look into. */
+  /** Folders directly in those, where it does not. */
   unlisted: string[];
 }
 
 export interface Accesses {
   /** Holds every file where the file system keeps no access times, and then `sure` is false. */
-  inputs: SetupInputs;
+  read: string[];
   sure: boolean;
+  listed: string[];
+  /** All tracked folders. */
+  folders: string[];
 }
 
 /** Starts noting what is read. Call the result once set-up has ended, before anything else reads the files. */
-export async function watchAccess(checkout: Checkout, probe: string): Promise<() => Promise<Accesses>> {
-  const files = fields(await checkout.list(["ls-files", "-z"]));
-  const folders = ["", ...new Set(files.flatMap(parentsOf))];
+export async function watchAccess(
+  checkout: Checkout,
+  copied: string[],
+  probe: string,
+): Promise<() => Promise<Accesses>> {
+  const tracked = fields(await checkout.list(["ls-files", "-z"]));
+  const files = [...tracked, ...copied.map(raw)];
+  const folders = ["", ...new Set(tracked.flatMap(parentsOf))];
   const probeFolder = join(probe, "..");
   for (const path of [probe, probeFolder, ...[...files, ...folders].map((path) => checkout.file(path))]) forget(path);
   readFileSync(probe);
@@ -33,14 +42,39 @@ export async function watchAccess(checkout: Checkout, probe: string): Promise<()
 
   return async () => {
     const seen = (path: RawPath): boolean => accessed(checkout.file(path));
-    const listed = new Set(sureOfFolders ? folders.filter(seen) : folders);
-    const unlisted = folders.filter((path) => !listed.has(path) && listed.has(parentsOf(path).at(-1) ?? ""));
+    const listed = sureOfFolders ? folders.filter(seen) : folders;
     const read = sure ? files.filter(seen) : files;
     // Setting a file's times makes git doubt it.
     await checkout.run(["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
-    const inputs = { read: read.map(readable), listed: [...listed].map(readable), unlisted: unlisted.map(readable) };
-    return { inputs, sure };
+    return { read: read.map(readable), sure, listed: listed.map(readable), folders: folders.map(readable) };
   };
+}
+
+/** A build also asks for files by name, such as a `.babelrc`, and does so beside those that it reads. */
+export function buildInputs({ read, listed, folders }: Accesses): SetupInputs {
+  return inputsOf(read, new Set([...listed, ...sourceFolders(read)]), folders);
+}
+
+/** Installers read these for a package's description. */
+const ABOUT = /(^|\/)(README|(UN)?LICEN[CS]E|AUTHORS|NOTICE)(-\w+)?(\.(md|markdown|rst|txt))?$/i;
+
+/**
+ * Installers look through folders for manifests, and at the first line of `programs`. Only a folder that they took
+ * sources from, as for a `file:` dependency, is an input.
+ */
+export function installInputs({ read, listed, folders }: Accesses, programs: string[]): SetupInputs {
+  const used = read.filter((path) => !ABOUT.test(path) && !programs.includes(path));
+  const sources = new Set(sourceFolders(used));
+  const taken = listed.filter((path) => path && [path, ...parentsOf(path)].some((above) => sources.has(above)));
+  return inputsOf(used, new Set(taken), folders);
+}
+
+const folderOf = (path: string): string => parentsOf(path).at(-1) ?? "";
+const sourceFolders = (read: string[]): string[] => read.filter((path) => !affectsSetup(path)).map(folderOf);
+
+function inputsOf(read: string[], listed: Set<string>, folders: string[]): SetupInputs {
+  const unlisted = folders.filter((path) => !listed.has(path) && listed.has(folderOf(path)));
+  return { read, listed: [...listed], unlisted };
 }
 
 /** Even a file system that updates access times lazily does so for one that is older than the file. */

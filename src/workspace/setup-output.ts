@@ -1,8 +1,8 @@
 // What set-up left in a workspace: how it is recorded, kept through resets, and told apart from a step's work.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fields, git, runGit } from "../git/command.ts";
-import { digest, digestFile, inside, parentsOf, remove, statOf } from "../git/files.ts";
+import { digest, digestFile, inside, namesIn, parentsOf, remove, statOf } from "../git/files.ts";
 import { type Difference, type Entry, GITLINK } from "../git/trees.ts";
 import { type Checkout, readable } from "./checkout.ts";
 import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
@@ -110,9 +110,33 @@ export function pathsOf(output: SetupOutput | undefined): string[] {
   return output ? [...output.folders, ...output.files.map(([path]) => path)] : [];
 }
 
-/** What an install made from the project's sources, such as `dist`. Dotted names are tools' own, as `.husky` is. */
+/** What package managers and hook installers keep beside the packages. */
+const OF_INSTALLERS =
+  /(^|\/)(vendor|venv|__pycache__|[^/]+\.egg-info|\.(yarn|pnp\.[^/]+|pnpm-store|npm|bundle|husky))(\/|$)/;
+
+/** What set-up made from the project's sources, such as `dist`, `.next` or a generated file that is tracked. */
 export function builtPaths(output: SetupOutput | undefined): string[] {
-  return pathsOf(output).filter((path) => !isDependency(path) && !/(^|\/)(\.|vendor(\/|$))/.test(path));
+  const edited = output?.edits.map(({ path }) => path).filter((path) => !affectsSetup(path)) ?? [];
+  return [...pathsOf(output), ...edited].filter((path) => !isDependency(path) && !OF_INSTALLERS.test(path));
+}
+
+/** The packages that npm installed. Other managers, finding theirs in place, may skip the scripts that build. */
+export function npmPackages({ dir }: Where, output: SetupOutput): SetupOutput {
+  const installed = output.folders.filter((path) => basename(path) === "node_modules");
+  const tops = installed
+    .filter((path) => statOf(join(dir, path, ".package-lock.json")))
+    .map((path) => path.slice(0, -"node_modules".length));
+  const folders = installed.filter((path) => tops.some((top) => path.startsWith(top)));
+  return { folders, empty: [], files: [], edits: [] };
+}
+
+/** An incremental compiler that finds its notes among the packages takes its output to be there too. */
+export function compilerNotes({ dir }: Where, { folders }: SetupOutput): string[] {
+  return folders.flatMap((folder) =>
+    namesIn(join(dir, folder))
+      .filter((name) => /^\.(cache|tmp)$|\.tsbuildinfo$/.test(name))
+      .map((name) => `${folder}/${name}`),
+  );
 }
 
 /** Whether a change of the tracked files calls for a new set-up. */

@@ -1,13 +1,23 @@
 // Whether a slot's last set-up still holds, and running a new one.
 import { join } from "node:path";
+import { statOf } from "../git/files.ts";
 import type { Repository } from "../git/repository.ts";
 import { differences } from "../git/trees.ts";
 import { matcher } from "../plan/glob.ts";
-import { affectsSetup } from "./package-managers.ts";
+import { affectsSetup, linkedPrograms } from "./package-managers.ts";
 import { runSetup, type SetupCommand } from "./setup.ts";
 import { SetupError } from "./setup-error.ts";
-import { affects, copiedInto, joinInputs, type SetupInputs, watchAccess } from "./setup-inputs.ts";
+import {
+  affects,
+  buildInputs,
+  copiedInto,
+  installInputs,
+  joinInputs,
+  type SetupInputs,
+  watchAccess,
+} from "./setup-inputs.ts";
 import { builtPaths, outdates, pathsOf, recordOutput } from "./setup-output.ts";
+import { digestSettings, variablesOf } from "./setup-settings.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { type Setup, STATE_FILE } from "./slot-state.ts";
 import { partsOf } from "./submodules.ts";
@@ -16,9 +26,12 @@ import { partsOf } from "./submodules.ts";
 export async function lastSetup(
   repo: Repository,
   last: Setup | undefined,
-  { revision, setup: command }: LeaseRequest,
+  { revision, setup: command, env }: LeaseRequest,
+  copies: string[],
 ): Promise<{ setup?: Setup; stale: boolean }> {
   if (!last || last.command !== command) return { stale: false };
+  const { settings } = last;
+  if (settings && settings.digest !== digestSettings(settings, env, repo.root, copies)) return { stale: false };
   const changes = command === false ? [] : await differences(repo, last.tree, revision.tree);
   if (outdates(changes, last.output)) return { stale: false };
   const stale = last.output !== undefined && (!last.inputs || affects(changes, last.inputs));
@@ -36,12 +49,13 @@ export async function install(
   slot: Slot,
   request: LeaseRequest,
   commands: SetupCommand[],
-  copied: string[],
+  { copies, copied }: { copies: string[]; copied: string[] },
   earlier: Setup | undefined,
 ): Promise<Installed> {
   const { checkout } = slot;
   const { revision, setup: command } = request;
-  const stopWatching = await watchAccess(checkout, join(slot.meta, STATE_FILE));
+  const began = Date.now();
+  const stopWatching = await watchAccess(checkout, copied, join(slot.meta, STATE_FILE));
   let failure: SetupError | undefined;
   try {
     for (const each of commands) await runSetup("set-up", each, { ...request, env: slot.env(request.env) });
@@ -50,8 +64,11 @@ export async function install(
     failure = error;
   }
   const accesses = await stopWatching();
-  const used = joinInputs(accesses.inputs, earlier?.inputs);
-  if (failure && !(await brokenByRun(checkout.source, request, used))) throw failure;
+  const programs = linkedPrograms(checkout.dir, accesses.read);
+  if (failure) {
+    const used = joinInputs(installInputs(accesses, programs), earlier?.inputs);
+    if (!(await brokenByRun(checkout.source, request, used))) throw failure;
+  }
 
   const all = await recordOutput(slot, await partsOf(checkout, revision.commit), new Set(copied));
   const [kept, known] = [matcher(request.keep), new Set(pathsOf(earlier?.output))];
@@ -60,11 +77,25 @@ export async function install(
   const output = { ...all, folders: all.folders.filter(own), files: all.files.filter(([path]) => own(path)) };
   if (failure) return { setup: { command, tree: revision.tree, output }, broken: failure.message };
 
-  const built = builtPaths(output);
-  // Installers look through folders for packages, and what they find there is a manifest.
-  const installOnly = { read: accesses.sure ? used.read : [], listed: [], unlisted: [] };
-  const inputs = built.length > 0 ? joinInputs(used, { read: await copiedInto(checkout, built) }) : installOnly;
-  return { setup: { command, tree: revision.tree, output, inputs } };
+  // Installers make programs executable, which is no build.
+  const made = builtPaths(output).filter((path) => !programs.includes(path));
+  const built = made.length > 0;
+  const used = built ? buildInputs(accesses) : installInputs(accesses, programs);
+  const copiesOf = built
+    ? await copiedInto(checkout, made)
+    : (await copiedInto(checkout, programs.length > 0 ? output.folders : [])).filter((path) => programs.includes(path));
+  const inputs =
+    built || accesses.sure
+      ? joinInputs(joinInputs(used, { read: copiesOf }), earlier?.inputs)
+      : { read: [], listed: [], unlisted: [] };
+
+  const read = new Set(inputs.read);
+  const variables = variablesOf(command || "", checkout.dir, inputs.read, built);
+  const settings = { variables, files: copied.filter((path) => read.has(path)), built };
+  const { root } = checkout.source;
+  const editedMeanwhile = settings.files.some((path) => (statOf(join(root, path))?.ctimeMs ?? 0) > began);
+  const digest = editedMeanwhile ? "" : digestSettings(settings, request.env, root, copies);
+  return { setup: { command, tree: revision.tree, output, inputs, settings: { ...settings, digest } } };
 }
 
 /** Manifests do not count: an install that fails on them may only have lost the network. */

@@ -5,6 +5,7 @@ import type { Prints } from "../secrets/prints.ts";
 import type { CheckoutState } from "./checkout.ts";
 import type { SetupInputs } from "./setup-inputs.ts";
 import type { SetupOutput } from "./setup-output.ts";
+import type { Settings } from "./setup-settings.ts";
 
 const VERSION = 1;
 export const STATE_FILE = "state.json";
@@ -28,6 +29,7 @@ export interface Setup {
   output?: SetupOutput;
   /** Absent if it failed. */
   inputs?: SetupInputs;
+  settings?: Settings & { digest: string };
 }
 
 export interface Tenancy {

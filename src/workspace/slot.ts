@@ -16,7 +16,15 @@ import { workspaceEnv } from "./env.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
 import { secretsInEdits } from "./secrets.ts";
 import { detectSetup, type SetupCommand, type SetupContext } from "./setup.ts";
-import { builtPaths, madeBySetup, pathsOf, restoreOutput, withoutSetup } from "./setup-output.ts";
+import {
+  compilerNotes,
+  madeBySetup,
+  npmPackages,
+  pathsOf,
+  restoreOutput,
+  type SetupOutput,
+  withoutSetup,
+} from "./setup-output.ts";
 import { install, lastSetup } from "./slot-setup.ts";
 import {
   blankState,
@@ -92,10 +100,11 @@ export class Slot {
       this.state.tenancy = { revision, brought: copies };
       this.save();
     }
-    let { setup, stale } = await lastSetup(this.repo, this.state.setup, request);
-    // A detected install can build again over the packages that are there. Any other set-up starts without its output.
-    const reusable = !stale || (request.setup === undefined && builtPaths(setup?.output).length > 0);
-    const output = reusable ? setup?.output : undefined;
+    let { setup, stale } = await lastSetup(this.repo, this.state.setup, request, copies);
+    // A detected npm install can build again over its packages. Any other set-up starts without its output.
+    const reusable = !stale || (request.setup === undefined && setup?.settings?.built === true);
+    let output = reusable ? setup?.output : undefined;
+    if (output && stale) output = npmPackages(this, output);
     await reset(this.checkout, revision.tree, sparing(pathsOf(output), keep));
     // A new build records the installed files anew, so none may have been tampered with.
     const thorough = stale || request.purpose === "gate";
@@ -108,7 +117,7 @@ export class Slot {
     const { brought, broken } =
       setup && !stale
         ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
-        : await this.setUp(request, copies, setup, reusable);
+        : await this.setUp(request, copies, setup, setup && output);
     if (keep.length > 0) await this.dropUnignored(new Set(brought));
     const tenancy = {
       revision,
@@ -183,13 +192,13 @@ export class Slot {
     request: LeaseRequest,
     copies: string[],
     earlier: Setup | undefined,
-    installed: boolean,
+    installed: SetupOutput | undefined,
   ): Promise<Pick<Tenancy, "brought" | "broken">> {
     const { revision, setup: command } = request;
     this.state.setup = undefined;
     const context = { ...request, env: this.env(request.env) };
     const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
-    const commands = command === undefined ? detectSetup(this.dir, context, earlier && installed) : given;
+    const commands = command === undefined ? detectSetup(this.dir, context, installed !== undefined) : given;
     if (!earlier && commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
     const brought = copyIn(this.repo, this.dir, copies, request.copy);
     if (commands.length === 0) {
@@ -201,11 +210,11 @@ export class Slot {
     if (earlier) {
       request.log("Files that set-up reads have changed, so it runs again.\n");
       const kept = matcher(request.keep);
-      this.takeBack(builtPaths(earlier.output).filter((path) => !kept(path)));
+      if (installed) this.takeBack(compilerNotes(this, installed).filter((path) => !kept(path)));
     }
     await this.writeClones(revision, brought);
     try {
-      const { setup, broken } = await install(this, request, commands, brought, earlier);
+      const { setup, broken } = await install(this, request, commands, { copies, copied: brought }, earlier);
       this.state.setup = setup;
       return { brought, broken };
     } catch (error) {
