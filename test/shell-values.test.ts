@@ -109,7 +109,7 @@ test.each([
   for (const source of ["steps.a.output", "previous.summary", "format('{0}', item)"]) {
     expect(shellFaults(fill(command, source))).toMatchObject([{ message: expect.stringContaining("run as code") }]);
   }
-  expect(shellFaults(fill(command, "item"), { untrusted: () => false })).toEqual([]);
+  expect(shellFaults(fill(command, "item"), { untrusted: () => undefined })).toEqual([]);
 });
 
 test.each([

@@ -3,7 +3,7 @@ import type { TeamUnit, WorkflowUnit } from "../definition/units.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { TEAM_RULES, WORKFLOW_RULES } from "./rules.ts";
 import { type Setting, Subject } from "./subject.ts";
-import { holdsUntrusted, taintedVariables } from "./trust.ts";
+import { taintedInputs, taintedVariables } from "./trust.ts";
 
 /** Applies every rule to a workflow and to all that it includes. */
 export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
@@ -23,19 +23,17 @@ export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
     for (const stepUnit of subject.steps) {
       const { step, included } = stepUnit;
       if (!included || step.kind !== "uses") continue;
-      const untrustedInputs = Object.keys(step.with).filter((name) =>
-        holdsUntrusted(subject, stepUnit, step.with[name]),
-      );
+      const untrustedInputs = taintedInputs(subject, stepUnit, step.with);
       visit(included, { ...setting, untrustedInputs, untrustedEnv: taintedVariables(subject, stepUnit) });
     }
   }
 
-  visit(root, { root: root.workflow, team: undefined, untrustedInputs: [], untrustedEnv: [] });
+  visit(root, { root: root.workflow, team: undefined, untrustedInputs: new Map(), untrustedEnv: new Map() });
   return diagnostics;
 }
 
 function distrusted({ untrustedInputs, untrustedEnv }: Setting): string {
-  return `${untrustedInputs} ${untrustedEnv}`;
+  return `${[...untrustedInputs]} ${[...untrustedEnv]}`;
 }
 
 /** `providers` are those registered beside the built-in ones. */

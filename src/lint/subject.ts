@@ -1,5 +1,5 @@
 // One workflow file, laid out flat so that each rule is a short loop.
-import type { Reference } from "../definition/expression/index.ts";
+import type { Carrier, Reference } from "../definition/expression/index.ts";
 import type { Place } from "../definition/place.ts";
 import type { StepUnit, WorkflowUnit } from "../definition/units.ts";
 import type { Team } from "../model/team.ts";
@@ -14,9 +14,9 @@ export interface Setting {
   /** Undefined when there is none, and "unreadable" when that has been reported already. */
   team: Team | undefined | "unreadable";
   /** Inputs that are given a step's output. */
-  untrustedInputs: string[];
+  untrustedInputs: ReadonlyMap<string, Carrier>;
   /** Variables that the including step fills with one. */
-  untrustedEnv: string[];
+  untrustedEnv: ReadonlyMap<string, Carrier>;
 }
 
 export interface StepList {

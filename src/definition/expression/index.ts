@@ -1,3 +1,4 @@
+export type { Carrier } from "../../shell/sinks.ts";
 export { analyse, type Reference } from "./analyse.ts";
 export { type Context, ExpressionError, type StepValue } from "./context.ts";
 export { condition, evaluate, renderList, renderText, renderValue } from "./render.ts";

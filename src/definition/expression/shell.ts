@@ -2,7 +2,7 @@ import { MAX_COMMAND_BYTES } from "../../model/limits.ts";
 import { oneLine, shellQuote } from "../../model/text.ts";
 import { HOLE, type Place, type Quoting } from "../../shell/cursor.ts";
 import { scanShell } from "../../shell/scanner.ts";
-import { findSinks } from "../../shell/sinks.ts";
+import { type Carrier, findSinks } from "../../shell/sinks.ts";
 import { type Reference, referencesOf } from "./analyse.ts";
 import { type Context, ExpressionError } from "./context.ts";
 import { resultOf, textOf } from "./evaluator.ts";
@@ -47,43 +47,49 @@ export function renderShell(template: string, context: Context): { script: strin
 }
 
 interface Trust {
-  untrusted?: (reference: Reference) => boolean;
+  untrusted?: (reference: Reference) => Carrier | undefined;
   /** Variables of the command's environment that hold a step's output. */
-  tainted?: string[];
+  tainted?: ReadonlyMap<string, Carrier>;
 }
 
 /** Every expression and variable in a command that could not stay data. Faults of syntax are left to `analyse`. */
-export function shellFaults(template: string, { untrusted = readsStepOutput, tainted = [] }: Trust = {}): ShellFault[] {
-  if (!isTemplate(template) && tainted.length === 0) return [];
+export function shellFaults(
+  template: string,
+  { untrusted = readsStepOutput, tainted = new Map() }: Trust = {},
+): ShellFault[] {
+  if (!isTemplate(template) && tainted.size === 0) return [];
   const { texts, expressions, faults } = parseTemplate(template);
   if (faults.length > 0) return [];
   const unfit = limitFault(texts.join(""));
   if (unfit) return [{ message: unfit, hint: "move the command into a script file", offset: 0 }];
   const { places, commands } = scanShell(texts.join(HOLE));
   const sinks = findSinks(commands);
-  const runs = (origin: number | string, shown: string, offset: number): ShellFault[] => {
-    const sink = sinks.get(origin);
+  const runs = (origin: number | string, carrier: Carrier | undefined, shown: string, offset: number): ShellFault[] => {
+    const sink = carrier && sinks[carrier].get(origin);
     if (!sink) return [];
     const message = `"${oneLine(shown, 80)}" comes from a step's output and would run as code: it is ${sink}`;
     return [
       { message, hint: `pass it as an argument to a fixed program, as in sh -c 'echo "$1"' sh \${{ … }}`, offset },
     ];
   };
-  const inherited = tainted.flatMap((name) => runs(name, `$${name}`, 0));
+  const inherited = [...tainted].flatMap(([name, carrier]) => runs(name, carrier, `$${name}`, 0));
   const own = expressions.flatMap((expression, index) => {
     const { offset } = expression;
     const place = places[index] as Place;
     if ("refused" in place) return [{ message: refusal(expression, place.refused), hint: ASSIGN_FIRST, offset }];
-    return referencesOf(expression).some(untrusted) ? runs(index, expression.source, offset) : [];
+    return referencesOf(expression)
+      .flatMap((each) => runs(index, untrusted(each), expression.source, offset))
+      .slice(0, 1);
   });
   return [...inherited, ...own];
 }
 
-/** The default for `untrusted`. A step's status and file name are crew's own words; `item` may come from any step. */
-export function readsStepOutput({ path }: Reference): boolean {
-  if (path[0] !== "steps" && path[0] !== "previous") return path[0] === "item";
+/** The default for `untrusted`. A step's status is crew's own word; `item` may come from any step. */
+export function readsStepOutput({ path }: Reference): Carrier | undefined {
+  if (path[0] !== "steps" && path[0] !== "previous") return path[0] === "item" ? "text" : undefined;
   const field = path[path[0] === "steps" ? 2 : 1];
-  return field !== "status" && field !== "file";
+  if (field === "status") return undefined;
+  return field === "file" ? "file" : "text";
 }
 
 const ASSIGN_FIRST = `write it unquoted or in ordinary quotes, or assign it first (value=\${{ … }}) and use "$value"`;
