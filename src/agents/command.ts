@@ -1,10 +1,12 @@
+import { stripVTControlCharacters } from "node:util";
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
 import { NO_USAGE } from "../model/failure.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
 import { oneLine } from "../model/text.ts";
 import { promptWithInstructions, scratchFile } from "./adapter.ts";
 import { agentEnvironment } from "./environment.ts";
 import { reportedUsage } from "./fields.ts";
-import { readEnding } from "./final-object.ts";
+import { readEnding, textBefore } from "./final-object.ts";
 import { failed } from "./outcome.ts";
 import { endFailure, supervise } from "./supervise.ts";
 import { Tail } from "./tail.ts";
@@ -42,7 +44,7 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
     },
   });
 
-  const text = stdout.text();
+  const text = stripVTControlCharacters(stdout.text());
   const ending = readEnding(text);
   const usage = ending.kind === "object" ? reportedUsage(ending.value.usage) : NO_USAGE;
   const failure = endFailure("the agent", { ...run, stderr: run.stderr || text.slice(-2000).trim() }, call);
@@ -53,5 +55,11 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
       usage,
     );
   }
-  return { ok: true, text, denials: [], usage };
+  // A cost reported on its own, after the answer, is no part of the answer.
+  const onlyUsage = ending.kind === "object" && isUsageAlone(ending.value);
+  return { ok: true, text: onlyUsage ? textBefore(text, ending.start) : text, denials: [], usage };
+}
+
+function isUsageAlone({ usage, ...rest }: JsonObject): boolean {
+  return Object.keys(rest).length === 0 && isObject(usage) && Object.keys(NO_USAGE).some((key) => key in usage);
 }

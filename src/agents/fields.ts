@@ -29,5 +29,7 @@ export function contentText(content: Json | undefined): string {
 
 export function reportedUsage(value: Json | undefined): Usage {
   const { inputTokens, outputTokens, usd } = object(value);
-  return { inputTokens: amount(inputTokens), outputTokens: amount(outputTokens), usd: amount(usd) };
+  // Shell scripts often quote their numbers, which must not go uncounted for that.
+  const count = (figure: Json | undefined): number => amount(typeof figure === "string" ? Number(figure) : figure);
+  return { inputTokens: count(inputTokens), outputTokens: count(outputTokens), usd: count(usd) };
 }

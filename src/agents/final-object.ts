@@ -19,8 +19,10 @@ export function readEnding(text: string): Ending {
     if (!/[^\s\]},;.`]/.test(body.slice(end))) {
       return { kind: "malformed", problem: "the reply ends with a result that is not valid JSON" };
     }
-    const standsAlone = body.slice(body.lastIndexOf("\n", key.index) + 1, key.index).trim() === "";
-    if (!found && standsAlone && /"status"\s*:\s*"(failed|question)"/.test(body.slice(key.index, end))) {
+    const before = body.slice(body.lastIndexOf("\n", key.index) + 1, key.index).trim();
+    // The key follows a comma where `usage` comes first.
+    const standsAlone = key[0].startsWith(",") ? /^[{}"]/.test(before) : before === "";
+    if (standsAlone && /"status"\s*:\s*"(failed|question)"/.test(body.slice(key.index, end))) {
       return { kind: "malformed", problem: "the reply goes on after its result; the JSON object must come last" };
     }
   }
@@ -29,6 +31,12 @@ export function readEnding(text: string): Ending {
     return { kind: "malformed", problem: `the reply's JSON is nested more than ${MAX_DEPTH} deep` };
   }
   return { kind: "object", value: found.value, start: found.start };
+}
+
+/** What stands before the final object and its opening fence. */
+export function textBefore(text: string, start: number): string {
+  const before = text.slice(0, start).trimEnd();
+  return text.trimEnd().endsWith("`") ? before.replace(/```\w{0,8}$/, "") : before;
 }
 
 function withoutClosingFence(text: string): string {

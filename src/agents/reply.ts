@@ -1,13 +1,16 @@
+import { stripVTControlCharacters } from "node:util";
 import type { AgentTask, Reply } from "../model/agent-call.ts";
 import { isObject, type Json, type JsonObject } from "../model/json.ts";
 import { schemaProblem } from "../model/schema.ts";
 import { clip, oneLine } from "../model/text.ts";
-import { readEnding } from "./final-object.ts";
+import { readEnding, textBefore } from "./final-object.ts";
 
 const MAX_SUMMARY = 16_000;
 
 /** What an agent's final text says about each task, in the order of `tasks`. */
-export function readReplies(text: string, tasks: AgentTask[]): Reply[] {
+export function readReplies(printed: string, tasks: AgentTask[]): Reply[] {
+  // JSON holds no raw escape character, so this takes nothing from a result but the colours that would hide it.
+  const text = stripVTControlCharacters(printed);
   const ending = readEnding(text);
   if (ending.kind === "malformed") return tasks.map(() => invalid(ending.problem));
   const object = ending.kind === "object" ? ending.value : undefined;
@@ -21,17 +24,12 @@ export function readReplies(text: string, tasks: AgentTask[]): Reply[] {
   const [task] = tasks;
   if (!task || tasks.length > 1) return tasks.map(() => invalid('the reply does not end with a "results" object'));
   if (task.schema) {
-    if (ending.kind === "object") {
-      const summary = text
-        .slice(0, ending.start)
-        .trimEnd()
-        .replace(/```\w{0,8}$/, "");
-      return [done(task, summary, ending.value)];
-    }
+    if (ending.kind === "object") return [done(task, textBefore(text, ending.start), ending.value)];
     return [invalid(text.trim() ? "the reply does not end with a JSON object" : "the reply is empty")];
   }
   // An agent that gives up but forgets the wrapper must not pass as plain text.
-  if (object?.status === "failed" && "summary" in object) return [readResult([object], task)];
+  if (object?.status === "failed" && ("summary" in object || object.id === task.id))
+    return [readResult([object], task)];
   if (object?.status === "question" && "question" in object) return [readResult([object], task)];
   return [done(task, text, text.trim())];
 }
