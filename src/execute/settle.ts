@@ -103,15 +103,37 @@ async function settleTask(
     paths.length > 0 ? scopeFault(repo, job, task, start.before, snapshot) : undefined,
   ]);
   const kept = { step: task.id, work, ref: work && task.ref, paths: work && paths };
-  if (answer.outcome === "failed") return { ...kept, ...answer, unsafe: trespass ? true : undefined };
+  // Work that lacks a part must not be built on: the next attempt would no longer be told of the conflict.
+  const dropped = await droppedWork(repo, task, start, snapshot);
+  if (answer.outcome === "failed") return { ...kept, ...answer, unsafe: trespass || dropped ? true : undefined };
   const summary = answer.outcome === "done" ? answer.result.summary : undefined;
   if (trespass) return { ...kept, outcome: "failed", failure: trespass, summary, unsafe: true };
   if (answer.outcome === "question") return { ...kept, ...answer };
   const failure =
-    (await leftoverMarkers(repo, task, start, snapshot)) ?? (work ? undefined : idleness(task, start, answer.denials));
+    dropped ??
+    (await leftoverMarkers(repo, task, start, snapshot)) ??
+    (work ? undefined : idleness(task, start, answer.denials));
   return failure
     ? { ...kept, outcome: "failed", failure, summary }
     : { ...kept, outcome: "done", result: answer.result };
+}
+
+/** A conflict without markers, as in a binary file, leaves the tip's side. Unless the step acts, its own is gone. */
+async function droppedWork(
+  repo: Repository,
+  { carry }: Task,
+  { tip, revision, conflicts }: Start,
+  { changes, lockfiles }: Snapshot,
+): Promise<Failure | undefined> {
+  if (!carry || carry.merges || conflicts.length === 0) return undefined;
+  const pathsChangedIn = async (tree: string): Promise<string[]> =>
+    (await changesBetween(repo, tip.tree, tree)).map(({ path }) => path);
+  const own = new Set(await pathsChangedIn(carry.tree));
+  const seen = new Set([...(await pathsChangedIn(revision.tree)), ...changes.map(({ path }) => path), ...lockfiles]);
+  const paths = conflicts.filter((path) => own.has(path) && !seen.has(path));
+  if (paths.length === 0) return undefined;
+  const message = `its change to ${listSome(paths)} was lost in a conflict, and it did not make the change again`;
+  return { kind: "no-change", message, paths, detail: "Make it again, or ask whether the other side should stand." };
 }
 
 async function leftoverMarkers(
@@ -131,8 +153,7 @@ async function leftoverMarkers(
 
 function idleness({ mustChange, writes, carry }: Task, start: Start, denials: string[] = []): Failure | undefined {
   const foundTip = start.revision.tree === start.tip.tree;
-  // Its earlier work has since landed through another step, or it chose the other side of each conflict. A conflict
-  // that left no markers, as in a binary file, gave it nothing to choose from: its work is just missing.
+  // Its earlier work has since landed through another step, or it chose the other side of each conflict.
   const overtaken = carry && (start.conflicts.length > 0 ? !foundTip : foundTip);
   // `allowEmpty` excuses a writer that found nothing to change, not one that tried and was stopped.
   const thwarted = writes.length > 0 && denials.some((denial) => EDITS.test(denial));
