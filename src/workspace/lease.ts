@@ -5,7 +5,7 @@ import { untrackedMatching } from "./copy.ts";
 import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
 import type { LeaseRequest, Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
-import { partsOf } from "./submodules.ts";
+import { type Part, partsOf } from "./submodules.ts";
 
 export interface Lease {
   dir: string;
@@ -47,15 +47,16 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
     },
     async refreshLockfile(changes) {
       const { checkout } = slot;
-      const lockfiles = await lockfilesOf(checkout, changes);
+      const parts = await partsOf(checkout, request.revision.commit);
+      const lockfiles = await lockfilesOf(checkout.dir, parts, changes);
       if (lockfiles.size === 0) return [];
-      const before = new Set(await checkout.others(["--exclude-standard"]));
+      const before = new Set(await untrackedIn(parts));
       try {
         await refreshLockfiles(checkout.dir, lockfiles, { ...request, env: slot.env(request.env) });
       } finally {
         // Whatever else the package manager leaves is no more the step's than set-up's files are.
-        const left = (await checkout.others(["--exclude-standard"])).filter((path) => !before.has(path));
-        tenancy.brought = tenancy.brought.concat(left.map(readable));
+        const left = (await untrackedIn(parts)).filter((path) => !before.has(path));
+        tenancy.brought = tenancy.brought.concat(left);
       }
       return [...lockfiles.keys()];
     },
@@ -82,4 +83,11 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       }
     },
   };
+}
+
+async function untrackedIn(parts: Part[]): Promise<string[]> {
+  const lists = parts.map(async ({ checkout, prefix }) =>
+    (await checkout.others(["--exclude-standard"])).map((path) => prefix + readable(path)),
+  );
+  return (await Promise.all(lists)).flat();
 }

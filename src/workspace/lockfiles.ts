@@ -4,19 +4,22 @@ import { dirname, join } from "node:path";
 import { fields, git } from "../git/command.ts";
 import { parentsOf } from "../git/files.ts";
 import type { Change } from "../model/revision.ts";
-import type { Checkout } from "./checkout.ts";
 import { PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
 import { commandFor, runSetup, type SetupContext } from "./setup.ts";
+import type { Part } from "./submodules.ts";
 
 /** The tracked lockfile nearest above each changed manifest. */
-export async function lockfilesOf(checkout: Checkout, changes: Change[]): Promise<Map<string, PackageManager>> {
+export async function lockfilesOf(dir: string, parts: Part[], changes: Change[]): Promise<Map<string, PackageManager>> {
   const found = new Map<string, PackageManager>();
   const wanted = changes.map(({ path }) => candidatesFor(path)).filter((candidates) => candidates.length > 0);
   if (wanted.length === 0) return found;
-  const tracked = new Set(fields(await git(checkout.place, ["ls-files", "-z"])));
+  const lists = parts.map(async ({ checkout, prefix }) =>
+    fields(await git(checkout.place, ["ls-files", "-z"])).map((path) => prefix + path),
+  );
+  const tracked = new Set((await Promise.all(lists)).flat());
   for (const candidates of wanted) {
     const nearest = candidates.find(({ path }) => tracked.has(path));
-    if (nearest && existsSync(join(checkout.dir, dirname(nearest.path), nearest.manager.manifest))) {
+    if (nearest && existsSync(join(dir, dirname(nearest.path), nearest.manager.manifest))) {
       found.set(nearest.path, nearest.manager);
     }
   }
