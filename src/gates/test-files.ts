@@ -2,7 +2,8 @@ import { posix } from "node:path";
 
 const CODE =
   /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kts?|scala|groovy|cs|fs|swift|php|c|cc|cpp|cxx|mm?|exs?|erl|hs|ml|clj[sc]?|dart|lua|pl|t|r|jl|zig|sh|bash|bats|feature)$/i;
-const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__|e2e|t|[\w.]+\.Tests?|Tests)\//;
+/** Among the sources, `spec` and `t` mean other things. */
+const TEST_FOLDER = /(?:^|\/)(?:tests?|__tests__|e2e|(?<!(?:^|\/)src\/)(?:specs?|t)|[\w.]+\.Tests?|Tests)\//;
 const DATA_FOLDER = /(?:^|\/)(?:_*(?:fixtures?|mocks|snapshots)_*|testdata|node_modules)\//;
 /** The part of a file's name, less its extension, that marks it as a test. */
 const TEST_AFFIX =
@@ -16,7 +17,9 @@ export function isTestFile(path: string): boolean {
 }
 
 const COMMENT = /^[ \t]*(?:\/\/|#(?!\[|include)|--).*|(?<=^|\s)\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/gm;
-const DECLARATION = /\b(?:it|test|describe)(?:\.\w+)*\s*[(`]|\b(?:def|func) [Tt]est|#\[(?:\w+::)?test\b|@Test\b/;
+/** `pattern.test(text)` declares nothing. */
+const DECLARATION =
+  /\b(?!(?<=\.)test\([\w.]+\))(?:it|test|describe)(?:\.\w+)*\s*[(`]|\b(?:def|func) [Tt]est|#\[(?:\w+::)?test\b|@Test\b/;
 const ASSERTION = /\b(?:assert|expect)/;
 /** A skip under a condition is how honest tests deal with platforms, and is left alone. */
 const SKIP =

@@ -15,6 +15,9 @@ export function* badAgent({ team, place }: TeamUnit, providers: string[]): Itera
       yield at.error("bad-agent", `the agent "${name}" has no program to run`, "add `command: [./my-agent.sh]`");
     } else if (provider === "auto" && command) {
       yield at.key("command").error("bad-agent", `"command" needs a provider other than auto`, "name the provider");
+    } else if (command?.length === 1 && /^[^\s/]+\s/.test(command[0] ?? "")) {
+      const message = "all of this is taken for the program's name, since no shell reads it";
+      yield at.at("command").warning("bad-agent", message, "write a list, as in `command: [python3, ./agent.py]`");
     }
     for (const [variable, text] of Object.entries(env)) {
       yield* syntaxFaults({ text, place: at.at("env", variable), faults: analyse(text).faults });

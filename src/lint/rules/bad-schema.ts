@@ -51,6 +51,16 @@ function patternFault(pattern: string): string | undefined {
 }
 
 function resolves(reference: string, root: JsonObject): boolean {
-  const [start, ...path] = reference.split("/").map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const [start, ...path] = reference
+    .split("/")
+    .map((part) => percentDecoded(part).replaceAll("~1", "/").replaceAll("~0", "~"));
   return start === "#" && path.reduce<unknown>((node, part) => Reflect.get(Object(node), part), root) !== undefined;
+}
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
