@@ -1,9 +1,10 @@
-// What decides, beside a commit, which files a job sees and which of its edits count. A worker goes by the run's
-// clone in this, or a gate would pass on an empty submodule and a rule on the worker's machine would drop an edit.
+// What decides, beside a commit, which files a job sees, which of its edits count and whose they are. A worker goes by
+// the run's clone in this, or a gate would pass on an empty submodule and a rule on its machine would drop an edit.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { git } from "../git/command.ts";
+import { identity } from "../git/config.ts";
 import type { Repository } from "../git/repository.ts";
 import { copyOfSubmodule, submoduleNames } from "../git/submodules.ts";
 import { UserError } from "../model/errors.ts";
@@ -13,6 +14,7 @@ export interface Outlook {
   excludes: string;
   /** Those of the base that the run's clone has a copy of, however deep. */
   submodules: string[];
+  author: { name: string; email: string };
 }
 
 export async function outlookOf(repo: Repository, baseTree: string): Promise<Outlook> {
@@ -24,13 +26,14 @@ export async function outlookOf(repo: Repository, baseTree: string): Promise<Out
   return {
     excludes: files.map((file) => readFileSync(file, "utf8")).join("\n"),
     submodules: await copiedSubmodules(repo, baseTree),
+    author: await identity(repo, "author"),
   };
 }
 
 /** The worker's clone as a job has to see it. The rules are written to `folder`. */
 export async function withOutlook(
   repo: Repository,
-  { excludes, submodules }: Outlook,
+  { excludes, submodules, author }: Outlook,
   baseTree: string,
   folder: string,
 ): Promise<Repository> {
@@ -46,7 +49,8 @@ export async function withOutlook(
   writeFileSync(file, excludes);
   const count = Number(repo.env.GIT_CONFIG_COUNT ?? 0);
   const setting = { [`GIT_CONFIG_KEY_${count}`]: "core.excludesFile", [`GIT_CONFIG_VALUE_${count}`]: file };
-  return { ...repo, env: { ...repo.env, ...setting, GIT_CONFIG_COUNT: `${count + 1}` } };
+  const signed = { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email };
+  return { ...repo, env: { ...repo.env, ...setting, GIT_CONFIG_COUNT: `${count + 1}`, ...signed } };
 }
 
 async function copiedSubmodules(repo: Repository, treeish: string): Promise<string[]> {

@@ -37,11 +37,14 @@ test.concurrent("a merge waits for a submodule's commit that is still on the wor
   t.expect((await rig.crew(["merge"])).code).toBe(0);
 });
 
-test.concurrent("the run's ignore rules decide what lands, not those of the worker's user", async (t) => {
+test.concurrent("what lands follows the ignore rules and bears the name of the run's user, not the worker's", async (t) => {
   const rig = await rigFor(t, { steps: [{ id: "a", run: "touch notes.txt a.mine a.local", writes: ["**"] }] });
   rig.write({ ".git/info/exclude": "*.mine", [join(rig.home, ".config/git/ignore")]: "*.local" });
   rig.write({ "elsewhere/.config/git/ignore": "notes.txt" }, rig.top);
+  rig.git("config", "user.name", "Ann");
+  rig.git("config", "user.email", "ann@example.com");
   await rig.worker("one", { env: { HOME: join(rig.top, "elsewhere") } });
   const { head } = await succeeded(rig.run());
   t.expect(rig.git("ls-tree", "--name-only", head)).toBe("notes.txt\nw.yaml");
+  t.expect(rig.git("log", "-1", "--format=%an %ae", head)).toBe("Ann ann@example.com");
 });
