@@ -29,7 +29,9 @@ export function preflight(state: State, world: World, reportsCost: (agent: Agent
     if (usable.length === 0 && first && "failure" in first) {
       throw new UserError(
         first.failure.message,
-        "install one and log in, such as `npm install -g @anthropic-ai/claude-code`; `crew doctor` checks it, and `crew demo` needs none",
+        ladder.names.includes("auto")
+          ? "install one and log in, such as `npm install -g @anthropic-ai/claude-code`; `crew doctor` checks it, and `crew demo` needs none"
+          : "`crew doctor` says how to install each agent CLI, and --agent NAME uses another",
       );
     }
     const blind = usable.find(({ agent, choice }) => choice.provider !== "script" && !reportsCost(agent));
