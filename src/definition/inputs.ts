@@ -77,7 +77,7 @@ const EXAMPLES: Record<Input["type"], string> = {
 };
 
 /** Undefined when the value cannot be read as the type. */
-function convert(type: Input["type"], value: Json): Json | undefined {
+export function convert(type: Input["type"], value: Json): Json | undefined {
   const text = typeof value === "object" ? undefined : String(value).trim();
   switch (type) {
     case "string":

@@ -1,9 +1,11 @@
 // The parts of a workflow that name no other file: short forms spelt out, and the schema's defaults applied.
+
 import type { Json } from "../model/json.ts";
 import type { Closeout, Hook, Input, Landing, Overlap, Retry, Workflow, Workspace } from "../model/workflow.ts";
 import { compact, duration, listOf, mapValues, text, textMap, texts } from "./fields.ts";
 import type * as Written from "./generated/workflow.js";
 import { DEFAULTS } from "./generated/workflow.js";
+import { convert } from "./inputs.ts";
 import { spelling } from "./yaml-value.ts";
 
 export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "file" | "gates" | "steps"> {
@@ -68,7 +70,9 @@ export function valueFor(type: Input["type"] | undefined, parent: object, key: s
   const value: Json = Reflect.get(parent, key);
   if (typeof value === "object") return value;
   if (type === "list" && !String(value).includes("${{")) return [value];
-  return type === "string" ? spelling(parent, key) : value;
+  if (type === "string") return spelling(parent, key);
+  // As text, "false" would count as true. What does not convert is left for lint to refuse, or is an expression.
+  return type && type !== "list" && !String(value).includes("${{") ? (convert(type, value) ?? value) : value;
 }
 
 function buildInput(written: NonNullable<Written.Input>): Input {

@@ -129,3 +129,25 @@ test("the guard takes neither sources nor a helper's regular expression for test
   expect(await rewrite("export const n = (s) => /1/.test(s);")).toBeUndefined();
   expect(await rewrite('Deno.test("a", () => {});')).toContain("emptied");
 });
+
+test("a quoted default or choice has its input's type", async () => {
+  const inputs = {
+    deploy: { type: "boolean", default: "false" },
+    jobs: { type: "number", default: "3" },
+    level: { type: "number", enum: ["1", "2"] },
+    options: { type: "object", default: '{"a": 1}' },
+  };
+  const steps = [{ id: "deploy", when: "inputs.deploy", run: "true" }];
+  const repo = flow({ ...IN_PLACE, inputs, steps, outputs: { all: "${{ inputs }}" } }, { git: false });
+  const { doc, statuses } = await repo.run(["-i", "level=2"]);
+  expect([statuses.deploy, doc.outputs.all]).toEqual([
+    "skipped",
+    { deploy: false, jobs: 3, level: 2, options: { a: 1 } },
+  ]);
+});
+
+test("a missing CLI that the team names is not answered with another CLI's package", async () => {
+  const repo = flow({ ...IN_PLACE, steps: [reader("a", { agent: "codex" })] }, { git: false });
+  const { code, stderr } = await repo.crew(["run", "flow.yaml"]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/codex is not installed.*\nhint: `crew doctor` says how/)]);
+});
