@@ -105,6 +105,9 @@ const MANIFESTS = new Set(PACKAGE_MANAGERS.map(({ manifest }) => manifest));
 const OTHER_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.?pnpmfile\.cjs|bunfig\.toml|deno\.(jsonc?|lock)|(requirements|constraints).*\.(txt|in)|setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|environment\.ya?ml|.+\.gemspec|go\.work|mix\.(exs|lock)|pom\.xml|.+\.prisma|.+\.gradle(\.kts)?|.+\.csproj|pubspec\.(yaml|lock)|Package\.(swift|resolved))$/;
 
+/** patch-package names its files `name+version.patch`, in whatever folder. */
+const PACKAGE_PATCH = /((^|\/)patches\/.+|\+\d[^/]*)\.patch$/;
+
 /** Whether a path is, or lies in, a folder of installed packages. */
 export function isDependency(path: string): boolean {
   return /(^|\/)(node_modules|\.venv|bower_components)(\/|$)/.test(path);
@@ -116,9 +119,7 @@ export function isLockfile(path: string): boolean {
 
 export function affectsSetup(path: string): boolean {
   const name = basename(path);
-  return (
-    MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || /(^|\/)patches\/.+\.patch$/.test(path)
-  );
+  return MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || PACKAGE_PATCH.test(path);
 }
 
 /** What installs the project in `dir`, which must hold tracked files only. */

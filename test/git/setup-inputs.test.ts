@@ -63,3 +63,11 @@ test.each([
   user.commit({ version: "2\n" });
   expect((await user.step("cat dist/version node_modules/installs", request)).out).toBe(`2\n${installs}`);
 });
+
+test("the first patch for a package is applied, in whatever folder", async () => {
+  const user = await rig(IGNORED);
+  const setup = "mkdir node_modules; find . -name '*.patch' > node_modules/applied";
+  await user.step("true", { setup });
+  user.commit({ "fixes/left-pad+1.3.0.patch": "" });
+  expect((await user.step("cat node_modules/applied", { setup })).out).toContain("left-pad");
+});
