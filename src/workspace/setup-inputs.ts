@@ -50,9 +50,10 @@ export async function watchAccess(
   };
 }
 
-/** A build also asks for files by name, such as a `.babelrc`, and does so beside those that it reads. */
-export function buildInputs({ read, listed, folders }: Accesses): SetupInputs {
-  return inputsOf(read, new Set([...listed, ...sourceFolders(read)]), folders);
+/** A build also asks for files by name, such as a `.babelrc`, and does so beside the sources that it finds. */
+export function buildInputs({ read, listed, folders }: Accesses, command: string): SetupInputs {
+  const found = read.filter((path) => !command.includes(path));
+  return inputsOf(read, new Set([...listed, ...sourceFolders(found)]), folders);
 }
 
 /** Installers read these for a package's description. */

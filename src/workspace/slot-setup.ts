@@ -80,7 +80,7 @@ export async function install(
   // Installers make programs executable, which is no build.
   const made = builtPaths(output).filter((path) => !programs.includes(path));
   const built = made.length > 0;
-  const used = built ? buildInputs(accesses) : installInputs(accesses, programs);
+  const used = built ? buildInputs(accesses, command || "") : installInputs(accesses, programs);
   const copiesOf = built
     ? await copiedInto(checkout, made)
     : (await copiedInto(checkout, programs.length > 0 ? output.folders : [])).filter((path) => programs.includes(path));

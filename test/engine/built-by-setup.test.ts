@@ -49,6 +49,17 @@ test("set-up is not repeated for files that it never looked at, and sees no outp
   expect(repo.lines("setups")).toHaveLength(2);
 });
 
+test("a set-up script that builds from nothing runs once, whatever appears beside it, until it is edited", async () => {
+  const script = `#!/bin/sh\n${counted("mkdir dist; echo ready > dist/marker")}\n`;
+  const workflow = { workspace: { setup: "./setup.sh" }, steps: chain("echo a > a", "echo b > b", "cat dist/marker") };
+  const repo = flow(workflow, { files: { ...FILES, "setup.sh": script } });
+  await repo.run();
+  await repo.run();
+  expect(repo.lines("setups")).toHaveLength(1);
+  repo.commit({ "setup.sh": script.replace("ready", "newer") });
+  expect((await repo.run()).steps.s2.output).toBe("newer");
+});
+
 test("a build that goes on from a kept cache still depends on the files that it passed over", async () => {
   const setup = "mkdir -p dist; for f in a b; do test -e dist/$f || tr a-z A-Z < src/$f.txt > dist/$f; done";
   const edit = (name) => `rm dist/${name}; echo new ${name} > src/${name}.txt`;
