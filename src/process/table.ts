@@ -26,6 +26,22 @@ export function now(): Moment {
   return { pid: lastPid(), time: performance.now() };
 }
 
+let next: { since: Moment; table: Promise<ProcessEntry[]> } | undefined;
+
+/** A table made after this call. Commands that end together share one, since each would look at the others' pids. */
+export function sharedTableFromProcfs(since: Moment): Promise<ProcessEntry[]> {
+  const shared = next ?? {
+    since,
+    table: new Promise(setImmediate).then((): ProcessEntry[] => {
+      next = undefined;
+      return tableFromProcfs(shared.since);
+    }),
+  };
+  if (since.time < shared.since.time) shared.since = since;
+  next = shared;
+  return shared.table;
+}
+
 /** Live processes, including at least all those created after `since`. */
 export function tableFromProcfs(since?: Moment): ProcessEntry[] {
   const entries: ProcessEntry[] = [];

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { tableFromPs, tableFromPsSync } from "./ps.ts";
-import { type Moment, type ProcessEntry, tableFromProcfs } from "./table.ts";
+import { type Moment, type ProcessEntry, sharedTableFromProcfs, tableFromProcfs } from "./table.ts";
 
 /** The ways to recognise what a command started. Each catches processes that slip past the others. */
 export interface Family {
@@ -20,7 +20,8 @@ const KILL_WAIT_MS = 2000;
 
 /** The live members of a family. `known` are members that were found before. */
 export async function findFamily(family: Family, known: ReadonlySet<number> = new Set()): Promise<number[]> {
-  return membersOf(family, known, hasProcfs ? tableFromProcfs(family.since) : await tableFromPs());
+  if (!hasProcfs) return membersOf(family, known, await tableFromPs());
+  return membersOf(family, known, family.since ? await sharedTableFromProcfs(family.since) : tableFromProcfs());
 }
 
 export function findFamilySync(family: Family, known: ReadonlySet<number>): number[] {
