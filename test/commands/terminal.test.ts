@@ -150,3 +150,14 @@ test("a diff cannot drive the terminal, and clean removes nothing until the answ
     expect([await t.code, p.git("branch").split("crew/").length - 1]).toEqual([code, branches]);
   }
 });
+
+test("a question is asked again after an answer that is none of its choices", async () => {
+  const p = rigged(() => ({ steps: [{ id: "q", ask: "Which?", output: { enum: ["red", "blue"] } }] }));
+  const t = atTerminal(p, ["run", "w.yaml"]);
+  await t.shows(/Your answer/);
+  t.type("green\r");
+  await t.shows(/does not suit[\s\S]*Your answer/);
+  t.type("blue\r");
+  expect(await t.code).toBe(0);
+  expect((await p.status()).steps[0].output).toBe("blue");
+});

@@ -108,3 +108,15 @@ test("a table lines up wide letters, and one long cell does not stretch the rest
   const rows = ["日本", "abc", "x".repeat(9)].map((id) => [id, "done"]);
   expect(table(rows, 8)).toEqual(["日本  done", "abc   done", "xxxxxxxxx  done"]);
 });
+
+test("a rejected run's work outlives clean, and a dash for --output makes no file", async () => {
+  const repo = flow({ steps: [writes("a")] });
+  const { doc } = await repo.run();
+  await repo.crew(["reject"]);
+  await repo.crew(["clean"]);
+  expect(repo.git("rev-parse", doc.branch)).toBe(doc.head);
+
+  expect((await repo.crew(["report", "--output", "-"])).doc.run).toBe(doc.run);
+  expect((await repo.crew(["export", "--output", "-"])).code).toBe(2);
+  expect(existsSync(join(repo.dir, "-"))).toBe(false);
+});

@@ -229,3 +229,21 @@ test("a step is moved up and another cancelled, and a finished run is judged aga
   expect(await page.getByRole("button", { name: "Merge…" }).count()).toBe(0);
   expect(await p.crew(["merge"])).toMatchObject({ code: 2, stderr: expect.stringContaining("was rejected") });
 });
+
+test("a revision that failed is withdrawn, and the run succeeds without it", async () => {
+  const r = rig();
+  const team = { agents: { mine: r.agent }, roles: { builder: { agent: "mine", access: "write" } } };
+  const steps = [{ id: "a", run: "touch a", writes: "a" }];
+  const p = project({ "workflows/w.yaml": { name: "w", team, retry: { attempts: 1 }, steps } });
+  const { run } = (await p.crew(["run", "w", "--json"])).json;
+  const revising = p.start(["revise", "More"]);
+  (await r.started("revise-1")).fail();
+  expect((await revising.done).code).toBe(1);
+
+  const { page, panel, click, status } = await visit(await dashboard(p), { at: `#/${run}` });
+  await page.getByRole("region", { name: "Graph" }).getByTitle("revise-1", { exact: true }).click();
+  await click("Withdraw", panel);
+  await status("waiting");
+  await click("Resume");
+  await status("succeeded");
+});

@@ -69,7 +69,11 @@ export class Interview {
       if (error instanceof UserError && error.exitCode === EXIT_CODES.cancelled) {
         this.#closed = true;
         this.onCtrlC();
-      } else this.display.say(inert(messageOf(error)));
+        return;
+      }
+      this.display.say(inert(messageOf(error)));
+      // A refused answer leaves its question open.
+      if (error instanceof UserError && topic.step !== undefined) this.#asked.delete(topic.key);
     }
   }
 }
