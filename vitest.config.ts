@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -8,6 +9,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     isolate: false,
-    maxWorkers: "150%",
+    // Tests spend much of their time waiting for processes, and vitest caps a percentage at the number of cores.
+    maxWorkers: Math.min(availableParallelism() * 2, 12),
   },
 });
