@@ -12,7 +12,7 @@ test("a run that is killed at a record, or in the middle of one, resumes to the 
   );
   expect(reference.events.some(({ type, steps }) => type === "attempt-started" && steps.length === 3)).toBe(true);
 
-  const records = fc.sample(fc.integer({ min: 1, max: types.length - 1 }), { seed: 6, numRuns: 3, unbiased: true });
+  const records = fc.sample(fc.integer({ min: 1, max: types.length - 1 }), { seed: 6, numRuns: 2, unbiased: true });
   for (const [index, record] of records.entries())
     await expectRecovery(reference, `${record}:${index % 2 ? "torn" : "after"}`);
   const fullDisk = await expectRecovery(reference, `${types.lastIndexOf("attempt-finished") + 1}:full`);

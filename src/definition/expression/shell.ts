@@ -63,9 +63,11 @@ export function shellFaults(
   const unfit = limitFault(texts.join(""));
   if (unfit) return [{ message: unfit, hint: "move the command into a script file", offset: 0 }];
   const { places, commands } = scanShell(texts.join(HOLE));
-  const sinks = findSinks(commands);
+  let sinks: ReturnType<typeof findSinks> | undefined;
   const runs = (origin: number | string, carrier: Carrier | undefined, shown: string, offset: number): ShellFault[] => {
-    const sink = carrier && sinks[carrier].get(origin);
+    if (!carrier) return [];
+    sinks ??= findSinks(commands);
+    const sink = sinks[carrier].get(origin);
     if (!sink) return [];
     const message = `"${oneLine(shown, 80)}" comes from a step's output and would run as code: it is ${sink}`;
     return [
