@@ -73,7 +73,7 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, bench: Bench): Pr
   if ("kind" in lease) return failAll(lease);
   // An agent can mend the sources. A command would judge or ship half a build.
   if (lease.broken && job.action.kind === "command") {
-    await lease.release();
+    lease.release();
     return failAll(setupFailure(bench, lease.broken));
   }
 

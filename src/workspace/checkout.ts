@@ -99,6 +99,10 @@ export class Checkout {
     return found;
   }
 
+  async tracked(): Promise<RawPath[]> {
+    return fields(await this.list(["ls-files", "-z"]));
+  }
+
   /** Paths that are not in the index. Those of folders end in a slash. */
   async others(flags: string[]): Promise<RawPath[]> {
     return fields(await this.list(["ls-files", "-z", "--others", ...flags]));

@@ -26,7 +26,7 @@ export async function respelt(checkout: Checkout): Promise<Respelt[]> {
       .map((path) => [fold(path), path]),
   );
   const found = new Map<RawPath, Respelt>();
-  for (const entry of fields(await checkout.list(["ls-files", "-z"]))) {
+  for (const entry of await checkout.tracked()) {
     for (const index of [...parentsOf(entry), entry]) {
       const disk = onDisk.get(fold(index));
       if (disk === undefined || disk === index) continue;
@@ -39,7 +39,7 @@ export async function respelt(checkout: Checkout): Promise<Respelt[]> {
 
 /** Tracked files whose names differ only in case. They are one file on disk, so all but one look changed. */
 export async function twins(checkout: Checkout): Promise<Set<RawPath>> {
-  const tracked = checkout.ignoresCase ? fields(await checkout.list(["ls-files", "-z"])) : [];
+  const tracked = checkout.ignoresCase ? await checkout.tracked() : [];
   const groups = groupBy(tracked, (path) => readable(path).toLowerCase());
   return new Set([...groups.values()].filter((group) => group.length > 1).flat());
 }

@@ -1,7 +1,6 @@
 // Which files a set-up made its output from. Access times tell, whatever program did the reading.
 import { lutimesSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fields } from "../git/command.ts";
 import { digestFile, namesIn, parentsOf, statOf } from "../git/files.ts";
 import { ABSENT, type Difference } from "../git/trees.ts";
 import { type Checkout, type RawPath, raw, readable } from "./checkout.ts";
@@ -30,7 +29,7 @@ export async function watchAccess(
   copied: string[],
   probe: string,
 ): Promise<() => Promise<Accesses>> {
-  const tracked = fields(await checkout.list(["ls-files", "-z"]));
+  const tracked = await checkout.tracked();
   const files = [...tracked, ...copied.map(raw)];
   const folders = ["", ...new Set(tracked.flatMap(parentsOf))];
   const probeFolder = join(probe, "..");
@@ -96,7 +95,7 @@ export async function copiedInto(checkout: Checkout, built: string[]): Promise<s
   const walk = (path: string): string[] =>
     statOf(path)?.isFile() ? [path] : namesIn(path).flatMap((name) => walk(join(path, name)));
   const made = built.flatMap((path) => walk(join(checkout.dir, path)));
-  const tracked = fields(await checkout.list(["ls-files", "-z"])).map(readable);
+  const tracked = (await checkout.tracked()).map(readable);
   const sizeOf = (path: string): number => statOf(path)?.size ?? 0;
   const madeSizes = new Set(made.map(sizeOf).filter((size) => size > 0));
   const alike = tracked.filter((path) => madeSizes.has(sizeOf(join(checkout.dir, path))));
