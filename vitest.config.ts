@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These need programs beyond Node and git, or minutes; each has its own script.
-    exclude: ["test/{agents,ui,workers,soak,github/api,fixtures}/**", "**/node_modules/**"],
+    exclude: ["test/{suites,fixtures}/**", "**/node_modules/**"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     isolate: false,

@@ -1,64 +1,76 @@
-// Imports go one way: a folder imports only folders above it in this table, and exactly those that it lists.
-// The pure folders also do no I/O and read no clock.
+// Imports go one way: a room imports only rooms above it in this table, and exactly those that it lists. A room is a
+// folder of src/, or one below it where the table says so. The pure rooms also do no I/O and read no clock.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const IMPORTS = {
   model: "",
-  shell: "",
-  definition: "model shell",
-  plan: "model",
-  lint: "model definition plan",
-  core: "model definition plan lint",
-  views: "model definition plan core",
+  "workflow/shell": "",
+  "workflow/definition": "model shell",
+  "workflow/graph": "model",
+  "workflow/lint": "model definition graph",
+  core: "model definition graph lint",
+  views: "model definition graph core",
   secrets: "model",
-  proxy: "model",
-  process: "model secrets",
-  journal: "model secrets process",
-  git: "model secrets process",
-  workspace: "model plan secrets process git",
-  agents: "model secrets process",
-  gates: "model shell",
-  execute: "model plan lint secrets process git workspace agents gates",
-  runtime: "model definition plan lint core views secrets process journal git agents execute",
-  report: "model core views secrets journal git agents runtime",
-  delivery: "model core views process journal git workspace execute runtime report",
-  queue: "model secrets process journal git execute",
-  github: "model core views secrets proxy git gates runtime delivery report",
-  observers: "model definition core views secrets proxy process runtime",
-  api: "model definition lint core views secrets process journal agents runtime queue github observers",
-  server: "model definition lint core views secrets process journal git runtime delivery api",
-  mcp: "model core views process git runtime delivery report api",
-  dashboard: "model views",
-  cli: "model shell definition lint core views secrets process journal git workspace agents gates runtime delivery queue report github api server mcp",
+  "system/proxy": "model",
+  "system/process": "model secrets",
+  "system/git": "model secrets process",
+  "jobs/workspace": "model graph secrets process git",
+  "jobs/agents": "model secrets process",
+  "jobs/guard": "model shell",
+  "jobs/excerpt": "model",
+  "jobs/execute": "model graph lint secrets process git workspace agents guard excerpt",
+  "runs/journal": "model secrets process",
+  "runs/load": "model definition lint process",
+  "runs/store": "model core views secrets process git journal",
+  "runs/create": "model graph core secrets process git agents journal store",
+  "runs/drive": "model graph core views process git execute journal store",
+  "runs/report": "model core views secrets git agents journal store",
+  delivery: "model core views process git workspace execute journal store drive report",
+  "integrations/workers": "model secrets process git execute journal",
+  "integrations/github": "model core views secrets proxy git excerpt store drive report delivery",
+  "integrations/observers": "model definition core views secrets proxy process store drive",
+  service:
+    "model definition lint core views secrets process agents journal load store create drive workers github observers",
+  "frontends/dashboard/server":
+    "model definition lint core views secrets process git journal load store create delivery service",
+  "frontends/dashboard/page": "model views",
+  "frontends/mcp": "model core views process git load store report delivery service",
+  "frontends/cli":
+    "model shell definition lint core views secrets process git workspace agents guard journal load store create drive report delivery workers github service server mcp",
 };
-const PURE = ["model", "shell", "definition", "plan", "lint", "core", "views"];
+const PURE = ["model", "shell", "definition", "graph", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;
 
-const order = Object.keys(IMPORTS);
-const allowed = new Set(order.flatMap((layer) => IMPORTS[layer].match(/\w+/g)?.map((to) => `${layer} ${to}`) ?? []));
+const nameOf = (folder) => folder.split("/").at(-1);
+const roomOf = (path) =>
+  Object.keys(IMPORTS).flatMap((folder) => (path.startsWith(`${folder}/`) ? nameOf(folder) : []))[0];
+const order = Object.keys(IMPORTS).map(nameOf);
+const allowed = new Set(
+  Object.entries(IMPORTS).flatMap(([folder, list]) => list.match(/\w+/g)?.map((to) => `${nameOf(folder)} ${to}`) ?? []),
+);
 const used = new Set();
 const faults = [];
 for (const name of readdirSync("src", { recursive: true })) {
   if (!/\.tsx?$/.test(name) || name.includes("generated")) continue;
   const file = join("src", name);
-  const layer = name.split("/")[0];
+  const room = roomOf(name);
   const text = readFileSync(file, "utf8");
-  if (!order.includes(layer)) faults.push(`${file}: the folder ${layer} has no entry in scripts/check-layers.mjs`);
-  if (PURE.includes(layer) && IMPURE.test(text)) faults.push(`${file}: a pure layer uses ${IMPURE.exec(text)[0]}`);
+  if (!room) faults.push(`${file}: its folder has no entry in scripts/check-layers.mjs`);
+  if (PURE.includes(room) && IMPURE.test(text)) faults.push(`${file}: a pure room uses ${IMPURE.exec(text)[0]}`);
   for (const [, path] of text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)) {
-    const target = relative("src", join(dirname(file), path)).split("/")[0];
-    if (target === layer || target === "..") continue;
-    used.add(`${layer} ${target}`);
-    if (!allowed.has(`${layer} ${target}`)) faults.push(`${file}: ${layer} may not import ${target}`);
+    const target = roomOf(relative("src", join(dirname(file), path)));
+    if (!room || !target || target === room) continue;
+    used.add(`${room} ${target}`);
+    if (!allowed.has(`${room} ${target}`)) faults.push(`${file}: ${room} may not import ${target}`);
   }
 }
 for (const pair of allowed) {
-  const [layer, target] = pair.split(" ");
+  const [room, target] = pair.split(" ");
   if (!used.has(pair))
-    faults.push(`scripts/check-layers.mjs: ${layer} no longer imports ${target}; take it off its list`);
-  if (order.indexOf(target) > order.indexOf(layer))
-    faults.push(`scripts/check-layers.mjs: ${target} is not above ${layer}`);
+    faults.push(`scripts/check-layers.mjs: ${room} no longer imports ${target}; take it off its list`);
+  if (order.indexOf(target) > order.indexOf(room))
+    faults.push(`scripts/check-layers.mjs: ${target} is not above ${room}`);
 }
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Anser from "anser";
-import { launchChromium } from "../test/ui/chromium.mjs";
+import { launchChromium } from "../test/suites/ui/chromium.mjs";
 
 const CREW = resolve("dist/crew.cjs");
 const IMAGES = "docs/images";

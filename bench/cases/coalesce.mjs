@@ -9,8 +9,8 @@ const STEPS = 40;
 const GOAL = { atLeast: 3 };
 
 export async function run() {
-  if (!existsSync(join(ROOT, "test/agents/node_modules")))
-    throw new Unavailable("the agent CLIs (over 1 GB) are not installed: npm ci --prefix test/agents");
+  if (!existsSync(join(ROOT, "test/suites/agents/node_modules")))
+    throw new Unavailable("the agent CLIs (over 1 GB) are not installed: npm ci --prefix test/suites/agents");
   return [...(await compare("pi", { time: GOAL })), ...(await compare("claude", { bytes: GOAL }))];
 }
 
@@ -31,7 +31,7 @@ async function compare(provider, goals) {
 }
 
 async function runSteps(provider, settings) {
-  const { startRig } = await import("../../test/agents/rig.mjs");
+  const { startRig } = await import("../../test/suites/agents/rig.mjs");
   const steps = fan(STEPS, (index) => ({ role: "writer", prompt: `Write s${index}.txt.`, writes: [`s${index}.txt`] }));
   const p = project({
     "README.md": "A project.\n",

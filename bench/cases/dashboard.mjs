@@ -1,7 +1,7 @@
 // How soon a live run's page is usable, and how soon it shows an event, with many steps and a 100 MB log.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { CHROMIUM, launchChromium } from "../../test/ui/chromium.mjs";
+import { CHROMIUM, launchChromium } from "../../test/suites/ui/chromium.mjs";
 import { times, Unavailable } from "../measure.mjs";
 import { CREW, fan, IN_PLACE, project } from "../project.mjs";
 import { figure } from "../rows.mjs";

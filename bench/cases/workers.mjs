@@ -6,8 +6,8 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
+import { cluster, KEY } from "../../test/suites/workers/rig.mjs";
 import { installed, ROOT, until } from "../../test/support/sandbox.mjs";
-import { cluster, KEY } from "../../test/workers/rig.mjs";
 import { Unavailable } from "../measure.mjs";
 
 const TEAM = { name: "t", roles: { builder: { agent: "auto", access: "write" } } };
@@ -159,19 +159,19 @@ function prepareCommits(rig, count) {
 /** Gives the function that stops them. */
 async function simulate(rig, size, outcomeOf) {
   const outfile = join(rig.top, "queue.cjs");
-  const contents = ["../process/files", "address", "link", "protocol", "worker"].map(
+  const contents = ["../../system/process/files", "address", "link", "protocol", "worker"].map(
     (name) => `export * from "./${name}.ts";`,
   );
-  const stdin = { contents: contents.join("\n"), resolveDir: join(ROOT, "src/queue") };
+  const stdin = { contents: contents.join("\n"), resolveDir: join(ROOT, "src/integrations/workers") };
   await build({ stdin, outfile, bundle: true, platform: "node", logLevel: "error" });
   const require = createRequire(import.meta.url);
   const { append, Link, parseAddress, QUEUE_FILES, startWorker } = require(outfile);
-  const work = async (lease) => {
-    const order = JSON.parse(readFileSync(await lease.download(QUEUE_FILES.order(lease.ticket.job)), "utf8"));
-    const result = QUEUE_FILES.result(lease.ticket.job);
-    append(join(lease.folder, result), JSON.stringify(await outcomeOf(JSON.parse(order.job))));
-    lease.outbox.watch(result);
-    return lease.deliver();
+  const work = async (channel) => {
+    const order = JSON.parse(readFileSync(await channel.download(QUEUE_FILES.order(channel.ticket.job)), "utf8"));
+    const result = QUEUE_FILES.result(channel.ticket.job);
+    append(join(channel.folder, result), JSON.stringify(await outcomeOf(JSON.parse(order.job))));
+    channel.outbox.watch(result);
+    return channel.deliver();
   };
   const options = { repository: rig.remote, providers: [], concurrency: 1, scratch: rig.top, work, say() {} };
   const workers = [];

@@ -1,9 +1,9 @@
-// Turns each schemas/NAME.schema.json into src/definition/generated/NAME.js (`validate` and `DEFAULTS`) and NAME.d.ts
+// Turns each schemas/NAME.schema.json into src/workflow/definition/generated/NAME.js (`validate` and `DEFAULTS`) and NAME.d.ts
 // (its types), so that ajv's compiler is never loaded at run time.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 
-const OUT = "src/definition/generated";
+const OUT = "src/workflow/definition/generated";
 const SUFFIX = ".schema.json";
 const names = readdirSync("schemas").filter((name) => name.endsWith(SUFFIX));
 const texts = new Map(names.map((name) => [name, readFileSync(`schemas/${name}`, "utf8")]));

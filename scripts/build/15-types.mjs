@@ -9,7 +9,7 @@ const TSC = ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.types.js
 execFile(process.execPath, TSC, (error, output) => {
   if (error) throw new Error(`tsc could not write the library's types:\n${output || error.message}`);
   // Only what the entry reaches is shipped, and none of that may need another package.
-  const files = new Set(["api/index.d.ts"]);
+  const files = new Set(["service/index.d.ts"]);
   for (const file of files) {
     const text = readFileSync(join(ALL, "src", file), "utf8");
     for (const [, path] of text.matchAll(/(?:from |import\()"([^"]+)"/g)) {

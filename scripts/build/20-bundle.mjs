@@ -14,7 +14,12 @@ const deferLibraries = {
   setup(bundle) {
     bundle.onResolve({ filter: /^[^.]/ }, ({ path, importer, namespace }) => {
       // Every run at a terminal draws with listr2, and should not have to read the CLI's other libraries for that.
-      const folder = path === "listr2" ? path : /\/src\/([^/]+)\//.exec(importer.slice(process.cwd().length))?.[1];
+      const folder =
+        path === "listr2"
+          ? path
+          : /\/src\/(?:(?:workflow|system|jobs|runs|integrations|frontends)\/)?([^/]+)\//.exec(
+              importer.slice(process.cwd().length),
+            )?.[1];
       if (namespace !== "file" || !folder || importer.includes("node_modules")) return undefined;
       if (isBuiltin(path) || ALWAYS_NEEDED.test(path)) return undefined;
       chunks.set(folder, (chunks.get(folder) ?? new Set()).add(path));
@@ -39,12 +44,12 @@ const withoutSubprograms = {
 };
 
 // Loading a code cache costs time by its size, so the commands that drive no run get bundles without the engine.
-// src/cli/launch.ts chooses among them.
-const smallBundles = JSON.parse(readFileSync("src/cli/bundles.json", "utf8"));
+// src/frontends/cli/launch.ts chooses among them.
+const smallBundles = JSON.parse(readFileSync("src/frontends/cli/bundles.json", "utf8"));
 const only = (commands) => ({
   name: "only-some-commands",
   setup(bundle) {
-    bundle.onLoad({ filter: /\/src\/cli\/commands\// }, ({ path }) =>
+    bundle.onLoad({ filter: /\/src\/frontends\/cli\/commands\// }, ({ path }) =>
       commands.includes(basename(path, ".ts")) ? undefined : { contents: "" },
     );
   },
@@ -71,7 +76,7 @@ const common = {
 const cli = (name, ...plugins) =>
   build({
     ...common,
-    entryPoints: ["src/cli/main.ts"],
+    entryPoints: ["src/frontends/cli/main.ts"],
     outfile: `dist/lib/${name}.cjs`,
     plugins: [...plugins, withoutSubprograms, deferLibraries],
   });
@@ -82,12 +87,12 @@ const results = [
     ...common,
     // Node prints the line that an uncaught error came from.
     minify: false,
-    entryPoints: ["src/api/index.ts"],
+    entryPoints: ["src/service/index.ts"],
     outfile: "dist/lib/api.cjs",
     plugins: [deferLibraries],
   }),
   ...(await Promise.all(Object.entries(smallBundles).map(([name, commands]) => cli(name, only(commands))))),
-  await build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
+  await build({ ...common, entryPoints: ["src/frontends/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
 ];
 results.push(
   ...(await Promise.all(

@@ -3,7 +3,9 @@ import { build } from "esbuild";
 import { writeNotices } from "../notices.mjs";
 
 const result = await build({
-  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((name) => `src/dashboard/${name}`),
+  entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map(
+    (name) => `src/frontends/dashboard/page/${name}`,
+  ),
   outdir: "dist/dashboard",
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,

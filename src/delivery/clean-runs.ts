@@ -1,16 +1,16 @@
 // What of a stored run may go without losing anyone's work.
 import { existsSync } from "node:fs";
-import type { State } from "../core/state.ts";
-import { holdsChange, mergeBase } from "../git/combine.ts";
-import { git } from "../git/command.ts";
-import { statOf } from "../git/files.ts";
-import { mergeOnto } from "../git/merge.ts";
-import { checkedOutAt, type Repository, resolveRevision } from "../git/repository.ts";
-import { runPaths } from "../journal/store.ts";
+import type { State } from "../core/state/state.ts";
 import { UserError } from "../model/errors.ts";
-import { lockOwner } from "../process/lock.ts";
-import type { Site } from "../runtime/site.ts";
-import { StoredRun } from "../runtime/stored.ts";
+import { runPaths } from "../runs/journal/store.ts";
+import type { Site } from "../runs/store/site.ts";
+import { StoredRun } from "../runs/store/stored.ts";
+import { holdsChange, mergeBase } from "../system/git/combine.ts";
+import { git } from "../system/git/command.ts";
+import { statOf } from "../system/git/files.ts";
+import { mergeOnto } from "../system/git/merge.ts";
+import { checkedOutAt, type Repository, resolveRevision } from "../system/git/repository.ts";
+import { lockOwner } from "../system/process/lock.ts";
 import { statusOf } from "../views/run.ts";
 import { reviewedHeads } from "./merge-candidate.ts";
 

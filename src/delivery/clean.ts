@@ -2,15 +2,15 @@
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { namesIn, remove, statOf } from "../git/files.ts";
-import { deleteRefs, forEachRef } from "../git/refs.ts";
-import { RUN_ID, runIds, runPaths } from "../journal/store.ts";
+import { openPool } from "../jobs/workspace/pool.ts";
+import { pruneSlots } from "../jobs/workspace/prune.ts";
 import { runRefs } from "../model/run.ts";
-import { acquireLock, lockOwner } from "../process/lock.ts";
-import { stopLeftovers } from "../process/run.ts";
-import type { Site } from "../runtime/site.ts";
-import { openPool } from "../workspace/pool.ts";
-import { pruneSlots } from "../workspace/prune.ts";
+import { RUN_ID, runIds, runPaths } from "../runs/journal/store.ts";
+import type { Site } from "../runs/store/site.ts";
+import { namesIn, remove, statOf } from "../system/git/files.ts";
+import { deleteRefs, forEachRef } from "../system/git/refs.ts";
+import { acquireLock, lockOwner } from "../system/process/lock.ts";
+import { stopLeftovers } from "../system/process/run.ts";
 import { assess, lastActive, type Remains } from "./clean-runs.ts";
 
 export interface CleanOptions {

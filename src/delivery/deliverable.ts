@@ -1,12 +1,13 @@
 // What every way of delivering a run requires of it.
-import { refuseIfRejected } from "../core/requests.ts";
-import type { State } from "../core/state.ts";
-import { readRef } from "../git/refs.ts";
-import type { Repository } from "../git/repository.ts";
+
+import type { State } from "../core/state/state.ts";
+import { refuseIfRejected } from "../core/steering/requests.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Manifest } from "../model/run.ts";
-import { requireHead } from "../runtime/changes.ts";
+import { requireHead } from "../runs/store/changes.ts";
+import { readRef } from "../system/git/refs.ts";
+import type { Repository } from "../system/git/repository.ts";
 
 export type Deliverable = NonNullable<Manifest["git"]> & { repo: Repository; head: Revision };
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { RUN_ID } from "../journal/store.ts";
 import { UserError } from "../model/errors.ts";
 import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT, runRefs } from "../model/run.ts";
+import { RUN_ID } from "../runs/journal/store.ts";
 
 export const CONTENTS = "crew-export.json";
 export const PACK = "commits.pack";

@@ -6,12 +6,12 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { extract, pack } from "tar-stream";
-import { remove } from "../git/files.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { RUN_FORMAT } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
-import { errorCode } from "../process/files.ts";
-import type { Site } from "../runtime/site.ts";
+import type { Site } from "../runs/store/site.ts";
+import { remove } from "../system/git/files.ts";
+import { errorCode } from "../system/process/files.ts";
 import { CONTENTS, type Contents, checkContents, LIMITS, MB, unpackedSize } from "./export-contents.ts";
 
 /** `sources` maps each entry's name to the file that it is read from. */

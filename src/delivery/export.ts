@@ -1,18 +1,18 @@
 // `crew export`: one file with a run's record and its commits.
 import { renameSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { State } from "../core/state.ts";
-import { namesIn, statOf } from "../git/files.ts";
-import { lfsPath, writePack } from "../git/pack.ts";
-import { listRefs } from "../git/refs.ts";
-import { type Repository, resolveObjects } from "../git/repository.ts";
-import { differences, GITLINK } from "../git/trees.ts";
+import type { State } from "../core/state/state.ts";
+import { openPool } from "../jobs/workspace/pool.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
 import { listSome } from "../model/text.ts";
-import { OwnedRun } from "../runtime/owned.ts";
-import type { Site } from "../runtime/site.ts";
-import { openPool } from "../workspace/pool.ts";
+import { OwnedRun } from "../runs/store/owned.ts";
+import type { Site } from "../runs/store/site.ts";
+import { namesIn, statOf } from "../system/git/files.ts";
+import { lfsPath, writePack } from "../system/git/pack.ts";
+import { listRefs } from "../system/git/refs.ts";
+import { type Repository, resolveObjects } from "../system/git/repository.ts";
+import { differences, GITLINK } from "../system/git/trees.ts";
 import { type Contents, JOB_FILE, LFS, PACK } from "./export-contents.ts";
 import { withStaging, writeExport } from "./export-file.ts";
 

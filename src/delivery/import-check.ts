@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { z } from "zod";
-import { decodeRecords } from "../journal/records.ts";
-import { runPaths } from "../journal/store.ts";
 import { isObject } from "../model/json.ts";
 import { OBJECT_ID } from "../model/revision.ts";
 import { RUN_FORMAT } from "../model/run.ts";
-import { REPORT_FORMATS, renderReport } from "../report/index.ts";
-import { StoredRun } from "../runtime/stored.ts";
+import { decodeRecords } from "../runs/journal/records.ts";
+import { runPaths } from "../runs/journal/store.ts";
+import { REPORT_FORMATS, renderReport } from "../runs/report/index.ts";
+import { StoredRun } from "../runs/store/stored.ts";
 import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-contents.ts";
 
 const objectId = z.string().regex(OBJECT_ID);

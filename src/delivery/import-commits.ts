@@ -1,13 +1,13 @@
 // The git half of an import.
 
 import { join } from "node:path";
-import type { State } from "../core/state.ts";
-import { inspectPack } from "../git/pack.ts";
-import { forEachRef, moveRefs } from "../git/refs.ts";
-import { checkedOutAt, isAncestor, resolveObjects } from "../git/repository.ts";
+import type { State } from "../core/state/state.ts";
 import { UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
-import type { Site } from "../runtime/site.ts";
+import type { Site } from "../runs/store/site.ts";
+import { inspectPack } from "../system/git/pack.ts";
+import { forEachRef, moveRefs } from "../system/git/refs.ts";
+import { checkedOutAt, isAncestor, resolveObjects } from "../system/git/repository.ts";
 import { commitsInUse } from "./export.ts";
 import { type Contents, PACK } from "./export-contents.ts";
 

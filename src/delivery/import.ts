@@ -1,15 +1,15 @@
 // `crew import`: everything is unpacked and checked aside, and only then moved in.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { namesIn } from "../git/files.ts";
-import { lfsPath } from "../git/pack.ts";
-import { resolveRevision } from "../git/repository.ts";
-import { type RunPaths, runPaths } from "../journal/store.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { oneLine } from "../model/text.ts";
-import { acquireLock } from "../process/lock.ts";
-import type { Site } from "../runtime/site.ts";
-import type { StoredRun } from "../runtime/stored.ts";
+import { type RunPaths, runPaths } from "../runs/journal/store.ts";
+import type { Site } from "../runs/store/site.ts";
+import type { StoredRun } from "../runs/store/stored.ts";
+import { namesIn } from "../system/git/files.ts";
+import { lfsPath } from "../system/git/pack.ts";
+import { resolveRevision } from "../system/git/repository.ts";
+import { acquireLock } from "../system/process/lock.ts";
 import { type Contents, JOB_FILE, LFS } from "./export-contents.ts";
 import { readExport, withStaging } from "./export-file.ts";
 import { checkedRecord } from "./import-check.ts";

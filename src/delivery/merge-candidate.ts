@@ -1,11 +1,11 @@
 // Decides where a run goes and what of it, and builds that commit.
-import type { State } from "../core/state.ts";
-import { type Combined, combine, holdsChange, mergeBase, ownCommits, type Strategy } from "../git/combine.ts";
-import { readRef } from "../git/refs.ts";
-import { countCommits, currentBranch, isAncestor, type Repository, resolveRevision } from "../git/repository.ts";
+import type { State } from "../core/state/state.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import { oneLine, plural } from "../model/text.ts";
+import { type Combined, combine, holdsChange, mergeBase, ownCommits, type Strategy } from "../system/git/combine.ts";
+import { readRef } from "../system/git/refs.ts";
+import { countCommits, currentBranch, isAncestor, type Repository, resolveRevision } from "../system/git/repository.ts";
 import type { Deliverable } from "./deliverable.ts";
 
 export interface MergeChoices {

@@ -1,21 +1,21 @@
 // Has a run's closeout gates judge a commit that is not the run's own, or that this clone never saw them judge.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { closeoutGates } from "../core/closeout.ts";
-import { describe, distinct, type Judgement, judge, readyGates } from "../core/gates.ts";
+import { closeoutGates } from "../core/closeout/closeout.ts";
+import { describe, distinct, type Judgement, judge, readyGates } from "../core/gates/gates.ts";
 import { forgetFailures } from "../core/reduce/steering.ts";
-import { artifactsAfter } from "../core/settings.ts";
-import type { Turn } from "../core/turn.ts";
-import { newTurn } from "../core/turn.ts";
-import { localExecutor } from "../execute/index.ts";
+import { artifactsAfter } from "../core/state/inherited.ts";
+import type { Turn } from "../core/state/turn.ts";
+import { newTurn } from "../core/state/turn.ts";
+import { localExecutor } from "../jobs/execute/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import { EXIT_CODES } from "../model/run.ts";
 import { inert, oneLine } from "../model/text.ts";
-import { Hooks } from "../runtime/hooks.ts";
-import { Jobs } from "../runtime/jobs.ts";
-import { OwnedRun } from "../runtime/owned.ts";
-import type { Site } from "../runtime/site.ts";
+import { Hooks } from "../runs/drive/hooks.ts";
+import { Jobs } from "../runs/drive/jobs.ts";
+import { OwnedRun } from "../runs/store/owned.ts";
+import type { Site } from "../runs/store/site.ts";
 
 const INBOX_MS = 100;
 

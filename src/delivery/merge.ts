@@ -1,17 +1,17 @@
 // `crew merge`: builds the result away from the user's checkout, has it judged, and only then moves the branch.
 import { join } from "node:path";
-import { advanceBranch, checkAdvance } from "../git/advance.ts";
-import type { Strategy } from "../git/combine.ts";
-import { recoverAdvance } from "../git/half-way.ts";
-import { EDITS, submoduleWith } from "../git/submodules.ts";
-import { differences, GITLINK } from "../git/trees.ts";
 import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
 import { EXIT_CODES, RUN_FILES } from "../model/run.ts";
 import { fenced, listSome, oneLine } from "../model/text.ts";
-import { OwnedRun } from "../runtime/owned.ts";
-import type { Site } from "../runtime/site.ts";
-import { StoredRun } from "../runtime/stored.ts";
+import { OwnedRun } from "../runs/store/owned.ts";
+import type { Site } from "../runs/store/site.ts";
+import { StoredRun } from "../runs/store/stored.ts";
+import { advanceBranch, checkAdvance } from "../system/git/advance.ts";
+import type { Strategy } from "../system/git/combine.ts";
+import { recoverAdvance } from "../system/git/half-way.ts";
+import { EDITS, submoduleWith } from "../system/git/submodules.ts";
+import { differences, GITLINK } from "../system/git/trees.ts";
 import { assertDeliverable, type Deliverable } from "./deliverable.ts";
 import { buildCandidate, type MergeCandidate, type MergeChoices } from "./merge-candidate.ts";
 import type { Judged, Watching } from "./merge-gates.ts";
@@ -96,8 +96,8 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const { revision } = combined;
   const move = { branch: into, from: target.commit, to: revision.commit };
   const moves = move.from !== move.to;
-  const hearsay = state.ended?.foreign === true && !options.trustImport;
-  const unjudged = moves && (hearsay || revision.tree !== head.tree);
+  const imported = state.ended?.foreign === true && !options.trustImport;
+  const unjudged = moves && (imported || revision.tree !== head.tree);
   result.commit = revision.commit;
   if (moves) await checkAdvance(repo, move);
 

@@ -2,13 +2,13 @@
 
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { FIT_TOGETHER } from "../core/follow.ts";
-import { runPaths } from "../journal/store.ts";
+import { FIT_TOGETHER } from "../core/landing/follow.ts";
 import type { Revision } from "../model/revision.ts";
-import { writeAtomically } from "../process/files.ts";
-import type { Site } from "../runtime/site.ts";
-import { StoredRun } from "../runtime/stored.ts";
-import { submit } from "../runtime/submit.ts";
+import { runPaths } from "../runs/journal/store.ts";
+import type { Site } from "../runs/store/site.ts";
+import { StoredRun } from "../runs/store/stored.ts";
+import { submit } from "../runs/store/submit.ts";
+import { writeAtomically } from "../system/process/files.ts";
 import { branchTip } from "./merge-candidate.ts";
 
 export interface ReviseOptions {

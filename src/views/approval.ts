@@ -1,8 +1,8 @@
-import { subtree } from "../core/nodes.ts";
+import { shownHash } from "../core/approval/trail.ts";
 import { tasksOf } from "../core/reduce/steps.ts";
-import { approvalScope } from "../core/settings.ts";
-import type { Node, State } from "../core/state.ts";
-import { shownHash } from "../core/trail.ts";
+import { approvalScope } from "../core/state/inherited.ts";
+import { subtree } from "../core/state/nodes.ts";
+import type { Node, State } from "../core/state/state.ts";
 import type { PlannedTask, Step } from "../model/workflow.ts";
 
 export interface ApprovalView {

@@ -1,7 +1,7 @@
 // What a run's time and money bought, worked out by playing its journal once more.
-import { ineffectiveSteps } from "../core/ineffective.ts";
+import { ineffectiveSteps } from "../core/closeout/ineffective.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
-import type { State } from "../core/state.ts";
+import type { State } from "../core/state/state.ts";
 import type { Event } from "../model/events.ts";
 import { Clock, type Time } from "./effectiveness/clock.ts";
 import { CriticalPath } from "./effectiveness/critical-path.ts";

@@ -1,7 +1,7 @@
 // A run's steps as boxes and curves. Large fans are folded first, so the picture and the time to lay it out are bounded.
 import { Graph, layout } from "@dagrejs/dagre";
 import { groupBy } from "../model/group-by.ts";
-import { waves } from "../plan/graph.ts";
+import { waves } from "../workflow/graph/graph.ts";
 
 export interface GraphInput {
   id: string;

@@ -1,7 +1,7 @@
 // Which files `crew logs` prints, and under which headings.
-import { lineage } from "../core/nodes.ts";
-import { findStep } from "../core/requests.ts";
-import type { JobRecord, State } from "../core/state.ts";
+import { lineage } from "../core/state/nodes.ts";
+import type { JobRecord, State } from "../core/state/state.ts";
+import { findStep } from "../core/steering/requests.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { formatDuration, listSome, oneLine } from "../model/text.ts";
 import { gateTitle, joined } from "./text.ts";

@@ -1,24 +1,25 @@
 // Expands a workflow as far as its text and inputs allow. It opens the steps of a pretend run, in which each succeeds
 // at once, so what they inherit and with whom they could share an agent is for the scheduler's own rules to say.
-import { freeInRole, freeSlots } from "../core/capacity.ts";
-import { stepContext } from "../core/context.ts";
-import { checkRoom, renderGlobs } from "../core/expansion.ts";
-import { isFault } from "../core/faults.ts";
-import { declaredChildren, lineage, subtree } from "../core/nodes.ts";
-import { defaultWrites, itemsOf } from "../core/open.ts";
+
+import { stepContext } from "../core/expressions/context.ts";
+import { checkRoom, renderGlobs } from "../core/expressions/expansion.ts";
+import { isFault } from "../core/expressions/faults.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
-import { inherited, setter } from "../core/settings.ts";
-import { asMember, type Member, sharingKey, sharingLimits } from "../core/sharing.ts";
-import type { Node, Scope } from "../core/state.ts";
-import { newTurn, type Turn } from "../core/turn.ts";
-import { analyse, condition, isTemplate, renderList, renderValue } from "../definition/expression/index.ts";
-import { bindInputs } from "../definition/inputs.ts";
+import { freeInRole, freeSlots } from "../core/schedule/capacity.ts";
+import { asMember, type Member, sharingKey, sharingLimits } from "../core/schedule/coalescing.ts";
+import { defaultWrites, itemsOf } from "../core/schedule/open.ts";
+import { inherited, setter } from "../core/state/inherited.ts";
+import { declaredChildren, lineage, subtree } from "../core/state/nodes.ts";
+import type { Node, Scope } from "../core/state/state.ts";
+import { newTurn, type Turn } from "../core/state/turn.ts";
 import { hintOf, UserError } from "../model/errors.ts";
 import type { EventOf } from "../model/events.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import { RUN_FORMAT } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import type { Step, Workflow } from "../model/workflow.ts";
+import { analyse, condition, isTemplate, renderList, renderValue } from "../workflow/definition/expression/index.ts";
+import { bindInputs } from "../workflow/definition/inputs.ts";
 
 export interface PlanStep {
   id: string;

@@ -1,11 +1,11 @@
-import { compareRank } from "../core/phase.ts";
+import { compareRank } from "../core/state/phase.ts";
 import { groupBy } from "../model/group-by.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Overlap, OverlapPolicy, Workflow } from "../model/workflow.ts";
-import { groupSize, takeGroup } from "../plan/coalesce.ts";
-import { concurrencyOf } from "../plan/concurrency.ts";
-import { criticalPath, type GraphStep, reachability, waves } from "../plan/graph.ts";
-import { overlapPolicy, overlappingPairs } from "../plan/overlap.ts";
+import { groupSize, takeGroup } from "../workflow/graph/coalesce.ts";
+import { concurrencyOf } from "../workflow/graph/concurrency.ts";
+import { criticalPath, type GraphStep, reachability, waves } from "../workflow/graph/graph.ts";
+import { overlapPolicy, overlappingPairs } from "../workflow/graph/overlap.ts";
 import { type Expanded, expandSteps, type PlanStep } from "./plan-steps.ts";
 
 /** What `crew plan --json` prints. Waves, the path, overlaps and groups name only steps that do work themselves. */

@@ -1,10 +1,10 @@
 // The document of `crew status --json`, which every other front end shows too.
 
-import { budgetSpent } from "../core/capacity.ts";
-import { ineffectiveSteps } from "../core/ineffective.ts";
-import { subtree } from "../core/nodes.ts";
-import { asksPerson, isIdle } from "../core/phase.ts";
-import type { State } from "../core/state.ts";
+import { ineffectiveSteps } from "../core/closeout/ineffective.ts";
+import { budgetSpent } from "../core/schedule/capacity.ts";
+import { subtree } from "../core/state/nodes.ts";
+import { asksPerson, isIdle } from "../core/state/phase.ts";
+import type { State } from "../core/state/state.ts";
 import type { Usage } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Delivery } from "../model/request.ts";

@@ -1,5 +1,5 @@
 // Sums over many runs.
-import type { State } from "../core/state.ts";
+import type { State } from "../core/state/state.ts";
 import type { Event } from "../model/events.ts";
 import { groupBy } from "../model/group-by.ts";
 import type { RunStatus } from "../model/run.ts";

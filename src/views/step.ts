@@ -1,7 +1,7 @@
-import { budgetSpent } from "../core/capacity.ts";
-import { canBeWithdrawn, childrenOf } from "../core/nodes.ts";
-import { heldUntil, isOutage } from "../core/providers.ts";
-import type { Node, State } from "../core/state.ts";
+import { heldUntil, isOutage } from "../core/retry/ladder.ts";
+import { budgetSpent } from "../core/schedule/capacity.ts";
+import { canBeWithdrawn, childrenOf } from "../core/state/nodes.ts";
+import type { Node, State } from "../core/state/state.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Json } from "../model/json.ts";
 import type { RunStatus, StepStatus } from "../model/run.ts";

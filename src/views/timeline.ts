@@ -1,5 +1,5 @@
 // When each attempt and gate ran.
-import type { AttemptRecord, JobRecord, State } from "../core/state.ts";
+import type { AttemptRecord, JobRecord, State } from "../core/state/state.ts";
 
 export interface Span {
   job: number;

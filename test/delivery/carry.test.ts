@@ -7,11 +7,11 @@ import fc from "fast-check";
 import { extract, pack } from "tar-stream";
 import { expect, test } from "vitest";
 import { importRun } from "../../src/delivery/import.ts";
-import { decodeRecords, encodeRecord } from "../../src/journal/records.ts";
 import { UserError } from "../../src/model/errors.ts";
-import { openSite } from "../../src/runtime/site.ts";
-import { submit } from "../../src/runtime/submit.ts";
-import { flow, reader, writes } from "../engine/flow.ts";
+import { decodeRecords, encodeRecord } from "../../src/runs/journal/records.ts";
+import { openSite } from "../../src/runs/store/site.ts";
+import { submit } from "../../src/runs/store/submit.ts";
+import { flow, reader, writes } from "../support/flow.ts";
 import { seeded } from "../support/fuzz.ts";
 import { clone, everything } from "./support.ts";
 

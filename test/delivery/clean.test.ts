@@ -1,7 +1,7 @@
 import { existsSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { flow, waitFor, writes } from "../engine/flow.ts";
+import { flow, waitFor, writes } from "../support/flow.ts";
 import { until } from "../support/rig.ts";
 import { everything } from "./support.ts";
 

@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { flow } from "../engine/flow.ts";
+import { flow } from "../support/flow.ts";
 
 const EDIT = "echo run > one; mkdir new; echo run > new/file; echo run > zed; rm gone";
 const GIT = `#!/bin/sh

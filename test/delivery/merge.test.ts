@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { flow, waitFor, writer, writes } from "../engine/flow.ts";
+import { flow, waitFor, writer, writes } from "../support/flow.ts";
 import { until } from "../support/rig.ts";
 import { everything } from "./support.ts";
 

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { table } from "../../src/views/text.ts";
-import { flow, writer, writes } from "../engine/flow.ts";
+import { flow, writer, writes } from "../support/flow.ts";
 import { CREW, project } from "../support/project.ts";
 import { rig } from "../support/rig.ts";
 

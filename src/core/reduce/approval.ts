@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ApprovalEvent, Subject } from "../../model/events.ts";
-import { addChildren, asChildren, childrenOf, link, nodeOf, removeChildren, removeNode } from "../nodes.ts";
-import { makeReady, refresh, setPhase } from "../phase.ts";
-import { approvalScope } from "../settings.ts";
-import type { State } from "../state.ts";
+import { approvalScope } from "../state/inherited.ts";
+import { addChildren, asChildren, childrenOf, link, nodeOf, removeChildren, removeNode } from "../state/nodes.ts";
+import { makeReady, refresh, setPhase } from "../state/phase.ts";
+import type { State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 import { reopenAround } from "./steering.ts";
 import { keepResult, liftRejection, markFresh, plannedSteps, tasksOf } from "./steps.ts";

@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import type { Event, EventOf, RunEvent } from "../../model/events.ts";
 import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
-import { GroupIndex } from "../group-index.ts";
-import { Holders } from "../holders.ts";
-import { makeNode, nodeOf } from "../nodes.ts";
-import { doubtFiles } from "../phase.ts";
-import type { Scope, State } from "../state.ts";
+import { GroupIndex } from "../state/group-index.ts";
+import { Holders } from "../state/holders.ts";
+import { makeNode, nodeOf } from "../state/nodes.ts";
+import { doubtFiles } from "../state/phase.ts";
+import type { Scope, State } from "../state/state.ts";
 import { approvalReducers } from "./approval.ts";
 import { jobReducers } from "./jobs.ts";
 import { landingReducers } from "./landing.ts";
@@ -56,7 +56,7 @@ export function initialState(manifest: Manifest, digest: string): State {
     baselines: new Set(),
     jobs: [],
     running: new Set(),
-    errands: new Set(),
+    gitWork: new Set(),
     history: new Map(),
     results: [],
     evidence: new Map(),
@@ -92,7 +92,7 @@ const runReducers: Reducers<RunEvent> = {
     state.cancelling = false;
     state.rerunInterrupted = explicit;
     state.follow.stale = true;
-    state.errands.clear();
+    state.gitWork.clear();
     // A person may have mended a key or bought more quota.
     state.troubles.clear();
     // Nothing kept its commits from being pruned.
@@ -129,10 +129,10 @@ const runReducers: Reducers<RunEvent> = {
     state.budget.reached = true;
   },
   "inspection-started"(state) {
-    state.errands.add("inspection");
+    state.gitWork.add("inspection");
   },
   "inspection-finished"(state, { step, head, unchanged, undone, behind }) {
-    state.errands.delete("inspection");
+    state.gitWork.delete("inspection");
     const scope = state.nodes.get(step)?.inner;
     if (scope) scope.inspection = { head, unchanged, undone, behind };
   },

@@ -1,11 +1,11 @@
 import type { JobEvent } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { TaskResult } from "../../model/job.ts";
-import { limitsAround, takesSlot } from "../capacity.ts";
-import { lineage, nodeOf } from "../nodes.ts";
-import { doubtFiles, setPhase } from "../phase.ts";
-import { ACCOUNT_FAILURES } from "../providers.ts";
-import type { JobRecord, Node, State } from "../state.ts";
+import { ACCOUNT_FAILURES } from "../retry/ladder.ts";
+import { limitsAround, takesSlot } from "../schedule/capacity.ts";
+import { lineage, nodeOf } from "../state/nodes.ts";
+import { doubtFiles, setPhase } from "../state/phase.ts";
+import type { JobRecord, Node, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 import { keepResult, markFresh } from "./steps.ts";
 

@@ -1,8 +1,8 @@
 import type { LandingEvent } from "../../model/events.ts";
 import type { Revision } from "../../model/revision.ts";
-import { nodeOf } from "../nodes.ts";
-import { leaveBatch, setPhase } from "../phase.ts";
-import type { Batch, Node, State } from "../state.ts";
+import { nodeOf } from "../state/nodes.ts";
+import { leaveBatch, setPhase } from "../state/phase.ts";
+import type { Batch, Node, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 import { refuse } from "./steps.ts";
 
@@ -11,10 +11,10 @@ export const landingReducers: Reducers<LandingEvent> = {
     state.batch = { size: steps.length, evictions: 0, dissolved: false, split: false, parts: [nodesOf(state, steps)] };
   },
   "candidate-started"(state) {
-    state.errands.add("candidate");
+    state.gitWork.add("candidate");
   },
   "candidate-finished"(state, { steps, candidate }) {
-    state.errands.delete("candidate");
+    state.gitWork.delete("candidate");
     const part = state.batch?.parts[0];
     // A member may have been cancelled while the candidate was built.
     const current = part?.length === steps.length && part.every((node, index) => node.id === steps[index]);
@@ -57,11 +57,11 @@ export const landingReducers: Reducers<LandingEvent> = {
     }
   },
   "follow-started"(state) {
-    state.errands.add("follow");
+    state.gitWork.add("follow");
     state.follow.stale = false;
   },
   "follow-finished"(state, { revision, problem }) {
-    state.errands.delete("follow");
+    state.gitWork.delete("follow");
     if (problem && problem !== state.follow.problem) state.notices.push(problem);
     state.follow = { stale: false, pending: revision, problem };
   },

@@ -1,8 +1,8 @@
 import type { SteeringEvent } from "../../model/events.ts";
 import type { FailureKind } from "../../model/failure.ts";
-import { hasFailed, lineage, nodeOf, subtree, wasBlockedUpstream } from "../nodes.ts";
-import { doubtFiles, makeReady, refresh, setPhase } from "../phase.ts";
-import type { Node, State } from "../state.ts";
+import { hasFailed, lineage, nodeOf, subtree, wasBlockedUpstream } from "../state/nodes.ts";
+import { doubtFiles, makeReady, refresh, setPhase } from "../state/phase.ts";
+import type { Node, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 import { keepResult, markFresh } from "./steps.ts";
 

@@ -1,13 +1,13 @@
-import { escapeTemplate } from "../../definition/expression/index.ts";
 import type { StepEvent } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { StepResult } from "../../model/run.ts";
 import type { PlannedTask, Step, Workflow } from "../../model/workflow.ts";
-import { addChildren, asChildren, lineage, nodeOf, noProgress, removeChildren } from "../nodes.ts";
-import { makeReady, setPhase } from "../phase.ts";
-import { approvalScope, artifactsFrom } from "../settings.ts";
-import type { Node, Result, Scope, State } from "../state.ts";
+import { escapeTemplate } from "../../workflow/definition/expression/index.ts";
+import { approvalScope, artifactsFrom } from "../state/inherited.ts";
+import { addChildren, asChildren, lineage, nodeOf, noProgress, removeChildren } from "../state/nodes.ts";
+import { makeReady, setPhase } from "../state/phase.ts";
+import type { Node, Result, Scope, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 
 export const stepReducers: Reducers<StepEvent> = {

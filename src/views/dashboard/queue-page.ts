@@ -1,5 +1,5 @@
 // The merge queue: what is being tested, what waits, and what it has done.
-import type { State } from "../../core/state.ts";
+import type { State } from "../../core/state/state.ts";
 import type { Event } from "../../model/events.ts";
 import { plural } from "../../model/text.ts";
 

@@ -1,5 +1,5 @@
 // What a run's page needs at every change: all of the run, and only a line of each step.
-import type { State } from "../../core/state.ts";
+import type { State } from "../../core/state/state.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { oneLine } from "../../model/text.ts";
 import { questionsOf } from "../next-commands.ts";

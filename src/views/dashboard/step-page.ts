@@ -1,6 +1,6 @@
 // Everything about one step, and the gate runs of the whole run.
 import { tasksOf } from "../../core/reduce/steps.ts";
-import type { AttemptRecord, JobRecord, Node, State } from "../../core/state.ts";
+import type { AttemptRecord, JobRecord, Node, State } from "../../core/state/state.ts";
 import type { GatePurpose } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { RunStatus } from "../../model/run.ts";

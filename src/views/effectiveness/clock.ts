@@ -1,8 +1,8 @@
 // A clock that stands still while the run cannot work, so that nobody is charged for a person's lunch.
 
-import { budgetSpent, freeSlots } from "../../core/capacity.ts";
-import { asksPerson, isIdle } from "../../core/phase.ts";
-import type { State } from "../../core/state.ts";
+import { budgetSpent, freeSlots } from "../../core/schedule/capacity.ts";
+import { asksPerson, isIdle } from "../../core/state/phase.ts";
+import type { State } from "../../core/state/state.ts";
 import type { Event } from "../../model/events.ts";
 
 /** Active, waiting and provider time add up to the wall time. */

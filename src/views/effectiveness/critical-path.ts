@@ -1,5 +1,5 @@
 // The longest chain of work that had to be done in order, with each step taking as long as it really did.
-import type { Node, State } from "../../core/state.ts";
+import type { Node, State } from "../../core/state/state.ts";
 import type { Event } from "../../model/events.ts";
 import type { Clock } from "./clock.ts";
 import { stepsIn } from "./steps-in.ts";

@@ -1,12 +1,12 @@
 // Why steps that were ready did not start. Time with every slot taken is put down to the slots; the rest to the
 // step whose paths or lock came free last, or else to a narrower limit.
-import { limitsAround } from "../../core/capacity.ts";
-import { lineage } from "../../core/nodes.ts";
-import { roleOf } from "../../core/settings.ts";
-import type { Node, State } from "../../core/state.ts";
+import { limitsAround } from "../../core/schedule/capacity.ts";
+import { roleOf } from "../../core/state/inherited.ts";
+import { lineage } from "../../core/state/nodes.ts";
+import type { Node, State } from "../../core/state/state.ts";
 import type { Claim, Event } from "../../model/events.ts";
-import { globsOverlap } from "../../plan/glob.ts";
-import { overlapPolicy } from "../../plan/overlap.ts";
+import { globsOverlap } from "../../workflow/graph/glob.ts";
+import { overlapPolicy } from "../../workflow/graph/overlap.ts";
 import type { Clock } from "./clock.ts";
 import { stepsIn } from "./steps-in.ts";
 

@@ -1,5 +1,5 @@
 // Who spent what. A coalesced job is shared equally among its members, and a step pays for its own gates.
-import type { JobRecord, Node, State } from "../../core/state.ts";
+import type { JobRecord, Node, State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { Clock } from "./clock.ts";

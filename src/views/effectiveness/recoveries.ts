@@ -1,6 +1,6 @@
 // Each thing that crew did about a failure, and what came of it.
-import { ACCOUNT_FAILURES } from "../../core/providers.ts";
-import type { State } from "../../core/state.ts";
+import { ACCOUNT_FAILURES } from "../../core/retry/ladder.ts";
+import type { State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { oneLine } from "../../model/text.ts";
 import { stepsIn } from "./steps-in.ts";

@@ -1,4 +1,4 @@
-import type { Node, State } from "../../core/state.ts";
+import type { Node, State } from "../../core/state/state.ts";
 import type { Event } from "../../model/events.ts";
 
 /** The steps that an event is about. The run itself is the step "". */

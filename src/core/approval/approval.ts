@@ -1,0 +1,91 @@
+// What has to wait for a person, and when to ask.
+
+import type { EventBody, Subject } from "../../model/events.ts";
+import { memoize } from "../../model/memoize.ts";
+import type { PlannedTask } from "../../model/workflow.ts";
+import { tasksOf } from "../reduce/steps.ts";
+import { digest } from "../state/digest.ts";
+import { roleOf, scopesOf } from "../state/inherited.ts";
+import { childrenOf, declaredChildren, lineage, nodeOf, upstreamOf } from "../state/nodes.ts";
+import type { Node, NodeStep, Scope, State } from "../state/state.ts";
+
+/** The approvals that a step still lacks. */
+export function approvalsNeeded(state: State, node: Node): Subject[] {
+  const subjects: Subject[] = [];
+  if (node.parent && state.unapprovedPlans.has(node.parent)) subjects.push({ kind: "plan", step: node.parent.id });
+  if (node.step.approval === true && !node.approved) subjects.push({ kind: "step", step: node.id });
+  // Each workflow decides for itself what may start early, and an approval covers the workflows that it includes.
+  const scopes = scopesOf(node).filter(({ workflow }) => workflow.approval);
+  const holding = scopes.findLastIndex((scope) => !mayRunUnapproved(node, scope));
+  const scope = scopes[holding];
+  if (scope && !scopes.slice(holding).some(({ approved }) => approved))
+    subjects.push({ kind: "workflow", step: scope.node.id });
+  return subjects;
+}
+
+/** Keeps the open request in line with what waits. `stuck` says that nothing else can move. */
+export function requestApproval(state: State, stuck: boolean): EventBody | undefined {
+  if (state.held.size === 0 && state.unapprovedPlans.size === 0 && state.approval?.status !== "pending")
+    return undefined;
+  const { approve } = state.manifest.options;
+  const asked = new Set(state.approval?.status === "pending" ? state.approval.subjects.map(nameOf) : []);
+  const plans = [...state.unapprovedPlans].map(({ id }): Subject => ({ kind: "plan", step: id }));
+  const held = [...state.held].flatMap(({ phase }) => (phase.name === "held" ? phase.subjects : []));
+  const subjects = [...new Map([...plans, ...held].map((subject) => [nameOf(subject), subject])).values()].filter(
+    // Declared steps are shown with the planner's tasks, unless no plan is coming.
+    (subject) =>
+      subject.kind !== "workflow" ||
+      approve ||
+      stuck ||
+      asked.has(nameOf(subject)) ||
+      !hasPlanner(nodeOf(state, subject.step).step),
+  );
+  if (subjects.length === 0) return asked.size > 0 ? { type: "approval-withdrawn" } : undefined;
+  const hash = approvalHash(state, subjects);
+  if (approve) return { type: "approved", subjects, hash, by: "flag" };
+  const open = state.approval?.status === "pending" && state.approval.hash === hash;
+  return open ? undefined : { type: "approval-requested", subjects, hash };
+}
+
+/** Binds an approval to this run, its definition, inputs and added steps, and the very tasks that were shown. */
+export function approvalHash(state: State, subjects: Subject[], edited?: PlannedTask[]): string {
+  const contents = subjects.map((subject) => {
+    const node = nodeOf(state, subject.step);
+    if (subject.kind === "plan") return [nameOf(subject), edited ?? tasksOf(node)];
+    if (subject.kind === "workflow") return [nameOf(subject), node.inner?.inputs];
+    return [nameOf(subject), node.step, node.item, upstreamOf(node).map(({ progress }) => progress.result?.output)];
+  });
+  const added = childrenOf(state.root).flatMap(({ origin, step }) => (origin === "added" ? [step] : []));
+  return digest([state.manifest.id, state.digest, contents, ...added], 16);
+}
+
+function nameOf({ kind, step }: Subject): string {
+  return `${kind} ${step}`;
+}
+
+function mayRunUnapproved(node: Node, scope: Scope): boolean {
+  const { step } = node;
+  if (step.kind === "each" || step.kind === "steps" || step.kind === "uses") return true;
+  if (step.kind === "agent" && roleOf(node)?.access === "read") return true;
+  const chain = lineage(node);
+  return chain
+    .slice(0, chain.indexOf(scope.node))
+    .some(
+      (at) =>
+        at.step.approval === false ||
+        (at.origin === "declared" && at.parent && feedsPlanner(at.parent.step).has(at.key)),
+    );
+}
+
+export const hasPlanner: (step: NodeStep) => boolean = memoize((step) =>
+  step.kind === "agent" ? step.plan !== undefined : declaredChildren(step).some(hasPlanner),
+);
+
+/** The children of a step that a planner among them depends on, however indirectly. */
+const feedsPlanner: (parent: NodeStep) => Set<string> = memoize((parent) => {
+  const steps = declaredChildren(parent);
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  const found = new Set(steps.filter(hasPlanner).flatMap(({ dependsOn }) => dependsOn));
+  for (const id of found) for (const next of byId.get(id)?.dependsOn ?? []) found.add(next);
+  return found;
+});

@@ -1,0 +1,101 @@
+// The parts of a job that attempts and gates have in common.
+
+import { dirname, posix } from "node:path";
+import type { AgentAction, Checkout, CommandAction, JobBase } from "../../model/job.ts";
+import { memoize } from "../../model/memoize.ts";
+import type { Revision } from "../../model/revision.ts";
+import type { Agent, Role } from "../../model/team.ts";
+import { movedPath } from "../../model/text.ts";
+import type { Template, Workflow } from "../../model/workflow.ts";
+import { type Context, ExpressionError, renderShell, renderText } from "../../workflow/definition/expression/index.ts";
+import { renderEnv, scopeContext, scopeEnv } from "../expressions/context.ts";
+import { DEFAULT_IDLE_TIMEOUT } from "../state/inherited.ts";
+import { declaredChildren } from "../state/nodes.ts";
+import type { NodeStep, Scope } from "../state/state.ts";
+import type { Turn } from "../state/turn.ts";
+
+export function jobBase(
+  turn: Turn,
+  scope: Scope,
+  place: {
+    revision: Revision;
+    artifacts: readonly string[];
+    cwd: string;
+    env: Record<string, string>;
+    timeout: number;
+  },
+): JobBase {
+  const { manifest, jobs } = turn.state;
+  const { revision, artifacts, cwd, env, timeout } = place;
+  return {
+    id: jobs.length + 1,
+    run: manifest.id,
+    checkout: manifest.git && checkoutOf(turn, revision, [...artifacts]),
+    cwd,
+    env: { ...env, CREW_RUN: manifest.id, CREW_WORKFLOW_DIR: relocate(turn, dirname(scope.workflow.file)) },
+    secrets: secretNames(manifest.workflow),
+    timeout,
+  };
+}
+
+export function commandAction(run: Template, context: Context): CommandAction {
+  const { script, display } = renderShell(run, context);
+  // Both would exit 0 having checked nothing.
+  if (/^\s*((ba|z|da)?sh\s+-\w*c\s*)?["'\s]*$/.test(display))
+    throw new ExpressionError(`the command "${run}" comes out empty`);
+  return { kind: "command", script, display };
+}
+
+export function agentAction(turn: Turn, scope: Scope, role: Role, agent: Agent): AgentAction {
+  const { manifest, budget, usage } = turn.state;
+  const context = scopeContext(turn, scope);
+  return {
+    kind: "agent",
+    agent: {
+      ...agent,
+      env: renderEnv(agent.env, context),
+      command: agent.command?.map((word) => relocate(turn, word)),
+    },
+    script: manifest.options.script,
+    access: role.access,
+    shell: role.shell,
+    instructions: role.instructions,
+    goal: goalOf(turn, scope),
+    idleTimeout: DEFAULT_IDLE_TIMEOUT,
+    maxUsd: budget.usd === undefined ? undefined : budget.usd - usage.usd,
+  };
+}
+
+export function goalOf(turn: Turn, scope: Scope): string {
+  if (scope.workflow.goal !== undefined) return renderText(scope.workflow.goal, scopeContext(turn, scope));
+  return scope.outer ? goalOf(turn, scope.outer) : "";
+}
+
+export function renderCwd(cwd: Template | undefined, context: Context): string {
+  if (cwd === undefined) return "";
+  const path = posix.normalize(renderText(cwd, context)).replace(/(.)\/$/, "$1");
+  if (posix.isAbsolute(path) || path === ".." || path.startsWith("../")) {
+    throw new ExpressionError(`cwd "${path}" is outside the repository`);
+  }
+  return path === "." ? "" : path;
+}
+
+/** The `secrets` of a workflow and of everything that it includes. */
+export const secretNames: (workflow: Workflow) => string[] = memoize((workflow) => {
+  const within = (step: NodeStep): string[] =>
+    step.kind === "uses" ? secretNames(step.workflow) : declaredChildren(step).flatMap(within);
+  return [...new Set([...workflow.secrets, ...workflow.steps.flatMap(within)])];
+});
+
+export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]): Checkout {
+  const { scope } = turn.state.root;
+  const { setup, copy, keep } = scope.workflow.workspace;
+  const script = typeof setup === "string" ? renderShell(setup, scopeContext(turn, scope)).script : setup;
+  const base = turn.state.manifest.git?.base.commit;
+  return { revision, base, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
+}
+
+/** A path in the checkout where the run began, as it is in this one. */
+function relocate({ state, world }: Turn, path: string): string {
+  return movedPath(path, state.manifest.root, world.root) ?? path;
+}

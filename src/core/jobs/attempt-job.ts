@@ -1,0 +1,186 @@
+// Turns ready steps into a job.
+
+import type { AttemptJob, Task } from "../../model/job.ts";
+import type { Json } from "../../model/json.ts";
+import { memoize } from "../../model/memoize.ts";
+import { runRefs } from "../../model/run.ts";
+import type { Agent, Role, Team } from "../../model/team.ts";
+import {
+  analyse,
+  type Context,
+  renderList,
+  renderShell,
+  renderText,
+} from "../../workflow/definition/expression/index.ts";
+import { envOf, scopeContext, stepContext } from "../expressions/context.ts";
+import { renderGlobs } from "../expressions/expansion.ts";
+import { unlessFaulty } from "../expressions/faults.ts";
+import { readyGates } from "../gates/gates.ts";
+import { inherited, roleOf, scopesOf, setter, timeoutOf } from "../state/inherited.ts";
+import { lineage } from "../state/nodes.ts";
+import type { AttemptRecord, Node } from "../state/state.ts";
+import type { Turn } from "../state/turn.ts";
+import { agentAction, commandAction, jobBase, renderCwd } from "./actions.ts";
+import { briefingOf } from "./briefing.ts";
+import { planSchema } from "./plan-schema.ts";
+
+export function attemptJob(turn: Turn, nodes: Node[], agent?: Agent): AttemptJob {
+  const { state } = turn;
+  const first = nodes[0] as Node;
+  const ids = nodes.map(({ id }) => id);
+  const base = jobBase(turn, first.scope, {
+    revision: state.head,
+    artifacts: artifactsAtStart(first),
+    cwd: cwdOf(turn, first),
+    env: { ...envOf(turn, first), CREW_STEP: ids.join(","), CREW_ATTEMPT: `${first.progress.attempts + 1}` },
+    timeout: nodes.reduce((sum, node) => sum + timeoutOf(node), 0),
+  });
+  const ref = attemptRef(state.manifest.id, base.id, ids);
+  const tasks = nodes.map((node, index) =>
+    taskOf(turn, node, nodes.length === 1 ? ref : attemptRef(state.manifest.id, `${base.id}.${index + 1}`, [node.id])),
+  );
+  return {
+    ...base,
+    kind: "attempt",
+    action: actionOf(turn, first, agent),
+    tasks,
+    ref,
+    definitionFiles: state.manifest.definitionFiles,
+  };
+}
+
+export function attemptRef(run: string, job: number | string, steps: string[]): string {
+  const name = steps.length === 1 ? (steps[0] as string) : "group";
+  return `${runRefs(run)}${job}-${name.replace(/[^A-Za-z0-9_-]+/g, "-").slice(0, 60)}`;
+}
+
+export function cwdOf(turn: Turn, node: Node): string {
+  const owner = setter(node, "cwd");
+  return owner ? renderCwd(owner.step.cwd, stepContext(turn, owner)) : "";
+}
+
+/** What a planner's tasks are held to. */
+export function planRulesOf(turn: Turn, node: Node): Task["plan"] {
+  const { step, scope } = node;
+  if (step.kind !== "agent" || !step.plan) return undefined;
+  const writes = renderGlobs(step.plan.writes, stepContext(turn, node));
+  return { ...step.plan, writes, team: scope.team as Team, overlap: turn.state.manifest.workflow.overlap };
+}
+
+/** An attempt that goes on from an earlier one finds that one's artifacts too. */
+function artifactsAtStart({ step, progress: { received, artifacts, carry } }: Node): readonly string[] {
+  return artifacts && (carry || step.kind === "agent") ? [...received, artifacts] : received;
+}
+
+/** The globs that `protect` covers for a step. */
+function protectedFor(turn: Turn, node: Node): string[] {
+  return scopesOf(node).flatMap((scope) => renderGlobs(scope.workflow.protect, scopeContext(turn, scope)));
+}
+
+function actionOf(turn: Turn, node: Node, agent: Agent | undefined): AttemptJob["action"] {
+  if (node.progress.adopt) return { kind: "adopt" };
+  const idleTimeout = inherited(node, "idleTimeout");
+  if (node.step.kind === "run") return { ...commandAction(node.step.run, stepContext(turn, node)), idleTimeout };
+  const action = agentAction(turn, node.scope, roleOf(node) as Role, agent as Agent);
+  return { ...action, idleTimeout: idleTimeout ?? action.idleTimeout };
+}
+
+function taskOf(turn: Turn, node: Node, ref: string): Task {
+  const { state } = turn;
+  const { id, step, progress } = node;
+  const context = stepContext(turn, node);
+  const history = state.history.get(id) ?? [];
+  const writes = progress.claim?.writes ?? [];
+  const guarded = writes.length > 0 && state.manifest.git !== undefined;
+  const plan = planRulesOf(turn, node);
+  const message = setter(node, "message");
+  const artifacts = setter(node, "artifacts");
+  const protect = guarded ? protectedFor(turn, node) : [];
+  const landedBefore = history.some((attempt) => attempt.landed);
+  return {
+    id,
+    ref,
+    writes,
+    plan,
+    protect,
+    prompt: step.kind === "agent" ? renderText(step.prompt, context) : "",
+    briefing: step.kind === "agent" ? briefingOf(turn, node, { plan, protect }) : "",
+    turn: history.filter(countsAsTurn).length + 1,
+    schema: plan ? planSchema(plan) : step.output,
+    message: message && renderText(message.step.message ?? "", stepContext(turn, message)),
+    bounds: guarded ? boundsOf(turn, node) : [],
+    authored: guarded ? authoredWrites(turn, node, context) : [],
+    checks: guarded ? [...checksOf(turn, node), ...setupOf(turn)] : [],
+    mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
+    carry: progress.carry,
+    artifacts: artifacts ? renderGlobs(artifacts.step.artifacts ?? [], stepContext(turn, artifacts)) : [],
+  };
+}
+
+function countsAsTurn({ job, result }: AttemptRecord): boolean {
+  return !job.adopt && !(result?.outcome === "failed" && result.failure.kind === "interrupted");
+}
+
+function boundsOf(turn: Turn, node: Node): string[][] {
+  return lineage(node)
+    .slice(1)
+    .flatMap((at) => {
+      if (at.step.kind === "agent") return [renderGlobs(at.step.plan?.writes ?? [], stepContext(turn, at))];
+      return at.progress.claim?.writes ? [at.progress.claim.writes] : [];
+    });
+}
+
+/** Globs that came from a step's output are an agent's choice, and unlock nothing. */
+function authoredWrites(turn: Turn, node: Node, context: Context): string[] {
+  const planned = node.origin === "planned";
+  const owner = planned ? node.parent : setter(node, "writes");
+  if (!owner) return [];
+  const written = planned && owner.step.kind === "agent" ? owner.step.plan?.writes : owner.step.writes;
+  const templates = (written ?? []).filter((template) => !comesFromSteps(owner, contextsIn(template)));
+  return renderList(templates, owner === node ? context : stepContext(turn, owner));
+}
+
+/** Follows `item`, `env` and `inputs` back to where they were set. In doubt it says yes. */
+function comesFromSteps(node: Node, contexts: string[]): boolean {
+  const read = new Set(contexts);
+  const add = (names: Iterable<string>): void => {
+    for (const name of names) read.add(name);
+  };
+  for (const { step, inner } of lineage(node)) {
+    if (read.has("env") && inner) add(contextsIn(inner.workflow.env));
+    if (read.has("inputs") && step.kind === "uses") add(contextsIn(step.with));
+    if (read.has("item") && step.kind === "each") add(itemContexts(step));
+    if (read.has("env")) add(contextsIn(step.env ?? {}));
+  }
+  return read.has("steps") || read.has("previous");
+}
+
+function contextsIn(value: Json): string[] {
+  if (typeof value === "string") return analyse(value).references.flatMap(({ path: [name] }) => name ?? []);
+  return value && typeof value === "object" ? Object.values<Json>(value).flatMap(contextsIn) : [];
+}
+
+const itemContexts: (step: { items: Json }) => Set<string> = memoize(({ items }) => new Set(contextsIn(items)));
+
+/** Every command gate in reach, since any of them may judge this step's work later. */
+function checksOf(turn: Turn, node: Node): Task["checks"] {
+  const { head } = turn.state;
+  return scopesOf(node).flatMap((scope) =>
+    Object.keys(scope.workflow.gates).flatMap((name) => {
+      const [gate] = unlessFaulty(() => readyGates(turn, scope === node.scope ? node : scope, [name], head)) ?? [];
+      if (gate) return gate.does.kind === "command" ? [{ command: gate.does.display, cwd: gate.cwd }] : [];
+      // It reads something that only another step has, but the script that it runs is named all the same.
+      const definition = scope.workflow.gates[name];
+      return definition?.kind === "command"
+        ? [{ command: definition.run.replace(/\$\{\{.*?\}\}/gs, "_"), cwd: definition.cwd ?? "" }]
+        : [];
+    }),
+  );
+}
+
+/** Set-up runs before every gate, so its script could rig them all. */
+function setupOf(turn: Turn): Task["checks"] {
+  const { scope } = turn.state.root;
+  const { setup } = scope.workflow.workspace;
+  return setup ? [{ command: renderShell(setup, scopeContext(turn, scope)).display, cwd: "" }] : [];
+}

@@ -1,0 +1,137 @@
+// Landing. Finished steps are stacked on the tip and gated together. A red batch is halved until one unit is left;
+// each green half lands at once, so the other half's candidate has the red batch's tree and needs no second run.
+import type { Candidate, EventBody } from "../../model/events.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { Revision } from "../../model/revision.ts";
+import { listSome } from "../../model/text.ts";
+import { type Check, distinct, failureOf, judge, readyGates, withoutWaived } from "../gates/gates.ts";
+import { mayFix } from "../retry/retry.ts";
+import { artifactsAfter, landingOf, scopesOf } from "../state/inherited.ts";
+import type { Batch, Node, State } from "../state/state.ts";
+import type { Decision, Turn } from "../state/turn.ts";
+import { follow } from "./follow.ts";
+import { blockBrokenGroup, landableUnits, unitsOf } from "./land-with.ts";
+
+export function land(turn: Turn): Decision | undefined {
+  const { state } = turn;
+  const broken = blockBrokenGroup(turn);
+  if (broken) return { event: broken };
+  if (state.gitWork.has("candidate") || state.gitWork.has("follow") || state.baselines.size > 0) return undefined;
+  if (state.batch) return advance(turn, state.batch);
+  const next = follow(turn);
+  if (next || state.queue.size === 0) return next;
+  const steps = nextBatch(turn);
+  return steps.length > 0 ? { event: { type: "batch-formed", steps: idsOf(steps) } } : undefined;
+}
+
+function nextBatch(turn: Turn): Node[] {
+  const isNew = ({ phase }: Node): boolean => phase.name === "queued" && !phase.aside;
+  const units = landableUnits(turn);
+  const followed = units.find((unit) => unit.some((node) => node.origin === "follow" && isNew(node)));
+  if (followed) return followed;
+  const fresh = units.filter((unit) => unit.some(isNew));
+  if (fresh.length === 0) return [];
+  const batch: Node[] = [];
+  // Steps that were set aside come along, since they may mend a red tip together with something new.
+  for (const unit of new Set([...fresh, ...units])) {
+    if (batch[0] && batch.length + unit.length > landingOf(batch[0]).maxBatch) break;
+    batch.push(...unit);
+  }
+  return batch;
+}
+
+function advance(turn: Turn, batch: Batch): Decision | undefined {
+  const { state } = turn;
+  const dissolved = dissolve(batch);
+  if (dissolved) return { event: dissolved };
+  const part = batch.parts[0] as Node[];
+  const steps = idsOf(part);
+  const units = unitsOf(part);
+  const candidate = batch.candidate ?? readyMade(state, part);
+  if (!candidate) return { event: { type: "candidate-started", steps } };
+  if ("conflict" in candidate)
+    return { event: afterConflict(state, units, part[candidate.conflict.index] as Node, candidate.conflict.paths) };
+
+  const { revisions } = candidate;
+  const check = landingCheck(turn, part, revisions.at(-1) as Revision);
+  const judgement = judge(turn, { ...check, confirm: !batch.split || units.length === 1 });
+  if (judgement.verdict === "pending") return judgement.decision;
+  if (judgement.verdict === "pass") return { event: { type: "landed", steps, revisions } };
+  const failure = failureOf(judgement);
+  if (units.length > 1) return { event: { type: "batch-split", parts: halve(units), reason: failure.message } };
+  if (judgement.verdict === "inconclusive") return { event: { type: "evicted", steps, failure } };
+
+  // Only a change from green to red convicts. An agent gate judges a diff, and the tip alone has none.
+  const red = judgement.findings.filter(
+    ({ evidence, gate }) => evidence.verdict === "fail" && gate.does.kind === "command",
+  );
+  const onTip = landingCheck(turn, part, state.head);
+  const gates = onTip.gates.filter(({ name }) => red.some(({ gate }) => gate.name === name));
+  const tip = judge(turn, { ...onTip, gates, confirm: true });
+  if (tip.verdict === "pending") return tip.decision;
+  if (tip.verdict === "pass") return { event: convict(part, failure) };
+  const message = `the landing gates already fail on the base, without this step: ${failureOf(tip).message}`;
+  return { event: { type: "set-aside", steps, failure: { ...failure, kind: "red-base", message } } };
+}
+
+/** One step that started from the present tip is its own candidate. */
+function readyMade({ head }: State, part: Node[]): Candidate | undefined {
+  const work = part[0]?.progress.work;
+  if (part.length > 1 || work?.base !== head.commit || work.merges === work.commit) return undefined;
+  return { revisions: [{ commit: work.commit, tree: work.tree }] };
+}
+
+function landingCheck(turn: Turn, part: Node[], revision: Revision): Check {
+  const { root, head } = turn.state;
+  const scopes = [...new Set(part.flatMap(scopesOf))].filter(({ workflow }) => workflow.landing.gates.length > 0);
+  const gates = distinct(
+    scopes.flatMap((scope) => readyGates(turn, scope, withoutWaived(scope, scope.workflow.landing.gates), revision)),
+  );
+  const artifacts = [...new Set(part.flatMap(artifactsAfter))];
+  return { purpose: "landing", node: root, gates, revision, diffBase: head.commit, artifacts };
+}
+
+/** Members of a group that have no try left keep their work while the others mend theirs. */
+function convict(unit: Node[], red: Failure): EventBody {
+  const failure = { ...red, message: `at landing, ${red.message}` };
+  const evicted = new Set(unit.some(mayFix) ? unit.filter(mayFix) : unit);
+  const requeued = idsOf(unit.filter((node) => !evicted.has(node)));
+  return { type: "evicted", steps: idsOf([...evicted]), failure, requeued };
+}
+
+function afterConflict({ head }: State, units: Node[][], culprit: Node, paths: string[]): EventBody {
+  const index = units.findIndex((unit) => unit.includes(culprit));
+  const message = `it conflicts with work that landed first, in ${listSome(paths)}`;
+  // What it conflicts with may yet be evicted, so that goes first.
+  if (index > 0) {
+    const parts = [units.slice(0, index), units.slice(index)].map((part) => idsOf(part.flat()));
+    return { type: "batch-split", parts, reason: `"${culprit.id}" conflicts in ${listSome(paths)}` };
+  }
+  // Work on the present tip can only conflict with its own group, and another try would do so again.
+  const failure: Failure =
+    culprit !== units[0]?.[0] && culprit.progress.work?.base === head.commit
+      ? { kind: "expression", message: `it conflicts with its own landWith group, in ${listSome(paths)}`, paths }
+      : { kind: "conflict", message, paths };
+  const requeued = idsOf((units[0] as Node[]).filter((node) => node !== culprit));
+  return { type: "evicted", steps: [culprit.id], failure, requeued };
+}
+
+function dissolve({ size, evictions, dissolved, parts }: Batch): EventBody | undefined {
+  const { fraction, minEvictions, strategy } = landingOf(parts[0]?.[0] as Node).dissolve;
+  const threshold = Math.max(Math.ceil(size * fraction), minEvictions);
+  if (dissolved || evictions <= threshold) return undefined;
+  const survivors = unitsOf(parts.flat());
+  const regrouped = { partial: [idsOf(survivors.flat())], halved: halve(survivors), full: survivors.map(idsOf) };
+  return { type: "batch-dissolved", parts: regrouped[strategy], size, evictions, threshold, strategy };
+}
+
+function halve(units: Node[][]): string[][] {
+  const middle = Math.ceil(units.length / 2);
+  return [units.slice(0, middle), units.slice(middle)]
+    .map((half) => idsOf(half.flat()))
+    .filter((half) => half.length > 0);
+}
+
+function idsOf(nodes: Node[]): string[] {
+  return nodes.map(({ id }) => id);
+}

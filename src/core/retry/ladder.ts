@@ -1,0 +1,123 @@
+// Which agent of a ladder to call, given what is installed and how each account has fared.
+
+import type { AgentChoice } from "../../model/events.ts";
+import type { Failure, FailureKind } from "../../model/failure.ts";
+import { memoize } from "../../model/memoize.ts";
+import { AGENT_CLIS, type Agent, type Team } from "../../model/team.ts";
+import { digest } from "../state/digest.ts";
+import { roleOf, setter } from "../state/inherited.ts";
+import type { Node, Scope, State, Trouble } from "../state/state.ts";
+import { type Turn, type World, wakeAt } from "../state/turn.ts";
+
+/** Failures that say something about the account, and nothing about the step. */
+export const ACCOUNT_FAILURES: FailureKind[] = ["auth", "unavailable", "quota", "rate-limit", "overload"];
+
+const MAX_BACKOFF = 60_000;
+/** Probes before an outage counts as lasting: about three minutes at the default backoff. */
+const MAX_PROBES = 8;
+
+export interface Ladder {
+  names: string[];
+  team: Team | undefined;
+}
+
+export interface Chosen {
+  choice: AgentChoice;
+  agent: Agent;
+}
+
+/** Undefined when the ladder has to wait. */
+export function chooseAgent(turn: Turn, ladder: Ladder, rung: number): Chosen | { failure: Failure } | undefined {
+  const { state, world } = turn;
+  const rungs = ladder.names.map((_, index) => index);
+  const start = Math.min(rung, rungs.length - 1);
+  let failure: Failure | undefined;
+  let until: number | undefined;
+  for (const index of [...rungs.slice(start), ...rungs.slice(0, start).reverse()]) {
+    // A weaker agent that has already failed is a last resort, not a way around waiting.
+    if (index < start && until !== undefined) break;
+    const chosen = resolveAgent(state, world, ladder, index);
+    const trouble = "failure" in chosen ? undefined : state.troubles.get(chosen.choice.account);
+    if ("failure" in chosen) failure ??= chosen.failure;
+    else if (trouble && isDown(trouble)) failure = trouble.failure;
+    else if (!trouble) return chosen;
+    else if (heldUntil(state, trouble) > world.now) until = Math.min(until ?? Infinity, heldUntil(state, trouble));
+    else if (!isOutage(trouble) || !isProbed(state, chosen.choice.account, trouble)) return chosen;
+    // The probe's end wakes the run.
+    else until ??= Infinity;
+  }
+  if (until === undefined) return { failure: failure as Failure };
+  if (until === Infinity) turn.lacks.add("quota");
+  wakeAt(turn, until);
+  return undefined;
+}
+
+export function stepLadder(state: State, node: Node): Ladder {
+  const override = setter(node, "agent");
+  if (state.manifest.options.agent || !override) return roleLadder(state, node.scope, roleOf(node)?.agent);
+  return { names: override.step.agent ?? [], team: override.scope.team };
+}
+
+export function roleLadder(state: State, scope: Scope, names: string[] = ["auto"]): Ladder {
+  const { agent } = state.manifest.options;
+  if (!agent) return { names, team: scope.team };
+  return { names: [agent], team: scope.team?.agents[agent] ? scope.team : state.root.scope.team };
+}
+
+export function resolveAgent(
+  state: Pick<State, "manifest">,
+  { providers }: Pick<World, "providers">,
+  { names, team }: Ladder,
+  rung: number,
+): Chosen | { failure: Failure } {
+  const name = names[rung] as string;
+  const declared = team?.agents[name] ?? { provider: name, args: [], env: {} };
+  if (state.manifest.options.script !== undefined) {
+    return { agent: declared, choice: { name, provider: "script", model: declared.model, account: name, rung } };
+  }
+  const provider = declared.provider === "auto" ? providers[0] : declared.provider;
+  if (!provider || ((AGENT_CLIS as readonly string[]).includes(provider) && !providers.includes(provider))) {
+    const message = provider
+      ? `${provider} is not installed, or not on PATH`
+      : `no agent CLI is installed (crew looks for ${AGENT_CLIS.join(", ")})`;
+    return { failure: { kind: "unavailable", message } };
+  }
+  const account = `${provider}${loginOf(declared)}`;
+  // People want to read which CLI ran, and "auto" does not say.
+  const shown = name === "auto" ? provider : name;
+  return { agent: { ...declared, provider }, choice: { name: shown, provider, model: declared.model, account, rung } };
+}
+
+export function backoffAfter(failures: number, first: number): number {
+  return Math.min(first * 2 ** (failures - 1), Math.max(first, MAX_BACKOFF));
+}
+
+export function isDown(trouble: Trouble): boolean {
+  const { kind } = trouble.failure;
+  return (
+    kind === "auth" || kind === "unavailable" || (kind !== "quota" && isOutage(trouble) && trouble.streak > MAX_PROBES)
+  );
+}
+
+/** One step's bad luck is its own. Once several suffer, the account is held back and they spend nothing. */
+export function isOutage({ failure, victims }: Trouble): boolean {
+  return failure.kind === "quota" || victims.size > 1;
+}
+
+/** Infinity for a usage limit with no known reset. */
+export function heldUntil(state: State, trouble: Trouble): number {
+  const { kind, retryAt } = trouble.failure;
+  const asked = retryAt ?? (kind === "quota" ? Infinity : 0);
+  const backoff = backoffAfter(trouble.streak, state.manifest.workflow.retry?.backoff ?? 1000);
+  return isOutage(trouble) ? Math.max(asked, trouble.at + backoff) : asked;
+}
+
+/** After a usage limit resets everyone goes at once; in an outage one job tries first. */
+function isProbed(state: State, account: string, trouble: Trouble): boolean {
+  if (trouble.failure.kind === "quota") return false;
+  return [...state.running].some((job) => job.agent?.account === account && job.startedAt >= trouble.at);
+}
+
+const loginOf: (agent: Agent) => string = memoize(({ command, env }) =>
+  command || Object.keys(env).length > 0 ? `-${digest([command, env], 8)}` : "",
+);

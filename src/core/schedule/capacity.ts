@@ -1,0 +1,40 @@
+// Slots and budget: how much more may start.
+import type { GatePurpose } from "../../model/events.ts";
+import { lineage } from "../state/nodes.ts";
+import { limitOf } from "../state/phase.ts";
+import type { Node, Scope, State } from "../state/state.ts";
+
+/** Free slots for a job of this node, under the run's limit and its parents'. */
+export function freeSlots(state: State, node: Node): number {
+  const jobs = [...state.running];
+  let free = state.manifest.options.concurrency - jobs.filter(({ slot }) => slot).length;
+  if (free <= 0) return 0;
+  for (const parent of limitsAround(node)) {
+    free = Math.min(free, (limitOf(parent) as number) - jobs.filter(({ limits }) => limits.includes(parent)).length);
+  }
+  return free;
+}
+
+export function freeInRole(state: State, scope: Scope, role: string): number {
+  const limit = scope.team?.roles[role]?.maxConcurrency;
+  return limit === undefined
+    ? Number.POSITIVE_INFINITY
+    : limit - [...state.running].filter((job) => job.role === role && job.team === scope.team?.name).length;
+}
+
+export function limitsAround(node: Node): Node[] {
+  return lineage(node).filter((at) => at !== node && limitOf(at) !== undefined);
+}
+
+/** The baseline, the merge queue and the run's closeout each run one gate at a time, beside the slots. */
+export function takesSlot(purpose: GatePurpose, node: Node): boolean {
+  return purpose !== "baseline" && purpose !== "landing" && node.parent !== undefined;
+}
+
+/** The largest share of any budget that is spent; 0 without one. */
+export function budgetSpent({ budget, usage }: State): number {
+  const share = (spent: number, limit: number | undefined): number =>
+    limit === undefined ? 0 : limit === 0 ? 1 : spent / limit;
+  // Sums of cents drift in floating point.
+  return Math.max(share(usage.usd + 1e-9, budget.usd), share(usage.inputTokens + usage.outputTokens, budget.tokens));
+}

@@ -1,0 +1,57 @@
+// Which steps may share one agent process. A run and `crew plan` both go by this.
+
+import type { Workflow } from "../../model/workflow.ts";
+import { renderText } from "../../workflow/definition/expression/index.ts";
+import { envOf, stepContext } from "../expressions/context.ts";
+import { unlessFaulty } from "../expressions/faults.ts";
+import { goalOf } from "../jobs/actions.ts";
+import { cwdOf } from "../jobs/attempt-job.ts";
+import { stepLadder } from "../retry/ladder.ts";
+import { inherited, scopesOf } from "../state/inherited.ts";
+import { lineage } from "../state/nodes.ts";
+import type { Node } from "../state/state.ts";
+import type { Turn } from "../state/turn.ts";
+
+/** Equal for those steps of a lane that one agent process can do; undefined for a step that goes alone. */
+export function sharingKey(turn: Turn, node: Node): string | undefined {
+  const { progress } = node;
+  const alone =
+    !sharingLimits(node) ||
+    progress.alone ||
+    progress.carry ||
+    inherited(node, "artifacts")?.length ||
+    inherited(node, "coalesce") === false ||
+    lineage(node).some((at) => at.progress.claim?.locks?.length);
+  if (alone) return undefined;
+  const { names } = stepLadder(turn.state, node);
+  const { file } = node.scope.workflow;
+  return unlessFaulty(() =>
+    JSON.stringify([
+      names,
+      file,
+      goalOf(turn, node.scope),
+      progress.rung,
+      progress.received,
+      cwdOf(turn, node),
+      envOf(turn, node),
+    ]),
+  );
+}
+
+/** Those of the nearest workflow that coalesces. */
+export function sharingLimits(node: Node): Workflow["coalesce"] {
+  return scopesOf(node).find(({ workflow }) => workflow.coalesce)?.workflow.coalesce;
+}
+
+export interface Member {
+  node: Node;
+  writes: string[];
+  bytes: number;
+}
+
+/** What a step would take up in a group. A prompt that cannot be rendered counts as it is written. */
+export function asMember(turn: Turn, node: Node): Member {
+  const template = node.step.kind === "agent" ? node.step.prompt : "";
+  const prompt = unlessFaulty(() => renderText(template, stepContext(turn, node))) ?? template;
+  return { node, writes: node.progress.claim?.writes ?? [], bytes: Buffer.byteLength(prompt) };
+}

@@ -1,0 +1,113 @@
+// The scheduler: given a run's state, the one thing to do next.
+
+import type { EventBody } from "../../model/events.ts";
+import type { Failure } from "../../model/failure.ts";
+import { hasPlanner, requestApproval } from "../approval/approval.ts";
+import { onBehalfOf } from "../expressions/faults.ts";
+import { judgeBaseline } from "../gates/baseline.ts";
+import { land } from "../landing/merge-queue.ts";
+import { afterFailure } from "../retry/retry.ts";
+import { blocksOthers, lineage } from "../state/nodes.ts";
+import { asksPerson, isIdle } from "../state/phase.ts";
+import type { Node, State } from "../state/state.ts";
+import type { Decision, Turn, World } from "../state/turn.ts";
+import { newTurn } from "../state/turn.ts";
+import { budgetSpent } from "./capacity.ts";
+import { afterLanding, checkAttempt } from "./complete.ts";
+import { concludeParent, concludeRun } from "./conclude.ts";
+import { open } from "./open.ts";
+import { startAttempt } from "./start.ts";
+
+const BUDGET_WARNING = 0.8;
+
+/** Call it again after applying each decision. With none to make, it says when time alone will change that. */
+export function decide(state: State, world: World): Decision | { wakeAt: number } {
+  const turn = newTurn(state, world);
+  return next(turn) ?? { wakeAt: turn.wakeAt };
+}
+
+function next(turn: Turn): Decision | undefined {
+  const { state } = turn;
+  const { root } = state;
+  if (state.ended) return undefined;
+  const idle = isIdle(state);
+  if (state.cancelling || state.aborted) return idle ? { event: stop(state) } : undefined;
+
+  const [due] = state.due;
+  if (due) return onBehalfOf(due, () => ({ event: advance(turn, due) }));
+  // Finishing work comes before starting more: it frees paths and dependents.
+  return (
+    just(warnOfBudget(state) ?? requestApproval(state, false)) ??
+    onBehalfOf(root, () => judgeBaseline(turn)) ??
+    check(turn) ??
+    onBehalfOf(root, () => land(turn)) ??
+    startAttempt(turn) ??
+    just(turn.lacks.has("budget") && !state.budget.reached ? { type: "budget-reached" } : undefined) ??
+    (idle && !state.paused && turn.wakeAt === Infinity ? whenStuck(turn) : undefined)
+  );
+}
+
+function advance(turn: Turn, node: Node): EventBody {
+  const { phase } = node;
+  if (node.cancelling) return ending(node, "cancelled", { kind: "cancelled", message: "cancelled by a person" });
+  if (phase.name === "failed") return afterFailure(turn, node, phase.failure, phase.landing ?? false);
+  return phase.name === "finishing" ? afterLanding(turn, node) : open(turn, node);
+}
+
+function check(turn: Turn): Decision | undefined {
+  for (const node of turn.state.checking) {
+    const conclude = node.parent ? concludeParent : concludeRun;
+    const decision = onBehalfOf(node, () => (node.children ? conclude(turn, node) : checkAttempt(turn, node)));
+    if (decision) return decision;
+  }
+  return undefined;
+}
+
+/** Nothing runs and no timer is set: only giving way, giving up or a person can move the run. */
+function whenStuck(turn: Turn): Decision | undefined {
+  const { state, world } = turn;
+  const forced = startAttempt(turn, true);
+  if (forced) return forced;
+  const needsPerson = asksPerson(state) || turn.lacks.size > 0;
+  if (needsPerson) return world.wait ? undefined : { event: { type: "run-ended", status: "waiting" } };
+
+  const [held] = state.held;
+  if (held) {
+    // Its plan is not coming. If that is because the planner failed, there is nothing to approve.
+    const failed = [...state.nodes.values()].find(
+      (node) => hasPlanner(node.step) && blocksOthers(node) && lineage(node).every((at) => !at.step.optional),
+    );
+    if (!failed) return just(requestApproval(state, true));
+    return just(
+      ending(held, "blocked", {
+        kind: "dependency",
+        message: `no plan was approved, and "${failed.id}" did not finish`,
+      }),
+    );
+  }
+  const [queued] = state.queue;
+  if (queued?.phase.name !== "queued") throw new Error("the run can neither move nor end");
+  const message = "the rest of its landWith group cannot finish before it lands";
+  return just(ending(queued, "blocked", queued.phase.aside ?? { kind: "dependency", message }));
+}
+
+function stop({ aborted, rejected }: State): EventBody {
+  const reason = aborted?.message ?? (rejected ? "it was rejected" : "it was cancelled");
+  return {
+    type: "run-ended",
+    status: aborted ? "failed" : "cancelled",
+    goal: { verdict: "not-achieved", reasons: [reason] },
+  };
+}
+
+function warnOfBudget(state: State): EventBody | undefined {
+  return !state.budget.warned && budgetSpent(state) >= BUDGET_WARNING ? { type: "budget-warned" } : undefined;
+}
+
+function ending(node: Node, status: "blocked" | "cancelled", failure: Failure): EventBody {
+  return { type: "step-ended", step: node.id, status, failure };
+}
+
+function just(event: EventBody | undefined): Decision | undefined {
+  return event && { event };
+}

@@ -1,0 +1,102 @@
+// Finds before a run starts what would otherwise stop it halfway.
+
+import { UserError } from "../../model/errors.ts";
+import { AGENT_CLIS, type Agent, type Team } from "../../model/team.ts";
+import type { Workflow } from "../../model/workflow.ts";
+import { analyse, renderText } from "../../workflow/definition/expression/index.ts";
+import { suggest } from "../../workflow/definition/suggest.ts";
+import { scopeContext } from "../expressions/context.ts";
+import { renderGlobs } from "../expressions/expansion.ts";
+import { isFault } from "../expressions/faults.ts";
+import { readyGates } from "../gates/gates.ts";
+import { checkoutOf, goalOf } from "../jobs/actions.ts";
+import { type Ladder, resolveAgent } from "../retry/ladder.ts";
+import { declaredChildren } from "../state/nodes.ts";
+import type { NodeStep, State } from "../state/state.ts";
+import type { Turn, World } from "../state/turn.ts";
+import { newTurn } from "../state/turn.ts";
+
+export function preflight(state: State, world: World, reportsCost: (agent: Agent) => boolean): void {
+  renderOwnFields(newTurn(state, world));
+  const { workflow, options } = state.manifest;
+  for (const declared of laddersOf(workflow, undefined, new Set())) {
+    const team = options.agent && !declared.team?.agents[options.agent] ? workflow.team : declared.team;
+    const ladder = options.agent ? { names: [options.agent], team } : declared;
+    if (options.agent) checkAgentName(options.agent, team, world);
+    const rungs = ladder.names.map((_, rung) => resolveAgent(state, world, ladder, rung));
+    const usable = rungs.flatMap((rung) => ("agent" in rung ? [rung] : []));
+    const [first] = rungs;
+    if (usable.length === 0 && first && "failure" in first) {
+      throw new UserError(
+        first.failure.message,
+        ladder.names.includes("auto")
+          ? "install one and log in, such as `npm install -g @anthropic-ai/claude-code`; `crew doctor` checks it, and `crew demo` needs none"
+          : "`crew doctor` says how to install each agent CLI, and --agent NAME uses another",
+      );
+    }
+    const blind = usable.find(({ agent, choice }) => choice.provider !== "script" && !reportsCost(agent));
+    if (blind && state.budget.usd !== undefined) {
+      throw new UserError(
+        `the budget in dollars cannot be counted: agent "${blind.choice.name}" (${blind.choice.provider}) reports only tokens`,
+        "give the agent a price: { input, output } in dollars per million tokens, or use budget: { tokens }",
+      );
+    }
+  }
+}
+
+function renderOwnFields(turn: Turn): void {
+  const { scope } = turn.state.root;
+  const { workflow, start } = scope;
+  const readsOnlyInputs = (text: string): boolean =>
+    analyse(text).references.every(({ path: [name] }) => name === "inputs" || name === "env" || name === "run");
+  try {
+    const context = scopeContext(turn, scope);
+    goalOf(turn, scope);
+    checkoutOf(turn, start, []);
+    renderGlobs(workflow.protect, context);
+    renderText(workflow.workspace.follow ?? "", context);
+    for (const [name, gate] of Object.entries(workflow.gates)) {
+      const texts = [gate.kind === "command" ? gate.run : gate.prompt, gate.cwd ?? "", ...Object.values(gate.env)];
+      if (texts.every(readsOnlyInputs)) readyGates(turn, scope, [name], start);
+    }
+  } catch (error) {
+    throw isFault(error)
+      ? new UserError(`${workflow.name}: ${error.message}`, "check the inputs that it reads")
+      : error;
+  }
+}
+
+function checkAgentName(name: string, team: Team | undefined, { providers }: World): void {
+  const known = ["auto", ...AGENT_CLIS, ...providers, ...Object.keys(team?.agents ?? {})];
+  if (known.includes(name)) return;
+  const near = suggest(name, known);
+  throw new UserError(
+    `--agent "${name}" is not an agent of this team`,
+    near ? `did you mean "${near}"?` : `choose from ${[...new Set(known)].join(", ")}`,
+  );
+}
+
+/** The ladder of every role that the workflow can come to call. */
+function laddersOf(workflow: Workflow, outer: Team | undefined, seen: Set<Workflow>, override?: Ladder): Ladder[] {
+  if (seen.has(workflow)) return [];
+  seen.add(workflow);
+  const team = workflow.team ?? outer;
+  const found = new Map<unknown, Ladder>();
+  const use = (role: string | undefined, ladder: Ladder | undefined): void => {
+    const names = ladder?.names ?? team?.roles[role ?? ""]?.agent;
+    if (names) found.set(names, ladder ?? { names, team });
+  };
+  const visit = (step: NodeStep, inherited: Ladder | undefined): void => {
+    const ladder = step.agent ? { names: step.agent, team } : inherited;
+    if (step.kind === "uses")
+      for (const each of laddersOf(step.workflow, team, seen, ladder)) found.set(each.names, each);
+    else for (const child of declaredChildren(step)) visit(child, ladder);
+    if (step.kind !== "agent") return;
+    for (const role of [step.role, ...(step.plan ? (step.plan.roles ?? Object.keys(team?.roles ?? {})) : [])])
+      use(role, ladder);
+  };
+  for (const step of workflow.steps) visit(step, override);
+  for (const gate of Object.values(workflow.gates)) if (gate.kind === "agent") use(gate.role, undefined);
+  use(workflow.closeout.repair?.role, undefined);
+  return [...found.values()];
+}

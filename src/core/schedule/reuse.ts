@@ -1,0 +1,91 @@
+// `--reuse`: a step keeps an earlier run's result when nothing that decides it has changed.
+
+import type { Claim } from "../../model/events.ts";
+import { replaceRunFiles } from "../../model/run.ts";
+import { type Context, renderText } from "../../workflow/definition/expression/index.ts";
+import { envOf, renderEnv, scopeContext } from "../expressions/context.ts";
+import { commandAction, goalOf } from "../jobs/actions.ts";
+import { cwdOf } from "../jobs/attempt-job.ts";
+import { stepLadder } from "../retry/ladder.ts";
+import { digest } from "../state/digest.ts";
+import { roleOf } from "../state/inherited.ts";
+import { childrenOf, lineage, upstreamOf } from "../state/nodes.ts";
+import type { Node, Phase, State } from "../state/state.ts";
+import type { Reusable, Turn } from "../state/turn.ts";
+
+/** Rendering it also finds a bad expression before anything is started. */
+export function fingerprintOf(turn: Turn, node: Node, context: Context, claim: Claim | undefined): string {
+  const { step } = node;
+  const upstream = upstreamOf(node).map((each) => [each.id, outcomeOf(each)]);
+  const parts = [whatItDoes(turn, node, context), envOf(turn, node), cwdOf(turn, node), claim?.writes, upstream];
+  const text = JSON.stringify([parts, step.output, step.artifacts, step.allowEmpty]);
+  // The files of upstream steps lie elsewhere in every run, and their contents are covered above.
+  return digest(
+    replaceRunFiles(text, turn.world.folder, (name) => (name.includes("diff-") ? name : "file")),
+    16,
+  );
+}
+
+export function reusableResult(
+  { world }: Turn,
+  node: Node,
+  fingerprint: string,
+): Omit<Reusable, "fingerprint"> | undefined {
+  const earlier = world.reusable?.get(node.id);
+  if (earlier?.fingerprint !== fingerprint) return undefined;
+  const inDoubt =
+    lineage(node).some(({ step }) => step.loop) ||
+    upstreamOf(node).some(({ progress }) => progress.fresh) ||
+    (node.origin === "planned" && !node.parent?.progress.reused);
+  return inDoubt ? undefined : { result: earlier.result, work: earlier.work, artifacts: earlier.artifacts };
+}
+
+/** The results of a run that another may reuse. */
+export function reusableOf(state: State): Map<string, Reusable> {
+  const found = new Map<string, Reusable>();
+  for (const { id, phase, progress, children, step } of state.nodes.values()) {
+    const { fingerprint, result, work, artifacts } = progress;
+    const finished = (phase.name === "ended" && phase.status === "done") || (step.kind === "agent" && children);
+    if (finished && fingerprint && result && !result.spill) {
+      found.set(id, { fingerprint, result: { output: result.output, summary: result.summary }, work, artifacts });
+    }
+  }
+  return found;
+}
+
+function whatItDoes(turn: Turn, node: Node, context: Context): unknown {
+  const { step, scope } = node;
+  if (step.kind === "run") return commandAction(step.run, context).script;
+  if (step.kind === "ask") return renderText(step.ask, context);
+  if (step.kind !== "agent") return null;
+  const { names, team } = stepLadder(turn.state, node);
+  const agents = names.map((name) => {
+    const agent = team?.agents[name];
+    return agent ? { ...agent, env: renderEnv(agent.env, scopeContext(turn, scope)) } : name;
+  });
+  const { access, shell, instructions } = roleOf(node) ?? {};
+  const scripted = turn.state.manifest.options.script !== undefined;
+  return [
+    renderText(step.prompt, context),
+    goalOf(turn, scope),
+    step.plan,
+    access,
+    shell,
+    instructions,
+    agents,
+    scripted,
+  ];
+}
+
+/** By phase, which is a new object whenever a node ends again. */
+const outcomes = new WeakMap<Phase, string>();
+
+function outcomeOf(node: Node): string {
+  const { phase, progress } = node;
+  const status = phase.name === "ended" && phase.status;
+  const outcome =
+    outcomes.get(phase) ??
+    digest([status, progress.fingerprint, progress.result?.output, childrenOf(node).map(outcomeOf)], 16);
+  outcomes.set(phase, outcome);
+  return outcome;
+}

@@ -1,0 +1,155 @@
+// Picks the ready step that starts next, and the steps that share its agent.
+import type { Claim } from "../../model/events.ts";
+import { groupSize, MAX_PASSED_OVER, takeGroup } from "../../workflow/graph/coalesce.ts";
+import { overlapPolicy } from "../../workflow/graph/overlap.ts";
+import { onBehalfOf, unlessFaulty } from "../expressions/faults.ts";
+import { attemptJob } from "../jobs/attempt-job.ts";
+import { chooseAgent, stepLadder } from "../retry/ladder.ts";
+import { childrenOf, lineage } from "../state/nodes.ts";
+import { compareRank } from "../state/phase.ts";
+import type { Node, State } from "../state/state.ts";
+import { type Decision, type Turn, wakeAt } from "../state/turn.ts";
+import { budgetSpent, freeInRole, freeSlots } from "./capacity.ts";
+import { asMember, sharingKey, sharingLimits } from "./coalescing.ts";
+
+/** What one look at the ready steps has found to be held, so that a crowd behind one holder is passed quickly. */
+interface Taken {
+  paths: Set<string>;
+  locks: Set<string>;
+}
+
+/**
+ * `stuck` says that nothing else can move. Then a parent's locks and the paths of steps that wait for their
+ * `landWith` group give way, since holding on would be a deadlock.
+ */
+export function startAttempt(turn: Turn, stuck = false): Decision | undefined {
+  const { state } = turn;
+  if (state.paused || freeSlots(state, state.root) <= 0) return undefined;
+  const taken: Taken = { paths: new Set(), locks: new Set() };
+  let best: { node: Node; lane: Node[] } | undefined;
+  for (const lane of state.lanes.values()) {
+    const head = lane[0] as Node;
+    if ((best && compareRank(head, best.node) > 0) || slotsFor(turn, head) <= 0) continue;
+    const node = firstToStart(turn, lane, stuck ? undefined : taken);
+    if (node && (!best || compareRank(node, best.node) < 0)) best = { node, lane };
+  }
+  if (!best) return undefined;
+  const { node, lane } = best;
+  return onBehalfOf(node, () => begin(turn, node, lane, taken));
+}
+
+function firstToStart(turn: Turn, lane: Node[], taken: Taken | undefined): Node | undefined {
+  const { running, holders } = turn.state;
+  const may = (node: Node): boolean => mayStart(turn, node, taken);
+  const head = lane[0] as Node;
+  if (may(head)) return head;
+  const { phase } = head;
+  // With no job running, only a look at every step's timer says when to wake.
+  if (!taken || running.size === 0 || phase.name !== "ready" || !isTaken(phase.shared, taken)) return lane.find(may);
+  // What the whole lane needs is held, so only a holder that waits to try again can start.
+  const own = [...holders.all()].filter((holder) => holder.phase.name === "ready" && holder.phase.lane === phase.lane);
+  return own.sort(compareRank).find(may);
+}
+
+function isTaken(claim: Claim | undefined, { paths, locks }: Taken): boolean {
+  return Boolean(claim?.writes?.some((glob) => paths.has(glob)) || claim?.locks?.some((lock) => locks.has(lock)));
+}
+
+function begin(turn: Turn, node: Node, lane: Node[], taken: Taken): Decision | undefined {
+  const { adopt, rung } = node.progress;
+  const chosen = callsAgent(node) ? chooseAgent(turn, stepLadder(turn.state, node), rung) : undefined;
+  if (chosen && "failure" in chosen) {
+    return { event: { type: "step-ended", step: node.id, status: "deadlettered", failure: chosen.failure } };
+  }
+  const group = chosen ? groupAround(turn, node, lane, taken) : [];
+  // A faulty expression in one member must not be laid at the door of another.
+  const shared = group.length > 1 ? unlessFaulty(() => attemptJob(turn, group, chosen?.agent)) : undefined;
+  const job = shared ?? attemptJob(turn, [node], chosen?.agent);
+  const steps = job.tasks.map(({ id }) => id);
+  return {
+    job,
+    event: { type: "attempt-started", job: job.id, steps, agent: chosen?.choice, adopt: adopt || undefined },
+  };
+}
+
+function callsAgent({ step, progress }: Node): boolean {
+  return step.kind === "agent" && !progress.adopt;
+}
+
+/** The same for every step of a lane. */
+function slotsFor(turn: Turn, node: Node): number {
+  const { state } = turn;
+  const slots = freeSlots(state, node);
+  if (node.step.kind !== "agent" || !callsAgent(node)) return slots;
+  if (state.baselines.size > 0) return 0;
+  if (budgetSpent(state) < 1) return Math.min(slots, freeInRole(state, node.scope, node.step.role));
+  turn.lacks.add("budget");
+  return 0;
+}
+
+/** Without `taken`, what other steps hold does not count. */
+function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
+  const { state, world } = turn;
+  const { phase, progress } = node;
+  if (phase.name === "ready" && phase.notBefore > world.now) {
+    wakeAt(turn, phase.notBefore);
+    return false;
+  }
+  // A retry may have brought back one of its dependencies too.
+  for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0) return false;
+  if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
+  if (taken && isExcluded(state, node, taken)) return false;
+  return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;
+}
+
+function isExcluded(state: State, node: Node, taken: Taken): boolean {
+  const { holders, manifest } = state;
+  if (holders.size === 0) return false;
+  const { claim: own, conflicts } = node.progress;
+  if (isTaken(own, taken) && !holders.has(node)) return true;
+
+  const chain = lineage(node);
+  const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
+  if (locks.length === 0 && !own?.writes?.length) return false;
+  for (const holder of holders.near({ locks, writes: own?.writes })) {
+    if (chain.includes(holder)) continue;
+    const { claim, conflicts: theirs } = holder.progress;
+    const lock = claim?.locks?.find((each) => locks.includes(each));
+    if (lock !== undefined && !holder.children) taken.locks.add(lock);
+    if (lock !== undefined && !waitsForPerson(state, holder)) return true;
+    if (holder.children || !claim?.writes?.length) continue;
+    for (const glob of own?.writes ?? []) {
+      const policy = overlapPolicy([glob], claim.writes, manifest.workflow.overlap);
+      // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
+      if (!policy || (policy === "merge" && theirs === 0 && conflicts === 0)) continue;
+      if (conflicts === 0) taken.paths.add(glob);
+      return true;
+    }
+  }
+  return false;
+}
+
+/** A parent in which nothing can move until someone answers or approves. */
+function waitsForPerson({ asking, held }: State, holder: Node): boolean {
+  const isStill = (node: Node): boolean =>
+    ["asking", "held", "pending", "ended"].includes(node.phase.name) ||
+    (node.unfinished > 0 && childrenOf(node).every(isStill));
+  return asking.size + held.size > 0 && isStill(holder);
+}
+
+function groupAround(turn: Turn, first: Node, lane: Node[], taken: Taken): Node[] {
+  const limits = sharingLimits(first);
+  const key = sharingKey(turn, first);
+  if (!limits || !key) return [first];
+  const slots = slotsFor(turn, first);
+  const candidates = [first];
+  const from = lane.indexOf(first);
+  for (const node of lane.slice(from + 1, from + slots * limits.maxTasks + MAX_PASSED_OVER)) {
+    if (candidates.length >= slots * limits.maxTasks) break;
+    if (node.scope.team === first.scope.team && sharingKey(turn, node) === key && mayStart(turn, node, taken)) {
+      candidates.push(node);
+    }
+  }
+  const members = candidates.map((node) => asMember(turn, node));
+  return takeGroup(members, groupSize(members.length, slots, limits.maxTasks), limits.maxBytes).map(({ node }) => node);
+}

@@ -1,0 +1,132 @@
+// Every change of phase goes through here, which keeps the state's indexes true.
+import type { Claim } from "../../model/events.ts";
+import type { Node, Phase, State } from "./state.ts";
+
+export function setPhase(state: State, node: Node, phase: Phase): void {
+  const before = node.phase;
+  if (before.name === "ready") leaveLane(state, node, before.lane);
+  if (before.name === "queued" && phase.name !== "queued") leaveQueue(state, node);
+  node.phase = phase;
+  if (phase.name === "ready") enterLane(state, node, phase.lane);
+  if (phase.name === "queued") state.queue.add(node);
+  if (["ended", "asking", "pending", "finishing"].includes(phase.name)) state.holders.delete(node);
+  toggle(state.held, node, phase.name === "held");
+  toggle(state.asking, node, phase.name === "asking");
+
+  const change = Number(before.name === "ended") - Number(phase.name === "ended");
+  if (change !== 0) {
+    for (const dependent of node.dependents) {
+      dependent.unmet += change;
+      refresh(state, dependent);
+    }
+    if (node.parent) {
+      node.parent.unfinished += change;
+      refresh(state, node.parent);
+    }
+  }
+  refresh(state, node);
+}
+
+/** Without git, crew cannot see what changed in the folder, so earlier evidence no longer counts. */
+export function doubtFiles(state: State, cause: string): void {
+  if (!state.manifest.git) state.head = { commit: "", tree: `after-${cause}` };
+}
+
+export function makeReady(state: State, node: Node, notBefore = 0): void {
+  let limit = node.parent;
+  while (limit && limitOf(limit) === undefined) limit = limit.parent;
+  const role = node.step.kind === "agent" && !node.progress.adopt ? `${node.scope.team?.name} ${node.step.role}` : "";
+  const shared = mostWanted(state, node.progress.claim ?? {});
+  const lane = `${limit?.id ?? ""}\n${role}${shared ? JSON.stringify(shared) : ""}`;
+  setPhase(state, node, { name: "ready", notBefore, lane, shared });
+}
+
+const CROWD = 64;
+
+/** A crowd that wants one lock or glob gets a lane of its own, which is passed over as a whole while that is held. */
+function mostWanted({ demand }: State, { locks = [], writes = [] }: Claim): Claim | undefined {
+  let most: { part: Claim; count: number } | undefined;
+  for (const part of [...locks.map((lock) => ({ locks: [lock] })), ...writes.map((glob) => ({ writes: [glob] }))]) {
+    const key = JSON.stringify(part);
+    const count = (demand.get(key) ?? 0) + 1;
+    demand.set(key, count);
+    if (count > (most?.count ?? CROWD)) most = { part, count };
+  }
+  return most?.part;
+}
+
+/** How many jobs may run below a node. The run's own limit is in its options. */
+export function limitOf({ step, parent }: Node): number | undefined {
+  if (!parent) return undefined;
+  return step.maxConcurrency ?? (step.kind === "uses" ? step.workflow.maxConcurrency : undefined);
+}
+
+export function refresh(state: State, node: Node): void {
+  const { name } = node.phase;
+  const childrenEnded = name === "expanded" && node.unfinished === 0;
+  const cancellable = node.cancelling && name !== "ended" && name !== "running" && name !== "expanded";
+  const due = cancellable || (name === "pending" && node.unmet === 0) || name === "failed" || name === "finishing";
+  // A parent is judged on the tip as its last child left it, however far other steps move it meanwhile.
+  // The copy tells one such judgement from the next.
+  if (childrenEnded && !state.checking.has(node)) node.progress.revision = { ...state.head };
+  toggle(state.unapprovedPlans, node, name === "expanded" && node.progress.unapproved === true);
+  toggle(state.due, node, due);
+  toggle(state.checking, node, !due && (name === "checking" || childrenEnded));
+  state.groups.refile(node, state.nodes.get(node.id) !== node);
+}
+
+export function compareRank(a: Node, b: Node): number {
+  return b.priority - a.priority || b.remaining - a.remaining || a.order - b.order;
+}
+
+function enterLane(state: State, node: Node, key: string): void {
+  const lane = state.lanes.get(key) ?? [];
+  state.lanes.set(key, lane);
+  lane.splice(placeIn(lane, node), 0, node);
+}
+
+function leaveLane(state: State, node: Node, key: string): void {
+  const lane = state.lanes.get(key) ?? [];
+  if (lane[0] === node) lane.shift();
+  else lane.splice(placeIn(lane, node), 1);
+  if (lane.length === 0) state.lanes.delete(key);
+}
+
+function placeIn(lane: Node[], node: Node): number {
+  let low = 0;
+  for (let high = lane.length; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (compareRank(lane[middle] as Node, node) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function leaveQueue(state: State, node: Node): void {
+  state.queue.delete(node);
+  leaveBatch(state, [node]);
+}
+
+export function leaveBatch(state: State, nodes: Node[]): void {
+  const { batch } = state;
+  if (!batch) return;
+  const leaving = new Set(nodes);
+  if (batch.parts[0]?.some((node) => leaving.has(node))) batch.candidate = undefined;
+  batch.parts = batch.parts.map((part) => part.filter((node) => !leaving.has(node))).filter((part) => part.length > 0);
+  if (batch.parts.length === 0) state.batch = undefined;
+}
+
+export function toggle<T>(set: Set<T>, value: T, present: boolean): void {
+  if (present) set.add(value);
+  else set.delete(value);
+}
+
+/** Nothing is under way: no job, and no work on git. */
+export function isIdle({ running, gitWork }: State): boolean {
+  return running.size === 0 && gitWork.size === 0;
+}
+
+/** A plan waits for approval, or a step for an answer. */
+export function asksPerson({ approval, asking }: State): boolean {
+  return approval?.status === "pending" || asking.size > 0;
+}

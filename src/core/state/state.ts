@@ -1,0 +1,270 @@
+import type { Hash } from "node:crypto";
+import type {
+  AgentChoice,
+  Candidate,
+  Claim,
+  EventOf,
+  GateRun,
+  Inspection,
+  Origin,
+  Subject,
+} from "../../model/events.ts";
+import type { Failure, Usage } from "../../model/failure.ts";
+import type { GateResult, TaskResult, Verdict } from "../../model/job.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import type { Delivery } from "../../model/request.ts";
+import type { Revision, Work } from "../../model/revision.ts";
+import type { Manifest, StepEnd, StepResult } from "../../model/run.ts";
+import type { Team } from "../../model/team.ts";
+import type { Budget, Step, StepOptions, Template, Workflow } from "../../model/workflow.ts";
+import type { GroupIndex } from "./group-index.ts";
+import type { Holders } from "./holders.ts";
+
+/**
+ * A run as its journal tells it. The reducer changes it in place, and keeps the sets below in step with each node's
+ * phase, so that a decision costs what is going on rather than the size of the run.
+ */
+export interface State {
+  manifest: Manifest;
+  /** Of the stored manifest. Approvals are bound to it. */
+  digest: string;
+  /** Of the stored records so far; see trail.ts. */
+  trail: Hash;
+  /** The workflow itself, as a step with the id "". */
+  root: Node;
+  nodes: Map<string, Node>;
+  created: number;
+  /** The tip of the run's branch. Without git, the tree only tells apart the states after each attempt. */
+  head: Revision;
+  startedAt: number;
+  updatedAt: number;
+
+  /** Nodes whose next move needs no slot and no gate. */
+  due: Set<Node>;
+  /** Nodes that wait for gates: on their own work, or, for a parent, on its children's. */
+  checking: Set<Node>;
+  held: Set<Node>;
+  asking: Set<Node>;
+  /** Ready steps, best first, filed by the limits that they share. */
+  lanes: Map<string, Node[]>;
+  /** How often each lock and glob has been asked for by a step that became ready. */
+  demand: Map<string, number>;
+  holders: Holders;
+  groups: GroupIndex;
+  unapprovedPlans: Set<Node>;
+  /** Workflows whose baseline gates have not been judged. */
+  baselines: Set<Scope>;
+
+  /** Every job by its id, less one. */
+  jobs: JobRecord[];
+  running: Set<JobRecord>;
+  /** Work on git that a decision asked for and that has not reported back. */
+  gitWork: Set<"candidate" | "follow" | "inspection">;
+  /** By step id, through all rounds of a loop. */
+  history: Map<string, AttemptRecord[]>;
+  /** Every result by its serial, for `steps.<id>.file`. */
+  results: StepResult[];
+  evidence: Map<string, Evidence>;
+  /** Answers from agent gates that were no verdict, by key. */
+  unanswered: Map<string, Failure[]>;
+  gateTurns: Map<string, number>;
+  troubles: Map<string, Trouble>;
+
+  queue: Set<Node>;
+  batch?: Batch;
+  landed: { step: string; revision: Revision }[];
+  follow: { stale: boolean; pending?: Revision; problem?: string };
+
+  usage: Usage;
+  budget: Budget & { warned?: boolean; reached?: boolean };
+  approval?: {
+    status: "pending" | "approved";
+    hash: string;
+    subjects: Subject[];
+    /** The longer hashes that it had whenever the run stopped. */
+    shown?: string[];
+    /** It was asked for in another clone. */
+    foreign?: boolean;
+  };
+  rejected?: { reason?: string };
+  paused: boolean;
+  cancelling: boolean;
+  rerunInterrupted: boolean;
+  aborted?: Failure;
+  /** `foreign`: in another clone, by the word of an imported journal. */
+  ended?: EventOf<"run-ended"> & { foreign?: true };
+  requests: Set<string>;
+  notices: string[];
+  checkoutChanged: string[];
+  deliveries: Delivery[];
+}
+
+/** One use of a workflow file: the run's own, or an included one. */
+export interface Scope {
+  node: Node;
+  workflow: Workflow;
+  inputs: JsonObject;
+  team: Team | undefined;
+  outer: Scope | undefined;
+  /** The tip when it began. */
+  start: Revision;
+  approved: boolean;
+  /** Baseline gates that were red on the base, and count only at closeout. */
+  waived: string[];
+  inspection?: Inspection;
+}
+
+/** A step with `forEach` becomes a parent of this kind, which keeps only the keys that concern the whole list. */
+export type NodeStep = Step | (StepOptions & { kind: "each"; items: Json[] | Template; each: Step });
+
+export type Phase =
+  | { name: "pending" }
+  | { name: "held"; subjects: Subject[] }
+  | { name: "ready"; notBefore: number; lane: string; shared?: Claim }
+  | { name: "running"; job: JobRecord }
+  | { name: "checking" }
+  | { name: "failed"; failure: Failure; landing?: boolean }
+  | { name: "asking"; question: string }
+  /** `aside` is set while it waits for another change to mend a red tip. */
+  | { name: "queued"; aside?: Failure }
+  | { name: "expanded" }
+  /** Its work has landed, or its children have ended. */
+  | { name: "finishing" }
+  | { name: "ended"; status: StepEnd; failure?: Failure };
+
+export interface Node {
+  id: string;
+  /** Its name among its siblings. */
+  key: string;
+  step: NodeStep;
+  origin: Origin | "declared" | "item" | "planned";
+  item?: Json;
+  parent: Node | undefined;
+  /** The workflow that its expressions, roles and gates belong to. */
+  scope: Scope;
+  /** The workflow that it includes, once opened. */
+  inner?: Scope;
+  children?: Map<string, Node>;
+  /** Children that have not ended. */
+  unfinished: number;
+  dependencies: Node[];
+  dependents: Node[];
+  /** Dependencies that have not ended. */
+  unmet: number;
+  /** Start order: highest priority, then longest remaining path, then first made. */
+  priority: number;
+  remaining: number;
+  order: number;
+
+  phase: Phase;
+  approved: boolean;
+  cancelling: boolean;
+  round: number;
+  /** Rounds before the last `crew retry`, which do not count against `max`. */
+  pastRounds: number;
+  previous?: Result;
+  /** Messages and answers that its agent has to read. */
+  notes: string[];
+  /** A message has come since its last attempt began. */
+  unread?: boolean;
+  progress: Progress;
+  openedAt?: number;
+  endedAt?: number;
+}
+
+/** What a node has got to in this round. */
+export interface Progress {
+  claim?: Claim;
+  fingerprint?: string;
+  /** Something in it was done anew, so what depends on it cannot be reused. */
+  fresh?: boolean;
+  reused?: boolean;
+  attempts: number;
+  /** Attempts that do not count against `retry.attempts`. */
+  granted: number;
+  fixes: number;
+  conflicts: number;
+  rung: number;
+  /** A planner whose tasks nobody has approved. */
+  unapproved?: boolean;
+  /** It may not be coalesced. */
+  alone?: boolean;
+  /** Its result stands, and only its work has to be moved onto the tip and gated. */
+  adopt?: boolean;
+  /** The failed attempts since the last `crew retry`. */
+  setbacks: { failure: Failure; tree?: string; summary?: string }[];
+  carry?: Work;
+  /** Of the latest attempt. */
+  work?: Work;
+  unsafe?: boolean;
+  /** What its gates judge. */
+  revision?: Revision;
+  result?: Result;
+  /** Its own artifacts' commit, and those that it was given. */
+  artifacts?: string;
+  received: readonly string[];
+}
+
+export interface Result extends StepResult {
+  serial: number;
+}
+
+export type JobRecord = {
+  id: number;
+  agent?: AgentChoice;
+  role?: string;
+  /** The name of the role's team. */
+  team?: string;
+  /** It counts against the run's concurrency. */
+  slot: boolean;
+  /** The nodes whose `maxConcurrency` it counts against. */
+  limits: Node[];
+  startedAt: number;
+  endedAt?: number;
+  usage?: Usage;
+  worker?: string;
+} & (
+  | { kind: "attempt"; nodes: Node[]; adopt: boolean; base: Revision }
+  | ({ kind: "gate"; result?: GateResult } & GateRun)
+);
+
+export interface AttemptRecord {
+  job: JobRecord & { kind: "attempt" };
+  attempt: number;
+  round: number;
+  result?: TaskResult;
+  /** Why finished work was turned down: a red gate or a conflict. */
+  refusal?: Failure;
+  landed?: string;
+}
+
+export interface Evidence extends GateRun {
+  verdict: Verdict;
+  reason: string;
+  detail: string;
+  job?: number;
+  /** How often the gate has judged this tree. */
+  runs: number;
+  flaky: boolean;
+  /** It came with an import, so this clone did not see it. */
+  foreign?: true;
+}
+
+/** An account's failures since it last worked. */
+export interface Trouble {
+  failure: Failure;
+  at: number;
+  streak: number;
+  victims: Set<string>;
+}
+
+export interface Batch {
+  size: number;
+  evictions: number;
+  dissolved: boolean;
+  /** A part of it has been red, so it is being bisected. */
+  split: boolean;
+  /** The first is being tested. */
+  parts: Node[][];
+  candidate?: Candidate;
+}

@@ -1,0 +1,114 @@
+import { type Command, Option } from "commander";
+import type { State } from "../../../core/state/state.ts";
+import { UserError } from "../../../model/errors.ts";
+import type { Request } from "../../../model/request.ts";
+import { EXIT_CODES } from "../../../model/run.ts";
+import { inert } from "../../../model/text.ts";
+import { resolveRun } from "../../../runs/store/resolve-run.ts";
+import { openSite, type Site } from "../../../runs/store/site.ts";
+import { StoredRun } from "../../../runs/store/stored.ts";
+import { sendRequest } from "../../../service/steer.ts";
+import { untilStopped } from "../../../service/stopped.ts";
+import { approvalView } from "../../../views/approval.ts";
+import { confirm } from "../ask/confirm.ts";
+import { currentTasks, planAsYaml, plannersOf, readPlan } from "../ask/plan-file.ts";
+import { canAsk } from "../ask/terminal.ts";
+import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../options.ts";
+import { note, print, printJson } from "../print.ts";
+import { goOn } from "../request.ts";
+import { approvalText } from "../text/approval-text.ts";
+import { painter } from "../text/style.ts";
+
+interface Flags extends RequestFlags {
+  hash?: string;
+  edit?: string;
+  step?: string;
+  requestChanges?: string;
+  reject?: boolean;
+  printPlan?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", WAITING_RUN_HELP)
+    .option("--hash <hash>", "act only if the plan still has this hash, without asking")
+    .addOption(new Option("--print-plan", "print the tasks as YAML for --edit, and decide nothing"))
+    .addOption(
+      new Option("--edit <file>", "replace the unfinished tasks with this YAML or JSON, and approve").conflicts(
+        "printPlan",
+      ),
+    )
+    .addOption(
+      new Option("--request-changes <text>", "send the plan back to its planner").conflicts(["printPlan", "edit"]),
+    )
+    .addOption(
+      new Option("--reject", "reject the plan and end the run").conflicts(["printPlan", "edit", "requestChanges"]),
+    )
+    .option("--step <id>", "the planner that --print-plan, --edit or --request-changes means");
+  addRequestOptions(command).action(approvePlan);
+}
+
+async function approvePlan(name: string | undefined, flags: Flags): Promise<void> {
+  const amends = flags.printPlan || flags.edit !== undefined;
+  if (flags.step !== undefined && !amends && flags.requestChanges === undefined)
+    throw new UserError(
+      "--step goes with --print-plan, --edit or --request-changes",
+      "an approval covers all that waits",
+    );
+  const site = openSite();
+  const id = chooseRun(site, name, amends);
+  const { state } = new StoredRun(site, id);
+  if (flags.printPlan) {
+    const tasks = currentTasks(state, flags.step);
+    if (flags.json) return printJson({ tasks });
+    return print(process.stdout.isTTY ? inert(planAsYaml(tasks)) : planAsYaml(tasks));
+  }
+  if (!amends && state.approval?.status !== "pending")
+    throw new UserError(`run ${id} has nothing that waits for approval`, `see what it needs: crew status ${id}`);
+
+  let live = false;
+  const request = await decide(state, flags, async (decision) => {
+    ({ live } = await sendRequest(site, id, decision));
+  });
+  if (!request) {
+    confirm(site, id, `Run ${id} still waits. To decide: crew approve-plan ${id}`, flags);
+    process.exitCode = EXIT_CODES.waiting;
+  } else if (request.kind === "reject") {
+    await untilStopped(site, id);
+    confirm(site, id, `Run ${id} was rejected. To lift that and approve: crew approve-plan ${id}`, flags);
+    process.exitCode = EXIT_CODES.cancelled;
+  } else {
+    const done = { approve: "Approved", "edit-plan": "Edited and approved" }[request.kind as string] ?? "Sent back";
+    await goOn(site, id, live, `${done} the plan of run ${id}.`, flags);
+  }
+}
+
+/** An edit may also mean the latest run's approved plan. */
+function chooseRun(site: Site, name: string | undefined, amends: boolean): string {
+  const latest = resolveRun(site, name);
+  if (name !== undefined) return latest;
+  const test = (state: State): boolean =>
+    (state.approval?.status === "pending" && !state.rejected) ||
+    (amends && state.manifest.id === latest && state.ended?.status !== "succeeded" && plannersOf(state).length > 0);
+  return resolveRun(site, undefined, { what: "a decision on their plans", test });
+}
+
+async function decide(
+  state: State,
+  flags: Flags,
+  send: (request: Request) => Promise<void>,
+): Promise<Request | undefined> {
+  const { step, edit, requestChanges } = flags;
+  const approval = approvalView(state);
+  // The hash of a plan that is already approved guards nothing, and after an import proves nothing.
+  const hash = flags.hash ?? (approval.plans ? (approval.hash ?? undefined) : undefined);
+  let request: Request = { kind: "approve", hash };
+  if (edit !== undefined) request = { kind: "edit-plan", plan: readPlan(edit), step, hash };
+  else if (requestChanges !== undefined) request = { kind: "request-changes", text: requestChanges, step, hash };
+  else if (flags.reject) request = { kind: "reject", hash };
+  else if (flags.hash === undefined && canAsk())
+    return (await import("../ask/prompts.ts")).askForApproval(approval, send);
+  else note(`${approvalText(approval, painter(process.stderr))}\n`);
+  await send(request);
+  return request;
+}

@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { importRun } from "../../../delivery/import.ts";
+import { openSite } from "../../../runs/store/site.ts";
+import { confirm } from "../ask/confirm.ts";
+import { addJsonOption } from "../options.ts";
+
+export function define(command: Command): void {
+  command.argument("<file>", "a file that crew export wrote");
+  addJsonOption(command).action(async (file: string, flags: { json?: boolean }) => {
+    const site = openSite();
+    const { run, outcome } = await importRun(site, file);
+    const done = {
+      added: `Imported run ${run}.`,
+      updated: `Brought run ${run} up to date.`,
+      unchanged: `This clone already has run ${run} in that state or a later one.`,
+    }[outcome];
+    confirm(site, run, `${done} Nothing of it was run. See what it needs: crew status ${run}`, flags);
+  });
+}

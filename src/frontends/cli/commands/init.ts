@@ -1,0 +1,72 @@
+import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Command } from "commander";
+import { installedProviders } from "../../../jobs/agents/registry.ts";
+import { messageOf, UserError } from "../../../model/errors.ts";
+import { inert } from "../../../model/text.ts";
+import { repositoryRoot } from "../../../runs/load/definition-files.ts";
+import { SCHEMAS, starterFiles } from "../init/starter-files.ts";
+import { detectTestCommand } from "../init/test-command.ts";
+import { print, printJson } from "../print.ts";
+
+interface Outcome {
+  root: string;
+  test: string | null;
+  written: string[];
+  /** Already there, and left as they are. */
+  kept: string[];
+}
+
+export function define(command: Command): void {
+  command
+    .option("--test <command>", "the command that checks the project (default: detected)")
+    .option("--json", "print what was written as JSON")
+    .action(init);
+}
+
+function init(options: { test?: string; json?: boolean }): void {
+  if (options.test?.trim() === "") throw new UserError("--test is empty", 'give a command, such as --test "make test"');
+  const root = repositoryRoot(process.cwd());
+  const test = options.test ?? detectTestCommand(root);
+  const outcome: Outcome = { root, test: test ?? null, written: [], kept: [] };
+  for (const [path, text] of starterFiles(test))
+    outcome[writeNew(join(root, path), text) ? "written" : "kept"].push(path);
+  if (options.json) printJson(outcome);
+  else print(inert(describe(outcome)));
+}
+
+function writeNew(file: string, text: string): boolean {
+  try {
+    // A new implement.yaml would hide the user's implement.yml.
+    if ([file, file.replace(/\.yaml$/, ".yml")].some((each) => lstatSync(each, { throwIfNoEntry: false })))
+      return false;
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag: "wx" });
+    return true;
+  } catch (error) {
+    throw new UserError(`cannot write ${file}: ${messageOf(error)}`, "put that right, and run `crew init` again");
+  }
+}
+
+function describe({ root, test, written, kept }: Outcome): string {
+  const list = (title: string, paths: string[]): string[] => {
+    const shown = new Set(paths.map((path) => (path.startsWith(SCHEMAS) ? `${SCHEMAS}/ (for your editor)` : path)));
+    return shown.size > 0 ? [title, ...[...shown].map((path) => `  ${path}`), ""] : [];
+  };
+  const fresh = written.includes("workflows/implement.yaml");
+  const aboutTest = test
+    ? `Work is checked with: ${test}\nTo change that, edit the "test" input in workflows/.`
+    : 'No test command was found, so a run needs -i test=COMMAND. To save typing, give the "test" input in workflows/ a default.';
+  const next = [
+    !existsSync(join(root, ".git")) && 'git init && git add -A && git commit -m "First commit"',
+    installedProviders(process.env).length === 0 && "crew doctor    # no agent CLI is installed yet",
+    `crew run implement -i goal="what to build"${fresh && !test ? ' -i test="your test command"' : ""}`,
+  ];
+  return [
+    ...list(`Wrote in ${root}:`, written),
+    ...list("Already there, and left alone:", kept),
+    ...(fresh ? [aboutTest, ""] : []),
+    "Next:",
+    ...next.flatMap((line) => (line ? `  ${line}` : [])),
+  ].join("\n");
+}

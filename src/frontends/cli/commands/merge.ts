@@ -1,0 +1,40 @@
+import { type Command, Option } from "commander";
+import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../../delivery/merge.ts";
+import { inert } from "../../../model/text.ts";
+import { resolveRun } from "../../../runs/store/resolve-run.ts";
+import { openSite } from "../../../runs/store/site.ts";
+import { STRATEGIES } from "../../../system/git/combine.ts";
+import { addJsonOption, RUN_HELP } from "../options.ts";
+import { note, printJson, tell } from "../print.ts";
+import { STOP_SIGNALS } from "../signals.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .option("--into <branch>", "the local branch to merge into (default: the current one)")
+    .addOption(
+      new Option("--strategy <name>", "how to merge; the default, merge, fast-forwards where it can").choices(
+        STRATEGIES,
+      ),
+    )
+    .option("-m, --message <text>", "the message of the merge or squash commit")
+    .option("--check", "build and judge the result, and move nothing")
+    .option("--trust-import", "believe the verdicts of an imported run, without running its gates here");
+  addJsonOption(command).action(merge);
+}
+
+async function merge(name: string | undefined, { json, ...flags }: MergeOptions & { json?: boolean }): Promise<void> {
+  const site = openSite();
+  const stop = new AbortController();
+  // Ctrl-C stops a gate, and is outwaited in the moment when the user's files are being written.
+  for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
+  try {
+    const onProgress = (text: string): void => note(inert(text));
+    const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });
+    tell(mergeSummary(result), { json });
+    if (json) printJson(result);
+  } catch (error) {
+    if (json && error instanceof MergeFailure) printJson(error.result);
+    throw error;
+  }
+}

@@ -1,0 +1,30 @@
+import { type Command, Option } from "commander";
+import { openSite } from "../../../runs/store/site.ts";
+import { submit } from "../../../runs/store/submit.ts";
+import { sendRequest } from "../../../service/steer.ts";
+import { untilStopped } from "../../../service/stopped.ts";
+import { confirm } from "../ask/confirm.ts";
+import { addJsonOption, RUN_HELP } from "../options.ts";
+import { resolveSteered } from "../target.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("[run]", RUN_HELP)
+    .option("--reason <text>", "why, for the record")
+    .addOption(new Option("--lift", "take an earlier rejection back").conflicts("reason"));
+  addJsonOption(command).action(
+    async (name: string | undefined, flags: { reason?: string; lift?: boolean; json?: boolean }) => {
+      const site = openSite();
+      const id = resolveSteered(site, name);
+      if (flags.lift) {
+        await submit(site, id, { kind: "lift-rejection" });
+        return confirm(site, id, `Run ${id} is no longer rejected.`, flags);
+      }
+      await sendRequest(site, id, { kind: "reject", reason: flags.reason });
+      const { state } = await untilStopped(site, id);
+      const delivered = state.deliveries.length > 0 ? " What it has already delivered stays where it is." : "";
+      const lift = `To take that back: crew reject ${id} --lift`;
+      confirm(site, id, `Run ${id} is rejected, and its work is kept.${delivered} ${lift}`, flags);
+    },
+  );
+}

@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { oneLine } from "../../../model/text.ts";
+import { resolveRun } from "../../../runs/store/resolve-run.ts";
+import { openSite } from "../../../runs/store/site.ts";
+import { StoredRun } from "../../../runs/store/stored.ts";
+import { addJsonOption, RUN_HELP } from "../options.ts";
+import { print, printJson } from "../print.ts";
+import { endingOf } from "../text/ending.ts";
+import { stepTable } from "../text/step-table.ts";
+import { painter } from "../text/style.ts";
+
+export function define(command: Command): void {
+  command.argument("[run]", RUN_HELP).option("--all", "list every step of a large run");
+  addJsonOption(command).action((name: string | undefined, flags: { json?: boolean; all?: boolean }) => {
+    const site = openSite();
+    const run = new StoredRun(site, resolveRun(site, name));
+    const view = run.view();
+    if (flags.json) return printJson(view);
+    const paint = painter(process.stdout);
+    const steps = stepTable(view, flags.all ?? false, paint);
+    print(`${paint("bold", oneLine(view.workflow))}\n${steps}\n\n${endingOf(view, () => run, paint)}`);
+  });
+}

@@ -1,0 +1,66 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Manifest, parseManifest } from "../../../jobs/guard/manifest.ts";
+import { PACKAGE_MANAGERS } from "../../../jobs/workspace/package-managers.ts";
+import { DISK, isFolder } from "../../../runs/load/definition-files.ts";
+
+/** What `npm init` writes, and other scripts that only say that there are no tests. */
+const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;
+
+/** The command that runs the tests of the project in `root`, where its files tell. */
+export function detectTestCommand(root: string): string | undefined {
+  const has = (...names: string[]): boolean => names.some((name) => existsSync(join(root, name)));
+  const holds = (pattern: RegExp, ...names: string[]): boolean => names.some((name) => pattern.test(read(root, name)));
+  const ending = (pattern: RegExp): boolean => readdirSync(root).some((name) => pattern.test(name));
+  const makefiles = ["GNUmakefile", "makefile", "Makefile"];
+  // A project's own entry point knows its flags and services, so it comes before the language's usual command.
+  const candidates = [
+    packageTest(root),
+    holds(/^test\s*:(?!=)/m, ...makefiles) && "make test",
+    holds(/^@?test\s*:(?!=)/m, "justfile", "Justfile") && "just test",
+    has("Cargo.toml") && (holds(/^\[workspace\]/m, "Cargo.toml") ? "cargo test --workspace" : "cargo test"),
+    has("go.mod") && "go test ./...",
+    has("pom.xml") && `${has("mvnw") ? "./mvnw" : "mvn"} -B test`,
+    ending(/^(build|settings)\.gradle(\.kts)?$/) && `${has("gradlew") ? "./gradlew" : "gradle"} test`,
+    pythonTest(root),
+    has("mix.exs") && "mix test",
+    has(".rspec") && "bundle exec rspec",
+    has("Gemfile") && has("Rakefile") && "bundle exec rake test",
+    has("phpunit.xml", "phpunit.xml.dist") && "vendor/bin/phpunit",
+    has("deno.json", "deno.jsonc") && "deno test",
+    has("Package.swift") && "swift test",
+    ending(/\.(slnx?|[cf]sproj)$/) && "dotnet test",
+    holds(/^check\s*:(?!=)/m, ...makefiles) && "make check",
+  ];
+  return candidates.find((command) => typeof command === "string");
+}
+
+function packageTest(root: string): string | undefined {
+  const manifest: Manifest & { packageManager?: unknown } = parseManifest(read(root, "package.json"));
+  const script = manifest.scripts?.test;
+  if (typeof script !== "string" || PLACEHOLDER.test(script)) return undefined;
+  const family = PACKAGE_MANAGERS.filter((manager) => manager.manifest === "package.json");
+  const { program = "npm" } =
+    family.find((manager) => String(manifest.packageManager).startsWith(`${manager.program}@`)) ??
+    family.find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(root, name)))) ??
+    {};
+  // `bun test` is bun's own runner, whatever the script says.
+  return program === "bun" ? "bun run test" : `${program} test`;
+}
+
+function pythonTest(root: string): string | undefined {
+  const has = (name: string): boolean => existsSync(join(root, name));
+  const settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+  const named = has("pytest.ini") || has("conftest.py") || settings.some((name) => /pytest/.test(read(root, name)));
+  const python = has("uv.lock") ? "uv run python" : has("poetry.lock") ? "poetry run python" : "python3";
+  if (has("manage.py") && !named) return `${python} manage.py test`;
+  const names = [".", "tests", "test"].flatMap((folder) => DISK.list(join(root, folder)));
+  if (!named && !names.some((name) => /^test_.*\.py$|_test\.py$/.test(name))) return undefined;
+  // An editable install would import the user's own src/, and not the checkout's that is being judged.
+  return `${python === "python3" && isFolder(join(root, "src")) ? "PYTHONPATH=src " : ""}${python} -m pytest`;
+}
+
+function read(root: string, name: string): string {
+  const file = join(root, name);
+  return DISK.size(file) ? new TextDecoder().decode(readFileSync(file)) : "";
+}

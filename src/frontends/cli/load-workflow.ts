@@ -1,0 +1,36 @@
+import type { Diagnostic } from "../../model/diagnostic.ts";
+import { UserError } from "../../model/errors.ts";
+import { MAX_DEFINITION_BYTES } from "../../model/limits.ts";
+import type { Workflow } from "../../model/workflow.ts";
+import { DISK } from "../../runs/load/definition-files.ts";
+import { loadWorkflow } from "../../runs/load/load.ts";
+import { cleanText } from "../../workflow/definition/place.ts";
+import { countFaults, formatText } from "../../workflow/lint/format-text.ts";
+import { note } from "./print.ts";
+
+/** Loads a workflow for a command, showing its faults on stderr. Errors end the command with exit 2. */
+export function loadOrExit(fileOrName: string): { workflow: Workflow; files: string[] } {
+  const { workflow, diagnostics, files, notice } = loadWorkflow(fileOrName, { cwd: process.cwd() });
+  if (notice) note(notice);
+  if (diagnostics.length > 0) note(showDiagnostics(diagnostics));
+  if (!workflow)
+    throw new UserError(`${fileOrName} has ${countFaults(diagnostics)}`, "nothing has run; mend it and try again");
+  return { workflow, files };
+}
+
+/** Faults as text for a person, each with its line of source. */
+export function showDiagnostics(diagnostics: Diagnostic[]): string {
+  const files = new Map<string, string[]>();
+  for (const { file } of diagnostics) if (!files.has(file)) files.set(file, linesOf(file));
+  return formatText(diagnostics, process.cwd(), (file) => files.get(file) ?? []);
+}
+
+function linesOf(file: string): string[] {
+  const size = DISK.size(file);
+  try {
+    return size && size <= MAX_DEFINITION_BYTES ? cleanText(DISK.read(file)).split("\n") : [];
+  } catch {
+    // That the file cannot be read is the fault being shown.
+    return [];
+  }
+}

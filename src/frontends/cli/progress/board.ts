@@ -1,0 +1,124 @@
+// What the live view shows: the steps that matter most now, in as many rows as there is room for.
+import type { JobRecord } from "../../../core/state/state.ts";
+import type { StepStatus } from "../../../model/run.ts";
+import { formatDuration, oneLine, plural } from "../../../model/text.ts";
+import type { Watched } from "../../../runs/drive/drive.ts";
+import { countSteps, countsText } from "../../../views/counts.ts";
+import { nextCommands } from "../../../views/next-commands.ts";
+import type { RunView } from "../../../views/run.ts";
+import type { StepView } from "../../../views/step.ts";
+import { costOf, gateTitle, joined } from "../../../views/text.ts";
+import { stepRemarks } from "../text/step-table.ts";
+
+export interface Board {
+  title: string;
+  facts: string;
+  rows: Row[];
+  footer: string[];
+}
+
+export interface Row {
+  status: StepStatus;
+  name: string;
+  time: string;
+  remarks: string;
+  activity: string;
+}
+
+const URGENCY: StepStatus[] = [
+  "running",
+  "deadlettered",
+  "waiting",
+  "pending",
+  "done",
+  "blocked",
+  "cancelled",
+  "skipped",
+];
+
+/** `view` holds secrets. Text is masked before it is cut, because a piece of a secret is no longer recognised. */
+export function boardOf(
+  view: RunView,
+  run: Watched,
+  activity: Map<number, string>,
+  height: number,
+  now: number,
+): Board {
+  const { state } = run;
+  const shown = (text: string, max?: number): string => oneLine(run.masked(text), max);
+  const gates = [...state.running].filter((job) => job.kind === "gate");
+  const stepGates = new Map(gates.filter(({ purpose }) => purpose === "step").map((job) => [job.step, job]));
+  const idle = view.status === "waiting" || view.status === "paused";
+  const footer = idle
+    ? nextCommands(view)
+        .slice(0, 1)
+        .map(([command]) => `In another terminal: ${shown(command)}`)
+    : [];
+  const activityOf = (job: JobRecord | undefined): string => oneLine((job && activity.get(job.id)) ?? "");
+
+  const gateRows = gates
+    .filter(({ purpose }) => purpose !== "step")
+    .slice(0, Math.ceil(height / 4))
+    .map(
+      (job): Row => ({
+        status: "running",
+        name: shown(gateTitle(job)),
+        time: clock(now - job.startedAt),
+        remarks: shown(job.agent?.name ?? ""),
+        activity: activityOf(job),
+      }),
+    );
+  const room = Math.max(1, height - gateRows.length - footer.length - 1);
+  const steps = view.steps.length <= room ? view.steps : mostUrgent(view.steps, room - 1);
+  const stepRows = steps.map((step): Row => {
+    const { status, startedAt, endedAt } = step;
+    const phase = state.nodes.get(step.id)?.phase;
+    const gate = stepGates.get(step.id);
+    const ended = startedAt !== undefined && endedAt !== undefined ? formatDuration(endedAt - startedAt) : "";
+    return {
+      status,
+      name: shown(step.id),
+      time: status === "running" && startedAt !== undefined ? clock(now - startedAt) : ended,
+      remarks: joined([
+        ["deadlettered", "blocked", "cancelled", "skipped"].includes(status) && status,
+        status === "waiting" ? `waits ${stepRemarks(step)}` : stepRemarks(step),
+        phase?.name === "ready" && phase.notBefore > now && "will run again",
+      ]),
+      activity: gate
+        ? joined([shown(gate.gate), activityOf(gate)], ": ")
+        : activityOf(phase?.name === "running" ? phase.job : undefined),
+    };
+  });
+  const hidden = view.steps.length - steps.length;
+  return {
+    title: shown(view.workflow, 40),
+    facts: joined(
+      [
+        state.cancelling ? "stopping" : state.paused && "paused",
+        state.running.size > 0 && clock(now - view.startedAt),
+        costOf(view.usage),
+        countsText(countSteps(view.steps)),
+      ],
+      " · ",
+    ),
+    rows: [...stepRows, ...gateRows],
+    footer: hidden > 0 ? [`… and ${plural(hidden, "other step")}`, ...footer] : footer,
+  };
+}
+
+/** They keep the run's order, so that rows do not jump about. */
+function mostUrgent(steps: StepView[], count: number): StepView[] {
+  const chosen = new Set<StepView>();
+  for (const status of URGENCY) {
+    const found = steps.filter((step) => step.status === status);
+    if (status === "done") found.sort((a, b) => (b.endedAt ?? 0) - (a.endedAt ?? 0));
+    for (const step of found.slice(0, Math.max(0, count - chosen.size))) chosen.add(step);
+    if (chosen.size >= count) break;
+  }
+  return steps.filter((step) => chosen.has(step));
+}
+
+/** Whole seconds, which do not flicker. */
+function clock(ms: number): string {
+  return ms < 1000 ? "0s" : formatDuration(Math.floor(ms / 1000) * 1000);
+}

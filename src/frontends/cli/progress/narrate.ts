@@ -1,0 +1,165 @@
+// One line for each event that a person would want to hear of.
+
+import type { State } from "../../../core/state/state.ts";
+import type { Event, EventOf } from "../../../model/events.ts";
+import { formatDuration, listSome, oneLine, plural } from "../../../model/text.ts";
+import type { Watched } from "../../../runs/drive/drive.ts";
+import { costOf, gateTitle, joined, LOOKS, shellWord, type Tone } from "../../../views/text.ts";
+import { firstLine } from "../text/failure-text.ts";
+
+export interface Line {
+  mark: string;
+  tone: Tone;
+  text: string;
+  /** The live view shows this in its own way. */
+  passing?: boolean;
+}
+
+const MAX_LINE = 400;
+const ASIDE = { mark: "·", tone: "dim" } as const;
+const WARNING = { mark: "!", tone: "yellow" } as const;
+
+/** `event` is masked. Whatever comes from the state is masked here. */
+export function narrate(event: Event, run: Watched): Line | undefined {
+  const line = lineOf(event, run);
+  return line && { ...line, text: oneLine(line.text, MAX_LINE) };
+}
+
+function lineOf(event: Event, run: Watched): Line | undefined {
+  const { state } = run;
+  const { id, workflow, git } = state.manifest;
+  switch (event.type) {
+    case "run-started":
+    case "run-resumed": {
+      const verb = event.type === "run-started" ? "started" : "continues";
+      const from = git && event.type === "run-started" ? ` from ${git.base.commit.slice(0, 7)}` : "";
+      return { ...ASIDE, text: `run ${id} of ${run.masked(workflow.name)} ${verb}${from}` };
+    }
+    case "attempt-started": {
+      const attempt =
+        state.history.get(event.steps[0] ?? "")?.findLast(({ job }) => job.id === event.job)?.attempt ?? 1;
+      const how = joined([
+        event.agent?.name,
+        attempt > 1 && `attempt ${attempt}`,
+        event.steps.length > 1 && "coalesced",
+      ]);
+      const what = event.adopt ? "is moved onto the tip" : `started${how && ` (${how})`}`;
+      return { ...LOOKS.running, text: `${listSome(event.steps)} ${what}`, passing: true };
+    }
+    case "job-placed":
+      return placeLine(event, run);
+    case "attempt-finished": {
+      const asked = event.tasks.find((task) => task.outcome === "question");
+      return asked && question(id, asked.step, asked.question);
+    }
+    case "step-opened":
+      return event.question === undefined ? undefined : question(id, event.step, event.question);
+    case "retry-scheduled":
+      return retryLine(event, run);
+    case "step-ended":
+      return endLine(event, state);
+    case "round-started":
+      return { ...ASIDE, text: `${event.step} goes another round`, passing: true };
+    case "gate-started":
+      return { ...LOOKS.running, text: `${run.masked(gateTitle(event))} started`, passing: true };
+    case "gate-finished":
+      return gateLine(event, run);
+    case "gate-abandoned":
+      return { ...WARNING, text: `${gateTitle(event)} gave no verdict: ${event.reason}` };
+    case "steps-added":
+      return { ...ASIDE, text: `added ${listSome(event.steps.map((step) => step.id))}` };
+    case "batch-split":
+      return { ...WARNING, text: `the landing batch is split: ${event.reason}` };
+    case "batch-dissolved":
+      return { ...WARNING, text: `the landing batch is dissolved after ${plural(event.evictions, "eviction")}` };
+    case "evicted":
+      return { ...WARNING, text: `${listSome(event.steps)} could not land: ${event.failure.message}` };
+    case "set-aside":
+      return { ...WARNING, text: `${listSome(event.steps)} set aside: ${event.failure.message}` };
+    case "approval-requested":
+      return { ...LOOKS.waiting, text: `approval is needed: crew approve-plan ${id}`, passing: true };
+    case "approved":
+      return { ...LOOKS.done, text: `approved${event.by === "flag" ? " by --approve" : ""} (${event.hash})` };
+    case "plan-edited":
+      return { ...LOOKS.done, text: `the plan of ${event.step} was edited and approved` };
+    case "changes-requested":
+      return { ...ASIDE, text: `${event.step} is asked to change its plan` };
+    case "rejected":
+      return { ...LOOKS.cancelled, text: "rejected" };
+    case "answered":
+      return { ...ASIDE, text: `${event.step} got its answer`, passing: true };
+    case "cancel-requested":
+      return { ...LOOKS.cancelled, text: `cancelling ${event.step ?? "the run"}`, passing: true };
+    case "paused":
+      return { ...LOOKS.paused, text: `paused; to go on: crew resume ${id}` };
+    case "unpaused":
+      return { ...ASIDE, text: event.budget ? "the budget was changed" : "the pause is over" };
+    case "budget-warned":
+      return { ...WARNING, text: `80% of the budget is spent (${costOf(state.usage)} so far)` };
+    case "budget-reached":
+      return { ...WARNING, text: "the budget is spent, so no more agents start" };
+    case "notice":
+      return { ...WARNING, text: event.message };
+    default:
+      return undefined;
+  }
+}
+
+function question(run: string, step: string, text: string): Line {
+  const command = `crew answer ${run} ${shellWord(step)} "…"`;
+  return { ...LOOKS.waiting, text: `${step} asks: ${oneLine(text)} (${command})`, passing: true };
+}
+
+function placeLine({ job: id, worker }: EventOf<"job-placed">, run: Watched): Line | undefined {
+  const job = run.state.jobs[id - 1];
+  if (!job) return undefined;
+  const what = run.masked(job.kind === "gate" ? gateTitle(job) : listSome(job.nodes.map((node) => node.id)));
+  return { ...ASIDE, text: `${what} ${worker ? `runs on ${worker}` : "waits for a worker"}`, passing: true };
+}
+
+function retryLine({ step, at, notBefore }: EventOf<"retry-scheduled">, run: Watched): Line | undefined {
+  const last = run.state.history.get(step)?.findLast(({ result }) => result);
+  const failure = last?.refusal ?? (last?.result?.outcome === "failed" ? last.result.failure : undefined);
+  if (!failure || failure.kind === "interrupted") return undefined;
+  const when = notBefore > at ? ` in ${formatDuration(notBefore - at)}` : "";
+  return { mark: "↻", tone: "yellow", text: `${step} will run again${when}: ${run.masked(failure.message)}` };
+}
+
+function endLine({ step, status, failure, at }: EventOf<"step-ended">, state: State): Line {
+  const attempts = state.history.get(step) ?? [];
+  const [first] = attempts;
+  const progress = state.nodes.get(step)?.progress;
+  const facts = joined([
+    first && formatDuration(at - first.job.startedAt),
+    progress && progress.attempts > 1 && plural(progress.attempts, "attempt"),
+    progress?.reused && "reused",
+  ]);
+  const text = `${step} ${status}${facts && ` (${facts})`}${failure ? `: ${failure.message}` : ""}`;
+  return {
+    ...LOOKS[status],
+    text,
+    passing: status === "done" || status === "skipped" || failure?.kind === "dependency",
+  };
+}
+
+function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: Watched): Line | undefined {
+  const job = run.state.jobs[id - 1];
+  if (job?.kind !== "gate") return undefined;
+  const title = run.masked(gateTitle(job));
+  if (!result.verdict) {
+    const { kind, message } = result.failure;
+    return kind === "interrupted" ? undefined : { ...WARNING, text: `${title} gave no verdict: ${message}` };
+  }
+  if (job.purpose === "acceptance-base" && result.verdict !== "inconclusive") {
+    return result.verdict === "fail"
+      ? { ...LOOKS.done, text: `${title} fails, as it should` }
+      : { ...WARNING, text: `${title} already passes, so it proves nothing` };
+  }
+  if (result.verdict === "pass") {
+    const text = `${title} passed (${formatDuration(at - job.startedAt)})`;
+    return { ...LOOKS.done, text, passing: job.purpose === "step" || job.purpose === "landing" };
+  }
+  return result.verdict === "fail"
+    ? { ...LOOKS.failed, text: `${title} failed: ${result.reason}`, passing: job.purpose === "step" }
+    : { ...WARNING, text: `${title} was inconclusive: ${firstLine(result.reason)}` };
+}

@@ -1,0 +1,48 @@
+import { formatDuration, oneLine, plural } from "../../../model/text.ts";
+import type { RunView } from "../../../views/run.ts";
+import type { StepView } from "../../../views/step.ts";
+import { costOf, joined, LOOKS, table } from "../../../views/text.ts";
+import type { Paint } from "./style.ts";
+
+const MAX_ROWS = 50;
+const MAX_COLUMN = 40;
+const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };
+const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
+
+/** A row for each step. A large run shows those that need a look, unless `all` are wanted. */
+export function stepTable({ run, steps, live, updatedAt }: RunView, all: boolean, paint: Paint): string {
+  const quiet = ({ status, attempts }: StepView): boolean =>
+    ["done", "skipped", "pending"].includes(status) || (attempts === 0 && ["blocked", "cancelled"].includes(status));
+  const shown = all || steps.length <= MAX_ROWS ? steps : steps.filter((step) => !quiet(step)).slice(0, MAX_ROWS);
+  const now = live ? Date.now() : updatedAt;
+  const lines = table(
+    shown.map((step) => [oneLine(step.id), step.status, timeOf(step, now), stepRemarks(step)]),
+    MAX_COLUMN,
+  );
+  const rows = shown.map(({ status }, at) => `${paint(LOOKS[status].tone, LOOKS[status].mark)} ${lines[at]}`);
+  const hidden = steps.length - shown.length;
+  return joined(
+    [rows.join("\n"), hidden > 0 && paint("dim", `  ${plural(hidden, "step")} not shown: crew status ${run} --all`)],
+    "\n",
+  );
+}
+
+export function stepRemarks(step: StepView): string {
+  const { endedAt, attempts, usage, waitingFor, stage, round } = step;
+  const remarks = joined([
+    waitingFor && WAITS[waitingFor.what],
+    stage && STAGES[stage],
+    step.agent,
+    attempts > 1 && (endedAt ? plural(attempts, "attempt") : `attempt ${attempts}`),
+    round !== undefined && round > 1 && `round ${round}`,
+    step.reused && "reused",
+    step.worker && `on ${step.worker}`,
+    usage && costOf(usage),
+  ]);
+  return oneLine(remarks);
+}
+
+function timeOf({ startedAt, endedAt, status }: StepView, now: number): string {
+  const timed = startedAt !== undefined && (endedAt !== undefined || status === "running");
+  return timed ? formatDuration((endedAt ?? now) - startedAt) : "";
+}

@@ -1,0 +1,17 @@
+import { options, render } from "preact";
+import { inert } from "../../../model/text.ts";
+import { adoptToken } from "./api.ts";
+import { App } from "./app.tsx";
+
+// Preact never reads text as markup. This also makes control characters and reordering marks visible, in every text.
+const defused = (child: unknown): unknown =>
+  typeof child === "string" ? inert(child) : Array.isArray(child) ? child.map(defused) : child;
+const next = options.vnode;
+options.vnode = (vnode) => {
+  const props: { children?: unknown } = vnode.props;
+  if (props.children) props.children = defused(props.children);
+  next?.(vnode);
+};
+
+adoptToken();
+render(<App />, document.body);

@@ -1,0 +1,118 @@
+// What the run is, how far it has come, and the controls that apply to all of it.
+import type { JSX } from "preact";
+import { formatDuration, formatUsd } from "../../../../model/text.ts";
+import { countSteps } from "../../../../views/counts.ts";
+import type { RunPage } from "../../../../views/dashboard/run-page.ts";
+import { costOf, joined } from "../../../../views/text.ts";
+import { useRunClock } from "../hooks.ts";
+import { Field, numberFrom } from "../parts/form.tsx";
+import { Block, Facts } from "../parts/notes.tsx";
+import { Meter, Pill } from "../parts/status.tsx";
+import { ActionButton, FormButton } from "./controls.tsx";
+
+const STEP_EXAMPLE =
+  "- id: changelog\n  role: builder\n  prompt: Add this change to the changelog.\n  writes: [CHANGELOG.md]";
+
+export function Heading({ run }: { run: RunPage }): JSX.Element {
+  const now = useRunClock(run);
+  const counts = countSteps(run.steps);
+  const { budget, inputs, outputs } = run;
+  const limit = budget?.usd === undefined ? "" : `budget ${formatUsd(budget.usd)}`;
+  return (
+    <header class="stack tight">
+      <div class="bar wrap">
+        <h1 class="clip">{run.workflow}</h1>
+        <Pill status={run.rejected ? "rejected" : run.status} />
+        {run.stopping && <span class="tag wait">stopping…</span>}
+        {run.scripted && <span class="tag">scripted</span>}
+        <span class="grow" />
+        {run.rejected ? (
+          <ActionButton label="Lift the rejection" action={{ kind: "lift-rejection" }} />
+        ) : (
+          <Steering run={run} />
+        )}
+      </div>
+      {run.title && <p class="goal">{run.title}</p>}
+      <div class="bar wrap meta dim">
+        <span class="bar">
+          <Meter counts={counts} />
+          {(counts.done ?? 0) + (counts.skipped ?? 0)} of {run.steps.length} steps
+        </span>
+        <span>{formatDuration(Math.max(0, now - run.startedAt))}</span>
+        <span>{joined([costOf(run.usage), limit], " · ")}</span>
+        {run.branch && <span class="mono">{run.branch}</span>}
+      </div>
+      <details>
+        <summary>Details</summary>
+        <Facts
+          of={{
+            Started: new Date(run.startedAt).toLocaleString(),
+            Base: run.base && <code>{[run.base.slice(0, 12), run.baseBranch].join(" ")}</code>,
+            Head: run.head && <code>{run.head.slice(0, 12)}</code>,
+            Inputs: Object.keys(inputs).length > 0 && <Block value={inputs} />,
+            Outputs: Object.keys(outputs).length > 0 && <Block value={outputs} />,
+            "Agent processes saved": run.processesSaved,
+          }}
+        />
+      </details>
+    </header>
+  );
+}
+
+function Steering({ run }: { run: RunPage }): JSX.Element {
+  const { status, budget } = run;
+  const stopped = status === "paused" || status === "interrupted" || status === "cancelled";
+  const open = status === "running" || status === "waiting" || status === "paused" || status === "interrupted";
+  // With no process and no question, a waiting run waits for a provider, or for someone to go on with it.
+  const idle = status === "waiting" && !run.live && run.approval.status !== "pending" && run.questions.length === 0;
+  return (
+    <div class="bar wrap">
+      {(stopped || (idle && !budget?.spent)) && <ActionButton primary label="Resume" action={{ kind: "resume" }} />}
+      {status === "running" && <ActionButton label="Pause" action={{ kind: "pause" }} />}
+      {open && budget && !budget.spent && <RaiseBudget run={run} />}
+      <FormButton
+        label="Add steps"
+        title="Add steps"
+        action={(values) => ({ kind: "add", yaml: values("yaml") ?? "" })}
+      >
+        <Field label="Steps" help="A YAML list, as in a workflow. They may depend on the run's own steps.">
+          <textarea name="yaml" class="mono" rows={10} required spellcheck={false} placeholder={STEP_EXAMPLE} />
+        </Field>
+      </FormButton>
+      {open && (
+        <FormButton
+          label="Cancel"
+          title="Cancel the run"
+          submit="Cancel the run"
+          look="danger"
+          action={() => ({ kind: "cancel" })}
+        >
+          <p>Running steps are stopped. Their changes are kept, and the run can be resumed.</p>
+        </FormButton>
+      )}
+    </div>
+  );
+}
+
+export function RaiseBudget({ run: { budget, usage } }: { run: RunPage }): JSX.Element {
+  return (
+    <FormButton
+      label="Raise the budget"
+      title="Raise the budget"
+      submit="Raise and go on"
+      look={budget?.spent ? "primary" : undefined}
+      action={(values) => ({ kind: "resume", usd: numberFrom(values("usd")), tokens: numberFrom(values("tokens")) })}
+    >
+      {budget?.usd !== undefined && (
+        <Field label="Dollars" help={`In all. ${formatUsd(usage.usd)} is spent.`}>
+          <input name="usd" type="number" step="any" min="0" required defaultValue={`${budget.usd}`} />
+        </Field>
+      )}
+      {budget?.tokens !== undefined && (
+        <Field label="Tokens" help={`In all. ${usage.inputTokens + usage.outputTokens} are spent.`}>
+          <input name="tokens" type="number" min="1" required defaultValue={`${budget.tokens}`} />
+        </Field>
+      )}
+    </FormButton>
+  );
+}

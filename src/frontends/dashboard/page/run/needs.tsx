@@ -1,0 +1,86 @@
+// What the run needs from a person, above everything else.
+import type { JSX } from "preact";
+import { listSome, plural } from "../../../../model/text.ts";
+import type { RunPage } from "../../../../views/dashboard/run-page.ts";
+import { costOf } from "../../../../views/text.ts";
+import { Form } from "../parts/form.tsx";
+import { FailureNote, StepLinks } from "../parts/notes.tsx";
+import { Paged } from "../parts/paged.tsx";
+import { Approval } from "./approval.tsx";
+import { Callout } from "./callout.tsx";
+import { ActionButton, useControls } from "./controls.tsx";
+import { RaiseBudget } from "./heading.tsx";
+import { Outcome, RejectRun } from "./outcome.tsx";
+
+export function needsPerson({ status, approval, questions }: RunPage): boolean {
+  return status === "waiting" || approval.status === "pending" || questions.length > 0;
+}
+
+export function Needs({ run }: { run: RunPage }): JSX.Element {
+  const stuck = run.steps.filter((step) => step.stuck).map(({ id }) => id);
+  const open = !run.rejected && run.status !== "cancelled";
+  const notices = [
+    ...run.notices,
+    ...(run.flaky.length > 0 ? [`Flaky gates, which failed and then passed: ${listSome(run.flaky)}`] : []),
+    ...(run.checkoutChanged.length > 0
+      ? [`Your checkout changed during the run: ${listSome(run.checkoutChanged)}`]
+      : []),
+  ];
+  return (
+    <>
+      {open && run.approval.status === "pending" && <Approval run={run} />}
+      {open && (
+        <Paged items={run.questions} size={3}>
+          {({ id: step, question }) => <Question key={`${step} ${question}`} step={step} question={question} />}
+        </Paged>
+      )}
+      {open && run.budget?.spent && run.goal.verdict === null && (
+        <Callout status="waiting" title="The budget is spent" actions={<RaiseBudget run={run} />}>
+          <p>{costOf(run.usage)} so far. No agent starts until it is raised.</p>
+        </Callout>
+      )}
+      {open && run.failure && (
+        <Callout
+          status="failed"
+          title="The run was cut short"
+          actions={<ActionButton primary label="Retry" action={{ kind: "retry" }} />}
+        >
+          <FailureNote failure={run.failure} />
+        </Callout>
+      )}
+      {open && !run.failure && stuck.length > 0 && (
+        <Callout
+          status="failed"
+          title={`${plural(stuck.length, "step")} did not finish`}
+          subject={<StepLinks steps={stuck} max={6} />}
+          actions={
+            <>
+              {run.status === "failed" && <RejectRun />}
+              <ActionButton primary label="Retry all" action={{ kind: "retry" }} />
+            </>
+          }
+        />
+      )}
+      <Outcome run={run} />
+      <Paged items={notices} size={3}>
+        {(notice) => (
+          <p key={notice} class="notice prose">
+            {notice}
+          </p>
+        )}
+      </Paged>
+    </>
+  );
+}
+
+function Question({ step, question }: { step: string; question: string }): JSX.Element {
+  const { act } = useControls();
+  return (
+    <Callout status="question" title="A question from" subject={<StepLinks steps={[step]} />}>
+      <p class="prose">{question}</p>
+      <Form submit="Answer" onSubmit={(values) => act({ kind: "answer", step, text: values("text") ?? "" })}>
+        <textarea name="text" aria-label="Your answer" placeholder="Your answer" rows={2} required />
+      </Form>
+    </Callout>
+  );
+}

@@ -1,0 +1,119 @@
+// The verdict on a finished run, and what can be done with its branch.
+import type { JSX } from "preact";
+import type { Delivery } from "../../../../model/request.ts";
+import type { Action, Operation } from "../../../../views/dashboard/protocol.ts";
+import type { RunPage } from "../../../../views/dashboard/run-page.ts";
+import { sinceDelivery } from "../../../../views/text.ts";
+import { Field, Options } from "../parts/form.tsx";
+import { Block } from "../parts/notes.tsx";
+import { Callout } from "./callout.tsx";
+import { ActionButton, FormButton } from "./controls.tsx";
+
+const TITLES = {
+  achieved: "The goal is achieved",
+  "not-achieved": "The goal is not achieved",
+  unverified: "The result is unverified",
+  unchecked: "Nothing was checked",
+};
+
+export function Outcome({ run }: { run: RunPage }): JSX.Element {
+  const { verdict, reasons } = run.goal;
+  return (
+    <>
+      {verdict && (run.status === "succeeded" || run.status === "unmet") && (
+        <Callout status={verdict} title={TITLES[verdict]} actions={!run.rejected && run.branch && <Review run={run} />}>
+          <p class="prose">
+            {[...reasons, ...run.deliveries.map((to) => describe(to) + sinceDelivery(to, run.head))].join("\n")}
+          </p>
+        </Callout>
+      )}
+      {run.operation && <Progress operation={run.operation} />}
+    </>
+  );
+}
+
+function Review({ run }: { run: RunPage }): JSX.Element {
+  const merged = run.deliveries.some(({ kind, head }) => kind === "merge" && head === run.head);
+  const mergeable =
+    run.status === "succeeded" && run.head !== run.base && !merged && run.operation?.status !== "running";
+  return (
+    <>
+      {!merged && <RejectRun />}
+      <FormButton
+        label="Revise"
+        title="Revise the result"
+        action={(values) => ({ kind: "revise", text: values("text") ?? "" })}
+      >
+        <Field label="What should change?" help="An agent makes the change, and the result is judged again.">
+          <textarea name="text" rows={4} required />
+        </Field>
+      </FormButton>
+      {run.status === "unmet" && <ActionButton label="Judge again" action={{ kind: "retry" }} />}
+      {mergeable && <ActionButton label="Check the merge" action={{ kind: "merge", check: true }} />}
+      {mergeable && (
+        <FormButton
+          label="Merge"
+          title="Merge the run"
+          look="primary"
+          action={(values) => ({
+            kind: "merge",
+            check: false,
+            into: values("into"),
+            strategy: values("strategy") as Extract<Action, { kind: "merge" }>["strategy"],
+            message: values("message"),
+          })}
+        >
+          <div class="columns">
+            <Field label="Into">
+              <input name="into" placeholder="the current branch" />
+            </Field>
+            <Field label="Strategy">
+              <select name="strategy">
+                <option value="">merge</option>
+                <Options values={["squash", "rebase"]} />
+              </select>
+            </Field>
+          </div>
+          <Field label="Message" help="Leave it blank for crew's own.">
+            <textarea name="message" rows={2} />
+          </Field>
+          <p class="dim">If the branch has moved, the closeout gates run on the result first.</p>
+        </FormButton>
+      )}
+    </>
+  );
+}
+
+export function RejectRun(): JSX.Element {
+  return (
+    <FormButton
+      label="Reject"
+      title="Reject the run"
+      look="danger"
+      action={(values) => ({ kind: "reject", reason: values("reason") })}
+    >
+      <Field label="Reason" help="The run cannot go on or be merged until the rejection is lifted.">
+        <textarea name="reason" rows={2} />
+      </Field>
+    </FormButton>
+  );
+}
+
+function Progress({ operation: { title, status, progress, outcome } }: { operation: Operation }): JSX.Element {
+  return (
+    <Callout status={status} title={title}>
+      {outcome && (
+        <p class="prose" role="status">
+          {outcome.message}
+        </p>
+      )}
+      {outcome?.hint && <p class="prose dim">{outcome.hint}</p>}
+      {progress.length > 0 && <Block value={progress.join("\n")} />}
+    </Callout>
+  );
+}
+
+function describe(delivery: Delivery): string {
+  if (delivery.kind === "merge") return `Merged into ${delivery.into} as ${delivery.commit.slice(0, 8)}.`;
+  return `Pull request #${delivery.number}: ${delivery.url}`;
+}

@@ -1,0 +1,58 @@
+import type { JSX } from "preact";
+import { formatDuration } from "../../../../model/text.ts";
+import type { Attempt, StepPage } from "../../../../views/dashboard/step-page.ts";
+import { costOf, joined } from "../../../../views/text.ts";
+import { Block, Facts, FailureNote, StepLinks } from "../parts/notes.tsx";
+import { Paged } from "../parts/paged.tsx";
+import { Mark } from "../parts/status.tsx";
+
+export function Overview({ step }: { step: StepPage }): JSX.Element {
+  const { failure, output, summary, history, dependsOn, writes, waitingFor: wait } = step;
+  const until = wait?.what === "provider" && wait.until ? ` Until ${new Date(wait.until).toLocaleString()}.` : "";
+  return (
+    <>
+      {failure && failure.message !== history.at(-1)?.failure?.message && <FailureNote failure={failure} />}
+      <Facts
+        of={{
+          "Waits for": wait && (wait.what === "provider" ? wait.reason + until : wait.what),
+          Does: step.kind === "run" ? <code>{step.does}</code> : step.does,
+          After: dependsOn.length > 0 && <StepLinks steps={dependsOn} />,
+          Writes: writes.length > 0 && <code>{writes.join("\n")}</code>,
+          Messages: step.notes.join("\n\n"),
+          Result: step.reused && "reused from an earlier run",
+          Worker: step.worker,
+          Output: output !== null && (output !== summary || history.length === 0) && <Block value={output} />,
+          "Whole output": step.outputFile && <code>{step.outputFile}</code>,
+        }}
+      />
+      {history.length > 0 && <h3>Attempts</h3>}
+      <Paged items={history.toReversed()}>{(attempt) => <AttemptCard key={attempt.job} attempt={attempt} />}</Paged>
+    </>
+  );
+}
+
+function AttemptCard({ attempt }: { attempt: Attempt }): JSX.Element {
+  const { label, outcome, agent, start, end, usage, summary, failure, others, landed, ref } = attempt;
+  return (
+    <section class="card" aria-label={label}>
+      <header class="bar">
+        <Mark status={outcome} />
+        <b class="nowrap">{label}</b>
+        <span class="dim clip grow">{agent}</span>
+        <span class="dim nowrap">
+          {joined([end !== null && formatDuration(end - start), usage && costOf(usage)], " · ")}
+        </span>
+      </header>
+      <div class="stack tight pad">
+        {summary && <p class="prose">{summary}</p>}
+        {failure && <FailureNote failure={failure} />}
+        {(landed || ref) && (
+          <p class="dim prose">
+            {landed ? "Landed as" : "Kept as"} <code>{landed?.slice(0, 12) ?? ref}</code>
+          </p>
+        )}
+        {others.length > 0 && <Facts of={{ "Shared with": <StepLinks steps={others} /> }} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,90 @@
+// The routes that only look.
+import { basename } from "node:path";
+import { Hono } from "hono";
+import { digest } from "../../../core/state/digest.ts";
+import { findStep } from "../../../core/steering/requests.ts";
+import { RUN_FILES } from "../../../model/run.ts";
+import { oneLine } from "../../../model/text.ts";
+import { goalText, listRuns } from "../../../runs/store/run-list.ts";
+import type { Site } from "../../../runs/store/site.ts";
+import type { RunsPage } from "../../../views/dashboard/protocol.ts";
+import { queuePage } from "../../../views/dashboard/queue-page.ts";
+import { type RunPage, runPage } from "../../../views/dashboard/run-page.ts";
+import { gateRecords, stepPage } from "../../../views/dashboard/step-page.ts";
+import { effectivenessOf } from "../../../views/effectiveness.ts";
+import { statusOf, viewOf } from "../../../views/run.ts";
+import { timelineOf } from "../../../views/timeline.ts";
+import { changedFiles, patchOf } from "./changes.ts";
+import { readExcerpt } from "./excerpt.ts";
+import type { Merges } from "./merges.ts";
+import { CHANGES, parse, RANGE } from "./schemas.ts";
+import { type OpenRuns, untilChanged } from "./watch.ts";
+
+const MAX_TITLE = 400;
+
+export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono {
+  const routes = new Hono();
+
+  routes.get("/", async (c) => {
+    const look = (): RunsPage => {
+      const all = listRuns(site);
+      return { project: basename(site.repo?.root ?? site.cwd), runs: all, version: digest(JSON.stringify(all)) };
+    };
+    return c.json(await untilChanged(look, c.req.query("seen"), { signal: c.req.raw.signal }));
+  });
+
+  routes.get("/:run", async (c) => {
+    const run = runs.get(c.req.param("run"));
+    const look = (): { version: string; live: boolean } => {
+      const live = runs.isLive(run.id);
+      run.refresh();
+      return { version: `${run.events.length}-${live}-${merges.version}`, live };
+    };
+    const { version, live } = await untilChanged(look, c.req.query("seen"), {
+      file: run.paths.journal,
+      signal: c.req.raw.signal,
+    });
+    const view = viewOf(run.state, { live, folder: run.paths.folder });
+    const title = oneLine(goalText(run.state, run.paths.folder), MAX_TITLE);
+    const operation = merges.latest(run.id, view.head);
+    return c.json({ ...runPage(run.state, view), title, operation, version } satisfies RunPage);
+  });
+
+  routes.get("/:run/step", (c) => {
+    const run = runs.get(c.req.param("run"));
+    const { state, paths } = run;
+    return c.json(
+      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, runs.isLive(run.id)), paths.folder),
+    );
+  });
+
+  routes.get("/:run/timeline", (c) => c.json(timelineOf(runs.get(c.req.param("run")).state)));
+
+  routes.get("/:run/effectiveness", (c) => c.json(effectivenessOf(runs.get(c.req.param("run")))));
+
+  routes.get("/:run/queue", (c) => {
+    const { state, events } = runs.get(c.req.param("run"));
+    return c.json(queuePage(state, events));
+  });
+
+  routes.get("/:run/gates", (c) => c.json(gateRecords(runs.get(c.req.param("run")).state, () => true)));
+
+  routes.get("/:run/changes", async (c) => {
+    const { state } = runs.get(c.req.param("run"));
+    const { path, ...whose } = parse(CHANGES, c.req.query());
+    return c.json(await (path === undefined ? changedFiles(site, state, whose) : patchOf(site, state, whose, path)));
+  });
+
+  for (const file of ["log", "prompt"] as const) {
+    routes.get(`/:run/${file}`, async (c) => {
+      const { job, ...range } = parse(RANGE, c.req.query());
+      return c.json(
+        await readExcerpt(runs.get(c.req.param("run")).paths.folder, RUN_FILES[file](job), {
+          ...range,
+          plain: file === "log",
+        }),
+      );
+    });
+  }
+  return routes;
+}

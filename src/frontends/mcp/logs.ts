@@ -1,0 +1,23 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { StoredRun } from "../../runs/store/stored.ts";
+import { readChunk, sizeOf } from "../../system/process/files.ts";
+import { checkLogName, type LogFilter, sourceOf } from "../../views/log-sources.ts";
+
+const MAX_LOGS = 10;
+/** Shared among the logs. It leaves room for JSON's escapes within a result. */
+const MAX_BYTES = 24_000;
+
+export function logsOf({ id, state, paths }: StoredRun, filter: LogFilter): object {
+  if (filter.step !== undefined) checkLogName(state, filter.step);
+  const all = state.jobs.flatMap((job) => sourceOf(state, job, filter) ?? []);
+  const latest = all.slice(-MAX_LOGS);
+  const share = Math.floor(MAX_BYTES / latest.length);
+  const logs = latest.map(({ title, file: name }) => {
+    const file = join(paths.folder, name);
+    const start = Math.max(0, sizeOf(file) - share);
+    const text = readChunk(file, start, share).toString();
+    return { title, file, skippedBytes: start, text: stripVTControlCharacters(text) };
+  });
+  return { run: id, earlierLogs: all.length - latest.length, logs };
+}

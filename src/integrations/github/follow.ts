@@ -1,0 +1,92 @@
+// Looks at a pull request until there is something to act on or to report, or the time is up.
+import { setTimeout as sleep } from "node:timers/promises";
+import { StoredRun } from "../../runs/store/stored.ts";
+import { isAncestor } from "../../system/git/repository.ts";
+import { GitHubError } from "./errors.ts";
+import { reviewTag } from "./feedback.ts";
+import { type Published, refuseIfRewritten, type Session } from "./publish.ts";
+import { assess, type Readiness, readinessLine } from "./readiness.ts";
+import { readStanding, type Snapshot } from "./standing.ts";
+
+/** How many looks without news show that nothing more is about to happen. */
+const QUIET_LOOKS = 6;
+
+export interface FollowOptions {
+  interval: number;
+  timeout: number;
+  until: "ready" | "merged";
+}
+
+export interface Look extends Readiness {
+  /** Absent when GitHub said nothing of use. */
+  standing?: Snapshot;
+  retryAt?: number;
+}
+
+export async function follow(session: Session, published: Published, options: FollowOptions): Promise<Look> {
+  const lookOnce = lookerAt(session, published);
+  const deadline = Date.now() + options.timeout;
+  let shown = "";
+  for (let unchanged = 0; ; ) {
+    const look = await lookOnce().catch(outage);
+    const line = look.standing ? readinessLine(look.standing, look) : `${look.reasons[0]} (still watching)`;
+    unchanged = line === shown ? unchanged + 1 : 0;
+    if (unchanged === 0) session.options.say(line);
+    shown = line;
+    if (isSettled(look, unchanged, options)) return look;
+
+    const next = Math.max(look.retryAt ?? 0, Date.now() + options.interval);
+    // A success that comes just in time still gets its second look.
+    const confirming = look.status === "ready" && unchanged === 0 && Date.now() < deadline + options.interval;
+    if (next > deadline && !confirming) {
+      const reason = options.until === "merged" ? "it is ready, and nobody has merged it" : "it has only just passed";
+      return look.status === "ready" ? { ...look, status: "waiting", reasons: [reason] } : look;
+    }
+    await sleep(next - Date.now());
+  }
+}
+
+/** For a while after a push, GitHub still tells of the commit before it. git knows better, so it is asked when in doubt. */
+function lookerAt({ site, id, github, remote }: Session, { pull, head, branch }: Published): () => Promise<Look> {
+  const steps = [...new StoredRun(site, id).state.nodes.values()].map(({ step }) => step);
+  const answered = (url: string): boolean =>
+    steps.some((step) => step.kind === "agent" && step.prompt.includes(reviewTag(url)));
+  let latest = head;
+  return async () => {
+    const standing = await readStanding(github, pull.number, answered);
+    if (standing.state === "open" && standing.head !== latest) {
+      const tip = await remote.tip(branch);
+      if (tip) await refuseIfRewritten(remote, branch, tip, head);
+      latest = tip?.commit ?? head;
+      if (standing.head !== latest) return { status: "waiting", reasons: ["GitHub has not yet seen the push"] };
+    }
+    if (standing.state === "open" && standing.mergeable === false) {
+      const base = await remote.tip(standing.base);
+      if (!base || (await isAncestor(remote.repo, base.commit, latest))) standing.mergeable = null;
+    }
+    return { ...assess(standing), standing };
+  };
+}
+
+function outage(error: unknown): Look {
+  if (!(error instanceof GitHubError) || error.retryAt === undefined) throw error;
+  return { status: "waiting", reasons: [error.message], retryAt: error.retryAt };
+}
+
+function isSettled({ status, standing }: Look, unchanged: number, { until }: FollowOptions): boolean {
+  switch (status) {
+    case "merged":
+    case "closed":
+      return true;
+    case "waiting":
+      return false;
+    // A quick check can pass before a slow one has been announced, so once is not enough.
+    case "ready":
+      return until === "ready" && unchanged >= 1;
+    case "unverified":
+      return until === "ready" && unchanged >= QUIET_LOOKS;
+    // One revision should deal with every failure, so checks that still run are given a while.
+    case "not-ready":
+      return unchanged >= QUIET_LOOKS || !standing?.checks.some(({ result }) => result === "pending");
+  }
+}

@@ -1,0 +1,188 @@
+// `crew pr`: pushes a run's branch, and opens or updates its one pull request.
+
+import { assertDeliverable, type Deliverable } from "../../delivery/deliverable.ts";
+import { UserError } from "../../model/errors.ts";
+import type { Revision } from "../../model/revision.ts";
+import { oneLine, plural } from "../../model/text.ts";
+import { renderReport } from "../../runs/report/index.ts";
+import type { Site } from "../../runs/store/site.ts";
+import { StoredRun } from "../../runs/store/stored.ts";
+import { submit } from "../../runs/store/submit.ts";
+import { findSecrets } from "../../secrets/secrets.ts";
+import { mergeBase, ownCommits } from "../../system/git/combine.ts";
+import { setting } from "../../system/git/config.ts";
+import { readRef } from "../../system/git/refs.ts";
+import { countCommits, isAncestor } from "../../system/git/repository.ts";
+import { repositoryOf } from "./address.ts";
+import { connect, type GitHub } from "./client.ts";
+import { findPull, openPull, type Pull, updatePull } from "./pulls.ts";
+import { Remote } from "./remote.ts";
+
+export interface PublishOptions {
+  remote: string;
+  base?: string;
+  title?: string;
+  draft?: boolean;
+  includeDirty?: boolean;
+  trustImport?: boolean;
+  say(line: string): void;
+}
+
+export interface Session {
+  site: Site;
+  id: string;
+  github: GitHub;
+  remote: Remote;
+  options: PublishOptions;
+}
+
+export interface Published {
+  pull: Pull;
+  created: boolean;
+  branch: string;
+  /** The commit that the run verified. */
+  head: string;
+}
+
+/** Both the run and somebody else have added commits to the branch. */
+export class Diverged extends UserError {
+  constructor(
+    id: string,
+    branch: string,
+    readonly tip: Revision,
+  ) {
+    super(
+      `${branch} on the remote has commits that are not crew's, so nothing was pushed. The work is on the local branch ${branch}`,
+      `have the team merge them in: crew pr ${id} --watch`,
+      1,
+    );
+  }
+}
+
+/** Checks all that needs no network. */
+export async function openSession(site: Site, id: string, options: PublishOptions): Promise<Session> {
+  const { state } = new StoredRun(site, id);
+  const { repo, dirty } = await assertDeliverable(state, site.repo);
+  if (dirty && !options.includeDirty && !state.deliveries.some(({ kind }) => kind === "pull-request")) {
+    throw new UserError(
+      `run ${id} started from a snapshot of your uncommitted and untracked files, and a push would publish them`,
+      `to publish them too: crew pr ${id} --include-dirty`,
+    );
+  }
+  const url = await setting(repo, `remote.${options.remote}.url`);
+  if (!url) {
+    throw new UserError(
+      `this repository has no remote "${oneLine(options.remote)}"`,
+      `add it with git remote add, name another with --remote, or merge here: crew merge ${id}`,
+    );
+  }
+  const github = connect(site.env, repositoryOf(site.env, url), options);
+  if (state.ended?.foreign && !options.trustImport)
+    await (await import("../../delivery/merge-gates.ts")).confirmImported(site, id, { onProgress: options.say });
+  return { site, id, github, remote: new Remote(repo, options.remote), options };
+}
+
+export async function publish(session: Session): Promise<Published> {
+  const run = new StoredRun(session.site, session.id);
+  const work = await assertDeliverable(run.state, session.site.repo);
+  try {
+    return await deliver(session, run, work);
+  } catch (error) {
+    if (!(error instanceof UserError) || error instanceof Diverged) throw error;
+    const { mask } = findSecrets(session.site.env, []);
+    const message = `${mask(error.message)}\nThe work is kept on the local branch ${work.branch}.`;
+    throw new UserError(message, error.hint ?? `put that right, then: crew pr ${session.id}`, 1);
+  }
+}
+
+async function deliver(session: Session, run: StoredRun, work: Deliverable): Promise<Published> {
+  const { site, id, github, options } = session;
+  const { branch } = work;
+  const head = work.head.commit;
+  const existing = await findPull(github, branch);
+  if (existing && existing.state !== "open") {
+    throw existing.merged_at
+      ? new UserError(`${existing.html_url} has been merged`, "start a new run for further changes")
+      : new UserError(`${existing.html_url} has been closed`, `reopen it on GitHub, then: crew pr ${id}`);
+  }
+  const base = existing && !options.base ? existing.base.ref : await chooseBase(session, work);
+  const pushed = run.state.deliveries.findLast(({ kind }) => kind === "pull-request")?.head;
+  await push(session, work, pushed);
+
+  const { issue } = run.state.manifest.options;
+  const closes = issue ? `Closes ${issue.repository}#${issue.number}\n\n` : "";
+  const report = async (room: number): Promise<string> =>
+    closes + (await renderReport(site, run, "markdown", { maxBytes: room - closes.length }));
+  const pull = existing
+    ? await updatePull(github, existing, { report, title: options.title, base: options.base })
+    : await openPull(github, {
+        report,
+        title: options.title ?? (await titleOf(run, work)),
+        branch,
+        base,
+        draft: options.draft,
+      });
+  if (pushed !== head) {
+    const delivery = { kind: "pull-request", head, url: pull.html_url, number: pull.number } as const;
+    await submit(site, id, { kind: "record-delivery", delivery });
+  }
+  return { pull, created: !existing, branch, head };
+}
+
+/** `pushed` is what crew pushed last. */
+async function push(
+  { id, remote, options }: Session,
+  { repo, branch, head }: Deliverable,
+  pushed?: string,
+): Promise<void> {
+  const tip = await remote.tip(branch);
+  if (tip?.commit === head.commit) return;
+  if (tip) await refuseIfRewritten(remote, branch, tip, pushed);
+  if (!tip || (await isAncestor(repo, tip.commit, head.commit))) return remote.push(head.commit, branch);
+  if (!(await isAncestor(repo, head.commit, tip.commit))) throw new Diverged(id, branch, tip);
+  const added = plural(await countCommits(repo, head.commit, tip.commit), "commit");
+  options.say(`Others have added ${added} to ${branch} on ${remote.name}, which the report does not cover.`);
+}
+
+/** A push or a merge would bring back what somebody removed on purpose. */
+export async function refuseIfRewritten(remote: Remote, branch: string, tip: Revision, pushed?: string): Promise<void> {
+  if (!pushed || (await isAncestor(remote.repo, pushed, tip.commit))) return;
+  throw new UserError(
+    `somebody has rewritten ${branch} on ${remote.name}, so crew leaves it alone`,
+    `go on from their version: git fetch ${remote.name} && crew run … --base ${remote.name}/${branch}`,
+    1,
+  );
+}
+
+/** The branch that the run started from, or the default branch if it started from a bare commit. */
+async function chooseBase({ github, remote, options }: Session, work: Deliverable): Promise<string> {
+  const started = work.baseBranch?.replace(/^refs\/(?:heads|remotes)\//, "");
+  const local = started && (await readRef(work.repo, `refs/heads/${started}`)) ? started : undefined;
+  const onRemote = started?.startsWith(`${remote.name}/`) ? started.slice(remote.name.length + 1) : undefined;
+  const base =
+    options.base ??
+    local ??
+    (onRemote && onRemote !== "HEAD" && !/[~^@]/.test(onRemote) ? onRemote : undefined) ??
+    (await github.api.request("GET /repos/{owner}/{repo}", github.at)).data.default_branch;
+  const tip = await remote.tip(base);
+  if (!tip)
+    throw new UserError(
+      `${remote.name} has no branch ${oneLine(base)} to merge into`,
+      "push it first, or name another with --base",
+    );
+  // A shallow clone may not know how the two are related.
+  const fork = await mergeBase(work.repo, tip.commit, work.base.commit);
+  const extra = fork ? await countCommits(work.repo, fork, work.base.commit) : 0;
+  if (extra > 0)
+    options.say(
+      `The run started from ${plural(extra, "commit")} that ${base} on ${remote.name} lacks, and the pull request includes that work.`,
+    );
+  return base;
+}
+
+async function titleOf({ state, id }: StoredRun, { repo, base, head }: Deliverable): Promise<string> {
+  const { goal } = state.manifest.inputs;
+  const text =
+    typeof goal === "string" && goal.trim() ? goal : (await ownCommits(repo, base.commit, head.commit))[0]?.message;
+  return oneLine(text?.trim().split("\n", 1)[0] ?? "", 120) || `crew run ${id}`;
+}

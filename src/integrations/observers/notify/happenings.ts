@@ -1,0 +1,155 @@
+// Which events people are told of, and what they are told.
+
+import { digest } from "../../../core/state/digest.ts";
+import type { State } from "../../../core/state/state.ts";
+import type { Event } from "../../../model/events.ts";
+import type { Usage } from "../../../model/failure.ts";
+import type { Json } from "../../../model/json.ts";
+import type { RunStatus } from "../../../model/run.ts";
+import { clip, formatUsd, oneLine } from "../../../model/text.ts";
+import type { NotifyEvent } from "../../../model/workflow.ts";
+import type { Watched } from "../../../runs/drive/drive.ts";
+import { countSteps, countsText } from "../../../views/counts.ts";
+import { nextCommands } from "../../../views/next-commands.ts";
+import { type RunView, statusOf } from "../../../views/run.ts";
+import { costOf, HEADLINES, joined, shellWord } from "../../../views/text.ts";
+
+/** The body of a `format: json` webhook. */
+export interface Notification extends Happening {
+  /** The same in every try, so that a receiver can drop a repeat. */
+  id: string;
+  run: string;
+  workflow: string;
+  status: RunStatus;
+  branch: string | null;
+  usage: Usage;
+  scripted: boolean;
+  at: string;
+}
+
+interface Happening {
+  event: NotifyEvent;
+  /** One line. */
+  title: string;
+  /** May be an agent's own words. */
+  text: string;
+  /** Commands that a person would type. */
+  next: string[];
+  step?: string;
+  details?: Record<string, Json>;
+}
+
+const MAX_TEXT = 2000;
+
+/** `event` is masked. */
+export function notificationsOf(event: Event, run: Watched): Notification[] {
+  const { state } = run;
+  const { id, workflow, git, options } = state.manifest;
+  const live = !state.ended;
+  return happeningsOf(event, id, () => run.view(live)).map((happening) => {
+    const name = run.masked(workflow.name);
+    return {
+      id: digest([id, event.type, event.at, happening.step ?? ""], 24),
+      ...happening,
+      title: oneLine(`${name}: ${happening.title}`),
+      text: clip(happening.text, MAX_TEXT),
+      run: id,
+      workflow: name,
+      status: statusOf(state, live),
+      branch: git?.branch ?? null,
+      usage: state.usage,
+      scripted: options.script !== undefined,
+      at: new Date(event.at).toISOString(),
+    };
+  });
+}
+
+/** Names the end that a run has come to, if any. A resume that changes nothing comes to the same one. */
+export function endOf(state: State): string | undefined {
+  const status = statusOf(state, false);
+  return ["waiting", "paused", "interrupted"].includes(status) ? undefined : `${status} ${state.jobs.length}`;
+}
+
+/** `look` costs as much as the run is large, so what can happen to every step does without it. */
+function happeningsOf(event: Event, run: string, look: () => RunView): Happening[] {
+  switch (event.type) {
+    case "approval-requested": {
+      const view = look();
+      return view.approval.status === "pending" ? [approval(view, event.hash)] : [];
+    }
+    case "step-opened":
+      return event.question === undefined ? [] : [question(run, event.step, event.question)];
+    case "attempt-finished":
+      return event.tasks.flatMap((task) =>
+        task.outcome === "question" ? question(run, task.step, task.question) : [],
+      );
+    case "step-ended": {
+      if (event.status !== "deadlettered") return [];
+      const { step, failure } = event;
+      const next = [`crew deadletter ${run}`, `crew retry ${run} ${shellWord(step)}`];
+      const details = { kind: failure?.kind ?? null };
+      return [{ event: "deadletter", title: `${step} gave up`, text: failure?.message ?? "", next, step, details }];
+    }
+    case "budget-warned":
+      return [budget(look(), "warning")];
+    case "budget-reached":
+      return [budget(look(), "reached")];
+    case "run-ended":
+      return event.status === "waiting" ? quota(look()) : [finished(look())];
+    default:
+      return [];
+  }
+}
+
+function approval({ run, approval: { plans = [], steps = [] } }: RunView, hash: string): Happening {
+  const lines = [
+    ...plans.flatMap(({ tasks }) => tasks.map(({ id, prompt }) => `${id}: ${prompt}`)),
+    ...steps.map(({ id, does }) => `${id}: ${does}`),
+  ];
+  return {
+    event: "approval",
+    title: `${plans.length > 0 ? "a plan waits" : "steps wait"} for approval`,
+    text: lines.map((line) => oneLine(line, 160)).join("\n"),
+    // Without --hash, which would approve on the strength of this excerpt.
+    next: [`crew approve-plan ${run}`],
+    details: { hash },
+  };
+}
+
+function question(run: string, step: string, text: string): Happening {
+  const next = [`crew answer ${run} ${shellWord(step)} "…"`];
+  return { event: "question", title: `${step} has a question`, text, next, step };
+}
+
+function budget({ run, budget: limits, usage }: RunView, level: "warning" | "reached"): Happening {
+  const { usd, tokens } = limits ?? {};
+  const limit = joined([usd !== undefined && formatUsd(usd), tokens !== undefined && `${tokens} tokens`]);
+  return {
+    event: "budget",
+    title: level === "reached" ? "the budget is spent" : "most of the budget is spent",
+    text: `Spent: ${costOf(usage)}. Budget: ${limit}.`,
+    next: [`crew status ${run}`],
+    details: { level, usd: usd ?? null, tokens: tokens ?? null },
+  };
+}
+
+/** A usage limit with no known reset stops a run as a spent budget does, and no other event tells of it. */
+function quota({ run, steps }: RunView): Happening[] {
+  const wait = steps.map(({ waitingFor }) => waitingFor).find((each) => each?.what === "provider");
+  if (!wait) return [];
+  const title = "a provider's usage limit stopped the run";
+  return [{ event: "budget", title, text: wait.reason, next: [`crew resume ${run}`], details: { level: "quota" } }];
+}
+
+function finished(view: RunView): Happening {
+  const { status, rejected, goal, head, usage } = view;
+  const counts = countSteps(view.steps);
+  const unchecked = goal.verdict === "unchecked" && goal.reasons.length === 0 && "Nothing was checked.";
+  return {
+    event: "finished",
+    title: `the run ${rejected ? "was rejected" : HEADLINES[status]}`,
+    text: joined([joined([countsText(counts), costOf(usage)], "; "), ...goal.reasons, unchecked], "\n"),
+    next: nextCommands(view).map(([command]) => command),
+    details: { verdict: goal.verdict, head, rejected, counts },
+  };
+}

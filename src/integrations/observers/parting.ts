@@ -1,0 +1,16 @@
+// What an observer does when a run has stopped and the process is about to leave.
+import { oneLine } from "../../model/text.ts";
+
+/** Waits for `work`, but no longer than this, and says whether it ended. */
+export async function within(ms: number, work: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => {
+    timer = setTimeout(resolve, ms, false);
+  });
+  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
+}
+
+/** Kept for the end, when the live view has left the terminal. */
+export function warn(problem: string): void {
+  process.stderr.write(`crew: warning: ${oneLine(problem, 400)}\n`);
+}

@@ -1,0 +1,99 @@
+// A job as it travels: without the values of secrets, and with what a worker needs to make it its own.
+
+import { existsSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { UserError } from "../../model/errors.ts";
+import type { Job } from "../../model/job.ts";
+import { replaceRunFiles, runFilesIn } from "../../model/run.ts";
+import { movedPath } from "../../model/text.ts";
+import { conceal } from "../../runs/journal/conceal.ts";
+import { jsonEscaped } from "../../secrets/forms.ts";
+import { unseal } from "../../secrets/placeholders.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
+import { fields, git, terminated } from "../../system/git/command.ts";
+import { digestFile } from "../../system/git/files.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { PACKAGE_ROOT } from "../../system/process/paths.ts";
+import type { GitSettings } from "./git-settings.ts";
+
+export interface Order {
+  /** The job's JSON, with a placeholder for each secret. */
+  job: string;
+  /** Secrets that its command reads from the environment. */
+  variables: string[];
+  /** The run's folder, the top of its checkout and crew's own package, on the run's machine. */
+  folder: string;
+  root: string;
+  crew: string;
+  /** The files of the run that it names. */
+  files: string[];
+  /** The tree from which `run.diff` starts. */
+  baseTree: string;
+  /** Digests of the files that it runs from the checkout rather than from its workspace. */
+  programs: Record<string, string>;
+  gitSettings: GitSettings;
+}
+
+export interface Origin {
+  repo: Repository;
+  folder: string;
+  baseTree: string;
+  secrets: Secrets;
+  gitSettings: GitSettings;
+}
+
+export async function packOrder(job: Job, { repo, folder, baseTree, secrets, gitSettings }: Origin): Promise<Order> {
+  const json = conceal(job, secrets);
+  const script = job.kind === "attempt" && job.action.kind === "command" ? job.action.script : "";
+  const programs = await programsOf(job, json, repo);
+  return {
+    job: json,
+    variables: job.secrets.filter((name) => repo.env[name] && script.includes(name)),
+    folder,
+    root: repo.root,
+    crew: PACKAGE_ROOT,
+    files: [...runFilesIn(json, jsonEscaped(folder))].filter((name) => existsSync(join(folder, name))),
+    baseTree,
+    programs: Object.fromEntries(programs.map((path) => [path, digestFile(join(repo.root, path))])),
+    gitSettings,
+  };
+}
+
+/** The job as it reads on this worker. Throws a UserError if the worker lacks something that it needs. */
+export function unpackOrder(order: Order, repo: Repository, folder: string): Job {
+  const placeholders = Array.from(order.job.matchAll(/«secret:(\w+)/g), ([, name = ""]) => name);
+  const missing = [...order.variables, ...placeholders].find((name) => !repo.env[name]);
+  if (missing) {
+    throw new UserError(
+      `it needs the secret ${missing}, which jobs do not get on this worker`,
+      missing.startsWith("CREW_QUEUE_") ? "no step may read it" : "secrets do not travel, so set it for each worker",
+    );
+  }
+  for (const [path, digest] of Object.entries(order.programs)) {
+    if (digestFile(join(repo.root, path)) !== digest)
+      throw new UserError(`its clone lacks the run's version of ${path}`, `commit it, and pull it in ${repo.root}`);
+  }
+  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, repo.env), order.folder, folder));
+  const relocate = (path: string): string =>
+    movedPath(path, order.root, repo.root) ?? movedPath(path, order.crew, PACKAGE_ROOT) ?? path;
+  job.env.CREW_WORKFLOW_DIR = relocate(job.env.CREW_WORKFLOW_DIR ?? "");
+  if (job.action.kind === "agent") job.action.agent.command = job.action.agent.command?.map(relocate);
+  return job;
+}
+
+export function moveRunFiles(json: string, from: string, to: string): string {
+  return replaceRunFiles(json, jsonEscaped(from), (name) => jsonEscaped(join(to, name)));
+}
+
+/** Ignored files are left out: each machine installs or builds its own. */
+async function programsOf({ action, env }: Job, json: string, repo: Repository): Promise<string[]> {
+  const beside = Array.from(json.matchAll(/CREW_WORKFLOW_DIR\}?(?:\\")?(\/[\w./@+-]+)/g), ([, path = ""]) =>
+    join(env.CREW_WORKFLOW_DIR ?? "", path),
+  );
+  const paths = [...new Set([...beside, ...((action.kind === "agent" && action.agent.command) || [])])]
+    .filter((path) => path.startsWith(`${repo.root}/`) && statSync(path, { throwIfNoEntry: false })?.isFile())
+    .map((path) => relative(repo.root, path));
+  if (paths.length === 0) return [];
+  const ignored = await git(repo, ["check-ignore", "-z", "--stdin"], { stdin: terminated(paths), allow: [1, 128] });
+  return paths.filter((path) => !fields(ignored).includes(path));
+}

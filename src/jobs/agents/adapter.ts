@@ -1,0 +1,63 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentCall } from "../../model/agent-call.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { OwnCredentials } from "./environment.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** All that differs between agent CLIs. */
+export interface Adapter {
+  credentials(call: AgentCall, env: Record<string, string>): OwnCredentials;
+  /** What to do about a refused key. */
+  login: string;
+  /** `env` is what the CLI will see, before the launch adds to it. */
+  launch(call: AgentCall, env: Record<string, string>): Launch;
+  /** A reader for one run's events, which ignores those it does not know. */
+  reader(transcript: Transcript, call: AgentCall, env: Record<string, string>): (event: JsonObject) => void;
+  /** For what the CLI says only on stderr. */
+  readStderr?(line: string, transcript: Transcript): void;
+  /** Lines of stderr that crew asked for, which are no part of the log or of an error. */
+  bookkeeping?: RegExp;
+  stopSignal?: NodeJS.Signals;
+}
+
+export interface Launch {
+  args: string[];
+  stdin: string;
+  /** Defaults, which the environment overrides. */
+  env?: Record<string, string>;
+  /** Settings that access depends on, which nothing overrides. */
+  enforcedEnv?: Record<string, string>;
+}
+
+export function scratchFile(call: AgentCall, name: string, content: string): string {
+  const file = join(call.scratch, name);
+  writeFileSync(file, content);
+  return file;
+}
+
+export function roleFile(call: AgentCall, guide = ""): string | undefined {
+  const role = `${guide}\n\n${call.instructions}`.trim();
+  return role ? scratchFile(call, "crew-role.md", role) : undefined;
+}
+
+/** For a program that has no separate place for a role. */
+export function promptWithInstructions(call: AgentCall): string {
+  return call.instructions ? `${call.instructions}\n\n${call.prompt}` : call.prompt;
+}
+
+/** CLIs take a prompt that starts with / or ! for one of their own commands. */
+export function notACommand(prompt: string): string {
+  return /^\s*[/!]/.test(prompt) ? `Your task:\n\n${prompt}` : prompt;
+}
+
+/** A prompt that the CLI would cut or refuse goes into a file, which the agent is told to read. */
+export function withinLimit(call: AgentCall, prompt: string, maxBytes: number): string {
+  if (Buffer.byteLength(prompt) <= maxBytes) return prompt;
+  const file = scratchFile(call, "crew-prompt.md", promptWithInstructions(call));
+  return `Your task is too long for one message. Read it in ${file} and do what it says. Its end tells you how to reply.`;
+}
+
+export function flag(name: string, value: string | number | undefined): string[] {
+  return value === undefined ? [] : [name, String(value)];
+}

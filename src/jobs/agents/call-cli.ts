@@ -1,0 +1,114 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentCall, AgentOutcome } from "../../model/agent-call.ts";
+import type { Failure } from "../../model/failure.ts";
+import { which } from "../../system/process/which.ts";
+import type { Adapter } from "./adapter.ts";
+import { classify } from "./classify.ts";
+import { agentEnvironment } from "./environment.ts";
+import { parseObject } from "./final-object.ts";
+import { installHint } from "./install.ts";
+import { splitLines } from "./lines.ts";
+import { failed } from "./outcome.ts";
+import { crash, endFailure, type Supervised, supervise } from "./supervise.ts";
+import { Transcript } from "./transcript.ts";
+
+/** How long a CLI may stay after its final event. */
+const LINGER_MS = 3000;
+
+/** The lifecycle that all agent CLIs share. */
+export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentOutcome> {
+  const { provider, command = [provider] } = call.agent;
+  // The log is written once a chunk, since a write for each of a million lines would take minutes.
+  const unlogged: string[] = [];
+  const transcript = new Transcript({ log: (text) => unlogged.push(text), activity: call.activity });
+  const env = agentEnvironment(call, adapter.credentials(call, { ...call.inherited, ...call.env, ...call.agent.env }));
+  if (!which(command[0] ?? provider, env, call.cwd)) {
+    const message = `${command[0]} is not installed. ${installHint(provider)}`;
+    return failed({ kind: "unavailable", message }, transcript.usage);
+  }
+  const launch = adapter.launch(call, env);
+
+  const read = adapter.reader(transcript, call, env);
+  let control: { stop(): void; touch(): void } | undefined;
+  let linger: NodeJS.Timeout | undefined;
+  const onLine = (line: string): void => {
+    const event = line.startsWith("{") ? parseObject(line) : undefined;
+    transcript.stalled = false;
+    if (event) read(event);
+    else if (line) unlogged.push(`${line}\n`);
+    if (event && !transcript.stalled) control?.touch();
+  };
+  const afterOutput = (): void => {
+    if (unlogged.length > 0) call.log(unlogged.splice(0).join(""));
+    call.spent(transcript.usage);
+    if (transcript.dismissed) control?.stop();
+    if (transcript.ending) linger ??= setTimeout(() => control?.stop(), LINGER_MS);
+    else {
+      clearTimeout(linger);
+      linger = undefined;
+    }
+  };
+  const lines = splitLines(onLine, (piece) => call.log(piece));
+  const shown: (string | Buffer)[] = [];
+  const errorLines = splitLines(
+    (line) => {
+      adapter.readStderr?.(line, transcript);
+      if (!adapter.bookkeeping?.test(line)) shown.push(`${line}\n`);
+    },
+    (piece) => shown.push(piece),
+  );
+  const run = await supervise(call, {
+    command: [...command, ...launch.args],
+    env: { ...launch.env, ...env, ...launch.enforcedEnv },
+    stdin: launch.stdin,
+    activity: "manual",
+    onStdout(chunk) {
+      lines.push(chunk);
+      afterOutput();
+    },
+    siftStderr(chunk) {
+      if (chunk) errorLines.push(chunk);
+      else errorLines.end();
+      afterOutput();
+      return Buffer.from(shown.splice(0).join(""));
+    },
+    stopSignal: adapter.stopSignal,
+    onStop() {
+      transcript.dismissed = true;
+    },
+    onStart(given) {
+      control = given;
+    },
+  }).finally(() => {
+    control = undefined;
+    lines.end();
+    afterOutput();
+    clearTimeout(linger);
+  });
+
+  const verdict = judge(transcript, run, call);
+  const { usage, denials } = transcript;
+  if (typeof verdict === "string") return { ok: true, text: verdict, denials, usage };
+  if (verdict.kind !== "auth") return failed(verdict, usage);
+  return failed({ ...verdict, message: `${provider} could not sign in (${verdict.message}). ${adapter.login}` }, usage);
+}
+
+/** The final text, or why there is none. Success takes both a final event and a clean end. */
+function judge({ ending, cause, working }: Transcript, run: Supervised, call: AgentCall): string | Failure {
+  const { provider } = call.agent;
+  const { end } = run.result;
+  const stderr = stripVTControlCharacters(run.stderr);
+  const failure = endFailure(provider, { ...run, stderr }, call);
+  if (ending && "text" in ending) return failure && (end === "exit" || end === "signal") ? failure : ending.text;
+  if (failure?.kind === "interrupted") return failure;
+  if (ending)
+    return ending.failure.kind === "crash" && cause ? { ...cause, message: ending.failure.message } : ending.failure;
+  if (failure && failure.kind !== "crash") return failure;
+  // A CLI with no login at all says so on stderr, before any event.
+  const told = stderr.split("\n").map((line) => classify(line));
+  return (
+    (end === "exit" && !working ? told.findLast(({ kind }) => kind !== "crash") : undefined) ??
+    failure ??
+    crash(`${provider} ended without a final event`, stderr)
+  );
+}

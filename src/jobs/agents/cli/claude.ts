@@ -1,0 +1,134 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentCall } from "../../../model/agent-call.ts";
+import type { Failure, Usage } from "../../../model/failure.ts";
+import type { Json, JsonObject } from "../../../model/json.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile, withinLimit } from "../adapter.ts";
+import { classify } from "../classify.ts";
+import { AWS, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
+import { amount, contentText, object, objects, text } from "../fields.ts";
+import { guides } from "../repository-files.ts";
+import type { Transcript } from "../transcript.ts";
+
+const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
+
+export const claude: Adapter = {
+  credentials,
+  login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
+  launch,
+  reader,
+  // On this it still says what the run cost. On SIGTERM it does not.
+  stopSignal: "SIGINT",
+};
+
+// claude has no tool that removes or renames a file. Without `shell`, a hook narrows a writer's shell to these
+// commands on plain relative paths, whatever the user's own settings allow.
+const FILE_COMMAND = '"command": ?"(rm|cp|mkdir)( -[rRfp]+)?( [[:alnum:]_.][[:alnum:]_./@+-]*)+"';
+const NO_SHELL =
+  "Bash runs only one rm, cp or mkdir at a time, on unquoted relative paths. Checks are run for you afterwards.";
+const FILE_COMMANDS_ONLY = [
+  "input=$(cat)",
+  `printf %s "$input" | grep -Eq '${FILE_COMMAND}' &&`,
+  `! printf %s "$input" | grep -Eiq '"command": ?"[^"]*[ /]\\.(\\.|git)[ /"]' && exit 0`,
+  `echo '${NO_SHELL}' >&2`,
+  "exit 2",
+].join("\n");
+const NARROW_SHELL = {
+  disableAllHooks: false,
+  hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: FILE_COMMANDS_ONLY }] }] },
+};
+
+function credentials(_: AgentCall, env: Record<string, string>): OwnCredentials {
+  const settings = join(env.CLAUDE_CONFIG_DIR ?? homeFile(env, ".claude"), "settings.json");
+  const configured = `${Object.keys(env).join(" ")} ${readIfThere(settings)}`;
+  const names = [/^(ANTHROPIC|CLAUDE)_/];
+  if (configured.includes("CLAUDE_CODE_USE_BEDROCK")) names.push(AWS);
+  if (configured.includes("CLAUDE_CODE_USE_VERTEX")) names.push(GOOGLE_CLOUD);
+  return { names };
+}
+
+function launch(call: AgentCall): Launch {
+  const writes = call.access === "write";
+  const tools = ["Read", "Grep", "Glob", ...(writes ? ["Edit", "Write", "NotebookEdit"] : [])];
+  const guide = existsSync(join(call.root, "CLAUDE.md")) ? "" : guides(call, ["AGENTS.md"]);
+  const narrowed = writes && !call.shell;
+  return {
+    args: [
+      // Partial messages show that a long answer is still coming, and count tokens before the final event.
+      ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
+      "--no-session-persistence",
+      // The repository's settings could add hooks, MCP servers and permissions. Its CLAUDE.md comes by --add-dir.
+      ...["--setting-sources", "user", "--strict-mcp-config"],
+      ...[...new Set([call.root, call.cwd, call.scratch])].flatMap((folder) => ["--add-dir", folder]),
+      ...["--permission-mode", writes ? "acceptEdits" : "dontAsk"],
+      ...["--tools", [...tools, ...(writes || call.shell ? ["Bash"] : [])].join(",")],
+      ...(call.shell ? ["--allowedTools", "Bash"] : []),
+      ...(narrowed ? ["--settings", JSON.stringify(NARROW_SHELL)] : []),
+      ...flag("--model", call.agent.model),
+      ...flag("--max-budget-usd", call.maxUsd),
+      ...flag("--append-system-prompt-file", roleFile(call, narrowed ? `${guide}\n\n${NO_SHELL}` : guide)),
+      ...call.agent.args,
+    ],
+    stdin: withinLimit(call, notACommand(call.prompt), MAX_PROMPT_BYTES),
+    // Its memory is kept by folder, and unrelated steps share pooled checkouts.
+    env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1" },
+    enforcedEnv: { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1" },
+  };
+}
+
+function reader(transcript: Transcript): (event: JsonObject) => void {
+  let resetsAt = 0;
+  return (event) => {
+    const message = object(event.message);
+    if (event.type === "assistant" && message.model !== "<synthetic>") {
+      for (const block of objects(message.content)) {
+        if (block.type === "text") transcript.said(text(block.text));
+        if (block.type === "tool_use") transcript.usedTool(text(block.name), block.input);
+      }
+    } else if (event.type === "stream_event") {
+      const part = object(event.event);
+      if (part.type === "message_start") transcript.spent({ ...tokensOf(object(part.message).usage), outputTokens: 0 });
+      if (part.type === "message_delta") transcript.spent({ ...tokensOf(part.usage), inputTokens: 0 });
+    } else if (event.type === "user") {
+      for (const block of objects(message.content)) {
+        const output = contentText(block.content);
+        transcript.toolAnswered(output);
+        const absent = block.is_error && /No such tool available: (\w+)/.exec(output)?.[1];
+        if (absent) transcript.denied(absent, {});
+      }
+    } else if (event.type === "system" && event.subtype === "api_retry") {
+      const status = amount(event.error_status);
+      const failure = classify(`${status || "Connection error:"} ${text(event.error)}`, status);
+      const retryAt = resetsAt || Date.now() + amount(event.retry_delay_ms);
+      transcript.retrying(failure.kind === "auth" ? failure : { ...failure, retryAt });
+    } else if (event.type === "rate_limit_event") {
+      const limit = object(event.rate_limit_info);
+      resetsAt = limit.status === "rejected" ? amount(limit.resetsAt) * 1000 : 0;
+    } else if (event.type === "result") {
+      transcript.spentInAll({ ...tokensOf(event.usage), usd: amount(event.total_cost_usd) });
+      for (const denial of objects(event.permission_denials))
+        transcript.denied(text(denial.tool_name), denial.tool_input);
+      if (event.is_error === false) transcript.finish(text(event.result));
+      else transcript.fail(failureOf(event, resetsAt));
+    }
+  };
+}
+
+function tokensOf(value: Json | undefined): Usage {
+  const usage = object(value);
+  return {
+    inputTokens: amount(usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens),
+    outputTokens: amount(usage.output_tokens),
+    usd: 0,
+  };
+}
+
+function failureOf(result: JsonObject, resetsAt: number): Failure {
+  if (result.subtype === "error_max_budget_usd") {
+    return { kind: "budget", message: "claude stopped at what was left of the budget." };
+  }
+  const errors = Array.isArray(result.errors) ? result.errors.map(text).join(" ") : "";
+  const failure = classify(text(result.result) || errors || text(result.subtype), amount(result.api_error_status));
+  const limited = failure.kind === "quota" || failure.kind === "rate-limit";
+  return limited && resetsAt ? { ...failure, kind: "quota", retryAt: resetsAt } : failure;
+}

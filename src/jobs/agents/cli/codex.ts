@@ -1,0 +1,113 @@
+import { existsSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentCall } from "../../../model/agent-call.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { MAX_COMMAND_BYTES } from "../../../model/limits.ts";
+import { type Adapter, flag, type Launch, promptWithInstructions, withinLimit } from "../adapter.ts";
+import { classify } from "../classify.ts";
+import { homeFile, readIfThere } from "../environment.ts";
+import { amount, object, objects, text } from "../fields.ts";
+import { foldersDown, guides } from "../repository-files.ts";
+import type { Transcript } from "../transcript.ts";
+
+const MAX_PROMPT_BYTES = 1_000_000;
+/** Its events count tokens only when a whole turn succeeds. This filter has it log those of each request. */
+const LOG_TOKENS = "codex_otel.trace_safe[{input_token_count}]=info";
+const TOKENS = /^\S+ +INFO .*codex_otel\.trace_safe: .* input_token_count=(\d+) output_token_count=(\d+)/;
+
+export const codex: Adapter = {
+  credentials(_, env) {
+    const config = readIfThere(join(env.CODEX_HOME ?? homeFile(env, ".codex"), "config.toml"));
+    return { names: [/^(OPENAI|CODEX)_/], config: config.match(/env_key\s*=\s*\S+|env_http_headers.*/g)?.join(" ") };
+  },
+  login: "Run `codex login`, or set a valid CODEX_API_KEY.",
+  launch,
+  reader,
+  readStderr(line, transcript) {
+    const reason = /error=patch rejected: (.*)/.exec(line)?.[1];
+    if (reason) transcript.denied("patch", { description: `(${reason})` });
+    const [, input, output] = TOKENS.exec(line) ?? [];
+    if (input) transcript.spent({ inputTokens: Number(input), outputTokens: Number(output), usd: 0 });
+  },
+  bookkeeping: /^\S+ +INFO .*codex_otel\.trace_safe: /,
+};
+
+function launch(call: AgentCall, env: Record<string, string>): Launch {
+  const writes = call.access === "write";
+  // A trusted repository's settings can start MCP servers, which no sandbox holds. Distrust drops its AGENTS.md too.
+  const folders = foldersDown(call);
+  const configured = folders.some((folder) => existsSync(join(folder, ".codex")));
+  const instructions = `${configured ? guides(call, ["AGENTS.md"]) : ""}\n\n${call.instructions}`.trim();
+  const role = `developer_instructions=${JSON.stringify(instructions)}`;
+  const roleFits = instructions !== "" && Buffer.byteLength(role) < MAX_COMMAND_BYTES;
+  const settings = [
+    'approval_policy="never"',
+    "features.unbounded_connection_retries=false",
+    // The sandbox would otherwise leave all of /tmp writable. The agent gets a temporary folder of its own.
+    "sandbox_workspace_write.exclude_slash_tmp=true",
+    ...(configured ? [`projects={${folders.map((path) => `${JSON.stringify(path)}={trust_level="untrusted"}`)}}`] : []),
+    ...(roleFits ? [role] : []),
+  ];
+  return {
+    args: [
+      ...["exec", "--json", "--ephemeral", "--skip-git-repo-check"],
+      ...["-s", call.shell ? "danger-full-access" : writes ? "workspace-write" : "read-only"],
+      // A rule that allows a command runs it outside the sandbox.
+      ...(call.shell ? [] : ["--ignore-rules"]),
+      ...(writes && call.cwd !== call.root ? ["--add-dir", call.root] : []),
+      ...settings.flatMap((setting) => ["-c", setting]),
+      ...flag("-m", call.agent.model),
+      ...call.agent.args,
+      "-",
+    ],
+    stdin: withinLimit(
+      call,
+      roleFits ? call.prompt : promptWithInstructions({ ...call, instructions }),
+      MAX_PROMPT_BYTES,
+    ),
+    enforcedEnv: {
+      TMPDIR: mkdtempSync(join(call.scratch, "tmp-")),
+      RUST_LOG: `${env.RUST_LOG || "error,opentelemetry=off"},${LOG_TOKENS}`,
+    },
+  };
+}
+
+function reader(transcript: Transcript): (event: JsonObject) => void {
+  let answer = "";
+  const completed = (item: JsonObject): void => {
+    if (item.type === "agent_message") {
+      answer = text(item.text);
+      transcript.said(answer);
+    } else if (item.type === "command_execution") {
+      transcript.toolAnswered(text(item.aggregated_output));
+      if (item.status === "declined") transcript.denied("shell", item);
+    } else if (item.type === "file_change") {
+      for (const change of objects(item.changes)) {
+        if (item.status === "failed") transcript.denied(text(change.kind), change);
+        else transcript.usedTool(text(change.kind), change);
+      }
+    } else if (item.type === "error") transcript.warned(text(item.message));
+  };
+  return (event) => {
+    const item = object(event.item);
+    if (event.type === "item.started") {
+      // What was said before a tool call is no final answer.
+      answer = "";
+      if (item.type === "command_execution") transcript.usedTool("shell", item);
+    } else if (event.type === "item.completed") completed(item);
+    // Its reconnections are few and quick, and ride out a dropped stream, so they are left to run out.
+    else if (event.type === "error") {
+      const reason = text(event.message).replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1");
+      transcript.retrying(classify(reason), Number.POSITIVE_INFINITY);
+    } else if (event.type === "turn.failed") transcript.fail(classify(text(object(event.error).message)));
+    else if (event.type === "turn.completed") {
+      const usage = object(event.usage);
+      transcript.spentInAll({
+        inputTokens: amount(usage.input_tokens),
+        outputTokens: amount(usage.output_tokens),
+        usd: 0,
+      });
+      transcript.finish(answer);
+    }
+  };
+}

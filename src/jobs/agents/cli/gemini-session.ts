@@ -1,0 +1,45 @@
+// gemini's stream counts tokens only in its final event. Its record of the session has those of each request.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { readChunk } from "../../../system/process/files.ts";
+import { homeFile, readIfThere } from "../environment.ts";
+import { amount, object, text } from "../fields.ts";
+import { parseObject } from "../final-object.ts";
+import { splitLines } from "../lines.ts";
+import type { Transcript } from "../transcript.ts";
+
+/** Gives a function that counts what the record has gained. */
+export function followSession(
+  id: string,
+  cwd: string,
+  env: Record<string, string>,
+  transcript: Transcript,
+): () => void {
+  const home = env.GEMINI_CLI_HOME ? join(env.GEMINI_CLI_HOME, ".gemini") : homeFile(env, ".gemini");
+  const counted = new Set<string>();
+  const lines = splitLines((line) => {
+    const message = parseObject(line) ?? {};
+    // A message is written again whenever it changes.
+    if (!message.tokens || counted.has(text(message.id))) return;
+    counted.add(text(message.id));
+    const { input, output, thoughts } = object(message.tokens);
+    transcript.spent({ inputTokens: amount(input), outputTokens: amount(output, thoughts), usd: 0 });
+  });
+  const find = (): string | undefined => {
+    const { projects } = parseObject(readIfThere(join(home, "projects.json"))) ?? {};
+    const chats = join(home, "tmp", text(object(projects)[cwd]), "chats");
+    const name = (existsSync(chats) ? readdirSync(chats) : []).find((each) =>
+      each.endsWith(`-${id.slice(0, 8)}.jsonl`),
+    );
+    return name && join(chats, name);
+  };
+  let file: string | undefined;
+  let offset = 0;
+  return () => {
+    file ??= find();
+    if (!file) return;
+    const chunk = readChunk(file, offset, Infinity);
+    offset += chunk.length;
+    lines.push(chunk);
+  };
+}

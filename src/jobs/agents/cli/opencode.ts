@@ -1,0 +1,123 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { AgentCall } from "../../../model/agent-call.ts";
+import { UserError } from "../../../model/errors.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile } from "../adapter.ts";
+import { classify } from "../classify.ts";
+import { homeFile, type OwnCredentials, readIfThere, vendorKeys } from "../environment.ts";
+import { amount, object, text } from "../fields.ts";
+import { parseObject } from "../final-object.ts";
+import { CUT_OFF } from "../outcome.ts";
+import { foldersDown, guides } from "../repository-files.ts";
+import type { Transcript } from "../transcript.ts";
+
+export const opencode: Adapter = {
+  credentials,
+  login: "Run `opencode auth login`, or set a valid key for the model's vendor.",
+  launch,
+  reader,
+  // These lines have no status. One whose wording says nothing is left to end in an error event, which has.
+  readStderr(line, transcript) {
+    const error = /message="stream error".* small=false.* error\.error="(.*)"/.exec(line)?.[1];
+    const failure = error === undefined ? undefined : classify(error);
+    if (failure && ["rate-limit", "quota", "overload"].includes(failure.kind)) transcript.retrying(failure);
+  },
+};
+
+function credentials(call: AgentCall, env: Record<string, string>): OwnCredentials {
+  const folder = join(env.XDG_CONFIG_HOME ?? homeFile(env, ".config"), "opencode");
+  const files = [join(folder, "opencode.json"), join(folder, "opencode.jsonc"), env.OPENCODE_CONFIG];
+  const config = [...files.map(readIfThere), env.OPENCODE_CONFIG_CONTENT].join("\n");
+  return { names: [/^OPENCODE_/, ...vendorKeys(call.agent.model)], config: config.match(/\{env:\w+/g)?.join(" ") };
+}
+
+function launch(call: AgentCall, env: Record<string, string>): Launch {
+  const given = parseObject(env.OPENCODE_CONFIG_CONTENT || "{}");
+  if (!given) throw new UserError("OPENCODE_CONFIG_CONTENT must be plain JSON, so that crew can add the role to it.");
+  const plugin = call.shell ? undefined : foldersDown(call).flatMap(pluginsIn)[0];
+  if (plugin) {
+    throw new UserError(
+      `opencode would run the code that ${relative(call.root, plugin)} adds, and cannot be told not to. Give the role \`shell: true\`, or use another agent.`,
+    );
+  }
+  // Turning the repository's configuration off drops its instructions too, so they come with the role.
+  const role = roleFile(call, guides(call, ["AGENTS.md", "CLAUDE.md"]));
+  const config = {
+    ...given,
+    instructions: [given.instructions, role].flat().filter(Boolean),
+    agent: { ...object(given.agent), crew: { mode: "primary", permission: permissions(call) } },
+    snapshot: false,
+    // Formatters and language servers run the repository's code.
+    ...(!call.shell && { formatter: false, lsp: false }),
+  };
+  return {
+    args: [
+      ...["run", "--format", "json", "--title", "crew", "--agent", "crew"],
+      ...["--print-logs", "--log-level", "ERROR"],
+      ...flag("-m", call.agent.model),
+      ...call.agent.args,
+    ],
+    stdin: notACommand(call.prompt),
+    enforcedEnv: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_DISABLE_PROJECT_CONFIG: "1" },
+  };
+}
+
+/** opencode loads a repository's plugins even with --pure and its configuration off. */
+function pluginsIn(folder: string): string[] {
+  const own = join(folder, ".opencode");
+  const code = ["plugin", "plugins"]
+    .map((name) => join(own, name))
+    .filter((path) => existsSync(path) && readdirSync(path).some((name) => /\.[jt]s$/.test(name)));
+  const configs = [folder, own].flatMap((each) => [join(each, "opencode.json"), join(each, "opencode.jsonc")]);
+  return [...code, ...configs.filter((file) => /"plugins?"\s*:(?!\s*\[\s*\])/.test(readIfThere(file)))];
+}
+
+/** The last rule that matches wins, and an agent's come after the user's. None asks, since that would end the run. */
+function permissions({ access, shell, scratch, root }: AgentCall): JsonObject {
+  return {
+    "*": "deny",
+    ...Object.fromEntries(["read", "glob", "grep", "list", "todowrite"].map((tool) => [tool, "allow"])),
+    edit: access === "write" ? { "*": "allow", ".git/*": "deny" } : "deny",
+    bash: shell ? "allow" : "deny",
+    external_directory: shell ? "allow" : { "*": "deny", [`${scratch}/*`]: "allow", [`${root}/*`]: "allow" },
+  };
+}
+
+function reader(transcript: Transcript): (event: JsonObject) => void {
+  let answer = "";
+  let broken = false;
+  return (event) => {
+    const part = object(event.part);
+    if (event.type === "step_start") {
+      answer = "";
+      broken = false;
+      transcript.resume();
+    } else if (event.type === "text") {
+      answer += text(part.text);
+      transcript.said(text(part.text));
+    } else if (event.type === "tool_use") {
+      const state = object(part.state);
+      transcript.usedTool(text(part.tool), state.input);
+      transcript.toolAnswered(text(state.error) || text(state.output));
+      if (part.tool === "invalid") transcript.denied(text(object(state.input).tool), {});
+      else if (/permission|rule which prevents|unavailable tool/i.test(text(state.error)))
+        transcript.denied(text(part.tool), state.input);
+    } else if (event.type === "step_finish") {
+      const tokens = object(part.tokens);
+      const cache = object(tokens.cache);
+      transcript.spent({
+        inputTokens: amount(tokens.input, cache.read, cache.write),
+        outputTokens: amount(tokens.output, tokens.reasoning),
+        usd: amount(part.cost),
+      });
+      if (part.reason === "stop" && !broken) transcript.finish(answer);
+      if (part.reason === "length") transcript.fail(CUT_OFF);
+    } else if (event.type === "error") {
+      const { name, data } = object(event.error);
+      const { message, statusCode } = object(data);
+      broken = true;
+      transcript.fail(classify(`${text(name)}: ${text(message)}`, amount(statusCode)));
+    }
+  };
+}

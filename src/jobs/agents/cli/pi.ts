@@ -1,0 +1,99 @@
+import { join } from "node:path";
+import type { AgentCall } from "../../../model/agent-call.ts";
+import { UserError } from "../../../model/errors.ts";
+import type { JsonObject } from "../../../model/json.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile, scratchFile } from "../adapter.ts";
+import { classify } from "../classify.ts";
+import { homeFile, readIfThere, vendorKeys } from "../environment.ts";
+import { amount, contentText, object, text } from "../fields.ts";
+import { parseObject } from "../final-object.ts";
+import { CUT_OFF } from "../outcome.ts";
+import type { Transcript } from "../transcript.ts";
+
+const OUTSIDE = "This role may only use files in its workspace.";
+
+export const pi: Adapter = {
+  credentials: (call, env) => ({
+    names: [/^PI_/, ...vendorKeys(call.agent.model)],
+    config: readIfThere(join(env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent"), "models.json")),
+  }),
+  login: "Run `pi` and type /login, or set a valid key for the model's vendor.",
+  launch,
+  reader,
+};
+
+function launch(call: AgentCall): Launch {
+  const tools = ["read", "grep", "find", "ls", ...(call.access === "write" ? ["edit", "write"] : [])];
+  const project = parseObject(readIfThere(join(call.cwd, ".pi/settings.json"))) ?? {};
+  if (project.npmCommand && !call.shell) {
+    throw new UserError("pi would run the npmCommand in .pi/settings.json. Remove it, or give the role `shell: true`.");
+  }
+  return {
+    args: [
+      ...["-p", "--mode", "json", "--no-session"],
+      // Extensions are code, and so are the install scripts of the packages that a repository asks for.
+      ...["--no-extensions", ...(project.packages ? ["--offline"] : [])],
+      ...["--tools", [...tools, ...(call.shell ? ["bash"] : [])].join(",")],
+      ...(call.shell ? [] : ["--extension", scratchFile(call, "crew-confine.mjs", confinement(call))]),
+      ...flag("--model", call.agent.model),
+      ...flag("--append-system-prompt", roleFile(call)),
+      ...call.agent.args,
+    ],
+    stdin: notACommand(call.prompt),
+  };
+}
+
+/** pi's file tools reach the whole machine. This extension keeps them in the workspace, and out of its .git. */
+function confinement({ root, cwd, scratch }: AgentCall): string {
+  return `import { lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+const { root, cwd, scratch } = ${JSON.stringify({ root, cwd, scratch })};
+const real = (path) => lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+export default (pi) => pi.on("tool_call", ({ toolName, input }) => {
+  const path = String(input.path ?? ".").replace(/^@/, "");
+  const from = (top) => relative(real(top), real(resolve(cwd, path))).split("/")[0];
+  const allowed = toolName === "edit" || toolName === "write"
+    ? !["..", ".git"].includes(from(root).toLowerCase())
+    : from(root) !== ".." || from(scratch) !== "..";
+  if (!allowed || path.startsWith("~")) return { block: true, reason: ${JSON.stringify(OUTSIDE)} };
+});
+`;
+}
+
+function reader(transcript: Transcript): (event: JsonObject) => void {
+  let last: JsonObject = {};
+  const pending = new Map<string, JsonObject>();
+  return (event) => {
+    const message = object(event.message);
+    if (event.type === "message_end" && message.role === "assistant") {
+      last = message;
+      const usage = object(message.usage);
+      transcript.spent({
+        inputTokens: amount(usage.input, usage.cacheRead, usage.cacheWrite),
+        outputTokens: amount(usage.output),
+        usd: amount(object(usage.cost).total),
+      });
+      transcript.said(contentText(message.content));
+    } else if (event.type === "tool_execution_start") {
+      pending.set(text(event.toolCallId), object(event.args));
+      transcript.usedTool(text(event.toolName), event.args);
+    } else if (event.type === "tool_execution_end") {
+      const output = contentText(object(event.result).content);
+      transcript.toolAnswered(output);
+      if (event.isError && (output === OUTSIDE || /^Tool \w+ not found/.test(output))) {
+        transcript.denied(text(event.toolName), pending.get(text(event.toolCallId)));
+      }
+      pending.delete(text(event.toolCallId));
+    } else if (event.type === "turn_end") {
+      // agent_end would do, but it repeats the whole conversation and can be too long to hold.
+      if (last.stopReason === "stop") transcript.finish(contentText(last.content));
+      else if (last.stopReason === "length") transcript.fail(CUT_OFF);
+      else if (last.stopReason !== "toolUse") transcript.fail(classify(text(last.errorMessage)));
+    } else if (event.type === "auto_retry_start") {
+      transcript.resume();
+      transcript.retrying(classify(text(event.errorMessage)));
+    } else if (event.type === "turn_start" || (event.type === "compaction_start" && last.stopReason !== "stop")) {
+      transcript.resume();
+    }
+  };
+}

@@ -1,0 +1,46 @@
+import type { AgentCall, AgentOutcome } from "../../model/agent-call.ts";
+import { UserError } from "../../model/errors.ts";
+import { AGENT_CLIS, type Agent } from "../../model/team.ts";
+import { which } from "../../system/process/which.ts";
+import type { Adapter } from "./adapter.ts";
+
+export type Provider = (call: AgentCall) => Promise<AgentOutcome>;
+
+const ADAPTERS = new Map<string, () => Promise<Adapter>>([
+  ["claude", async () => (await import("./cli/claude.ts")).claude],
+  ["codex", async () => (await import("./cli/codex.ts")).codex],
+  ["gemini", async () => (await import("./cli/gemini.ts")).gemini],
+  ["opencode", async () => (await import("./cli/opencode.ts")).opencode],
+  ["pi", async () => (await import("./cli/pi.ts")).pi],
+]);
+const TOKENS_ONLY = ["codex", "gemini"];
+const registered = new Map<string, Provider>();
+
+export async function findProvider(name: string): Promise<Provider | undefined> {
+  if (name === "command") return (await import("./command.ts")).callCommand;
+  const adapter = await ADAPTERS.get(name)?.();
+  if (!adapter) return registered.get(name);
+  const { callCli } = await import("./call-cli.ts");
+  return (call) => callCli(adapter, call);
+}
+
+/** The agent CLIs on PATH, in the order in which `auto` prefers them. */
+export function installedProviders(env: Record<string, string | undefined>): string[] {
+  return AGENT_CLIS.filter((name) => which(name, env));
+}
+
+/** Whether a dollar budget can be counted for this agent. */
+export function reportsCost(agent: Agent): boolean {
+  return agent.price !== undefined || !TOKENS_ONLY.includes(agent.provider);
+}
+
+export function registerProvider(name: string, provider: Provider): void {
+  if ([...AGENT_CLIS, "auto", "command"].includes(name)) {
+    throw new UserError(`"${name}" is a built-in provider`, "register yours under another name");
+  }
+  registered.set(name, provider);
+}
+
+export function registeredProviders(): string[] {
+  return [...registered.keys()];
+}

@@ -1,0 +1,107 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentTask, Reply } from "../../model/agent-call.ts";
+import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import { schemaProblem } from "../../model/schema.ts";
+import { clip, oneLine } from "../../model/text.ts";
+import { readEnding, textBefore } from "./final-object.ts";
+
+const MAX_SUMMARY = 16_000;
+
+/** What an agent's final text says about each task, in the order of `tasks`. */
+export function readReplies(printed: string, tasks: AgentTask[]): Reply[] {
+  // JSON holds no raw escape character, so this takes nothing from a result but the colours that would hide it.
+  const text = stripVTControlCharacters(printed);
+  const ending = readEnding(text);
+  if (ending.kind === "malformed") return tasks.map(() => invalid(ending.problem));
+  const object = ending.kind === "object" ? ending.value : undefined;
+  if (object && "results" in object) {
+    const { results } = object;
+    if (!Array.isArray(results) || !results.every(isObject)) {
+      return tasks.map(() => invalid('"results" must be a list of objects.'));
+    }
+    return tasks.map((task) => readResult(resultsFor(task, tasks, results), task));
+  }
+  const [task] = tasks;
+  if (!task || tasks.length > 1) return tasks.map(() => invalid('the reply does not end with a "results" object'));
+  if (task.schema) {
+    if (ending.kind === "object") return [done(task, textBefore(text, ending.start), ending.value)];
+    return [invalid(text.trim() ? "the reply does not end with a JSON object" : "the reply is empty")];
+  }
+  // An agent that gives up but forgets the wrapper must not pass as plain text.
+  if (object?.status === "failed" && ("summary" in object || object.id === task.id))
+    return [readResult([object], task)];
+  if (object?.status === "question" && "question" in object) return [readResult([object], task)];
+  return [done(task, text, text.trim())];
+}
+
+/** The closing part of a prompt. The example's status is not a valid one, so an echo of it is never a success. */
+export function replyInstructions(tasks: AgentTask[]): string {
+  const example = tasks.map(({ id, schema }) => ({
+    id,
+    status: "<done, failed or question>",
+    summary: "<what you did or found>",
+    ...(schema && { output: "<a JSON value that matches the schema>" }),
+  }));
+  const schemas = tasks.flatMap(({ id, schema }) =>
+    schema ? [`The "output" of ${JSON.stringify(id)} must match this JSON Schema:\n${JSON.stringify(schema)}`] : [],
+  );
+  const several = tasks.length > 1;
+  return [
+    "## How to reply",
+    `End your final message with one JSON object of this form${several ? ", with one result for every task" : ""}:`,
+    JSON.stringify({ results: example }),
+    ...schemas,
+    [
+      '- Use "done" only for finished work. Later steps see your "summary" and nothing else of this conversation, so put your whole answer there.',
+      '- Use "failed" if the task cannot be done, and say why in "summary".',
+      '- Use "question", and add "question": "...", only if you cannot go on without a person\'s decision. Your edits are kept.',
+      "- Write nothing after the object.",
+    ].join("\n"),
+  ].join("\n\n");
+}
+
+/** A child such as plan/api may be answered as api, where no other task could be meant. */
+function resultsFor(task: AgentTask, tasks: AgentTask[], results: JsonObject[]): JsonObject[] {
+  const name = shortName(task.id);
+  const unambiguous = tasks.every((other) => other === task || shortName(other.id) !== name);
+  return results.filter(({ id }) => {
+    if (id === undefined || id === null) return tasks.length === 1;
+    const given = typeof id === "number" ? String(id) : id;
+    return given === task.id || (unambiguous && given === name);
+  });
+}
+
+export function shortName(id: string): string {
+  return id.slice(id.lastIndexOf("/") + 1);
+}
+
+function readResult(results: JsonObject[], task: AgentTask): Reply {
+  const [result] = results;
+  if (!result) return invalid(`the reply has no result for "${task.id}"`);
+  if (results.length > 1) return invalid(`the reply has ${results.length} results for "${task.id}"; give one`);
+  const { status, output, question } = result;
+  const summary = result.summary ?? "";
+  if (typeof summary !== "string") return invalid('"summary" must be a string.');
+  switch (status) {
+    case "done":
+      if (output === undefined && task.schema) return invalid(`the result for "${task.id}" has no "output"`);
+      return done(task, summary || (typeof output === "string" ? output : ""), output === undefined ? summary : output);
+    case "failed":
+      return { status, summary: clip(summary.trim(), MAX_SUMMARY) };
+    case "question":
+      if (typeof question === "string" && question.trim()) return { status, question: question.trim() };
+      return invalid('A result with the status "question" needs a "question".');
+    default:
+      return invalid(`"status" must be done, failed or question, not ${oneLine(JSON.stringify(status ?? null), 60)}`);
+  }
+}
+
+function done(task: AgentTask, summary: string, output: Json): Reply {
+  const problem = task.schema && schemaProblem(task.schema, output);
+  if (problem) return invalid(`the output does not match its schema: ${problem}`);
+  return { status: "done", summary: clip(summary.trim(), MAX_SUMMARY), output };
+}
+
+function invalid(problem: string): Reply {
+  return { status: "invalid", problem };
+}

@@ -1,0 +1,165 @@
+// The life of an attempt: lease a workspace, run, snapshot, check scope.
+
+import { UserError } from "../../model/errors.ts";
+import type { Failure, Usage } from "../../model/failure.ts";
+import type { AttemptJob, AttemptResult, Checkout, Task, TaskResult } from "../../model/job.ts";
+import { RUN_FILES } from "../../model/run.ts";
+import { listSome } from "../../model/text.ts";
+import { changesBetween } from "../../system/git/commits.ts";
+import { withoutLeaks } from "../../system/git/leaks.ts";
+import { setRef } from "../../system/git/refs.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { namesLiterally } from "../../workflow/graph/glob.ts";
+import type { Lease } from "../workspace/lease.ts";
+import type { Answer } from "./answer.ts";
+import { runCommand } from "./command.ts";
+import { type JobContext, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
+import { rigsInstall } from "./scope.ts";
+import { type Snapshot, settle } from "./settle.ts";
+import { type Start, startingPoint } from "./start.ts";
+
+export async function runAttempt(job: AttemptJob, context: JobContext): Promise<AttemptResult> {
+  const { tasks, usage } = await (job.checkout ? inCheckout(job, job.checkout, context) : inPlace(job, context));
+  const log = RUN_FILES.log(job.id);
+  const withLog = (task: TaskResult): TaskResult =>
+    task.outcome === "failed" ? { ...task, failure: { ...task.failure, log } } : task;
+  return { kind: "attempt", tasks: tasks.map(withLog), usage };
+}
+
+type Outcome = { tasks: TaskResult[]; usage?: Usage };
+
+async function inPlace(job: AttemptJob, context: JobContext): Promise<Outcome> {
+  const { answers, usage } = await perform(job, context.root, [], context);
+  const tasks = answers.map((answer, index): TaskResult => {
+    const step = (job.tasks[index] as Task).id;
+    return answer.outcome === "done" ? { step, outcome: "done", result: answer.result } : { step, ...answer };
+  });
+  return { tasks, usage };
+}
+
+async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobContext): Promise<Outcome> {
+  const repo = context.repo as Repository;
+  const first = job.tasks[0] as Task;
+  const failAll = (failure: Failure): Outcome => ({
+    tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })),
+  });
+  const start = await startingPoint(repo, checkout.revision, first, job.action.kind === "adopt");
+  if (job.action.kind === "adopt") {
+    const paths = start.conflicts;
+    if (paths.length > 0)
+      return failAll({
+        kind: "conflict",
+        message: `it conflicts with work that landed first, in ${listSome(paths)}`,
+        paths,
+      });
+    const { answers } = await perform(job, "", [], context);
+    const snapshot = await snapshotOf(repo, start, start.revision.tree);
+    // This work was within its `writes` when it was made, bar the lockfiles that crew refreshed.
+    return {
+      tasks: await settle(
+        job,
+        start,
+        answers,
+        { ...snapshot, lockfiles: snapshot.changes.map(({ path }) => path) },
+        context,
+      ),
+    };
+  }
+
+  let lease = await leaseFor(context, { ...checkout, revision: start.revision }, job.ref);
+  // Earlier work may be what broke set-up, and the agent is here to mend it.
+  if ("kind" in lease && lease.kind === "setup" && first.carry) {
+    lease = await leaseFor(context, { ...checkout, revision: start.revision, setup: false }, job.ref);
+  }
+  if ("kind" in lease) return failAll(lease);
+  // An agent can mend the sources. A command would judge or ship half a build.
+  if (lease.broken && job.action.kind === "command") {
+    lease.release();
+    return failAll(setupFailure(context, lease.broken));
+  }
+
+  // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
+  // and the next process to find it rescues the edits.
+  const performed = await perform(job, lease.dir, start.conflicts, { ...context, env: lease.env(context.env) });
+  const { answers, snapshot } = await capture(job, start, performed.answers, lease, context);
+  const tasks = await settle(job, start, answers, snapshot, context);
+  const [only] = tasks;
+  if (only && only.outcome !== "failed" && first.artifacts.length > 0)
+    tasks[0] = await withArtifacts(job, only, start, lease, context);
+  const refused = tasks.flatMap((task) =>
+    task.outcome === "failed" && (task.unsafe || task.failure.kind === "regroup") ? [task.failure] : [],
+  );
+  const changed = refused.length > 0 ? snapshot.changes.map(({ path }) => path) : [];
+  lease.release([...changed, ...refused.flatMap(({ paths }) => paths ?? [])]);
+  return { tasks, usage: performed.usage };
+}
+
+async function perform(
+  job: AttemptJob,
+  top: string,
+  conflicts: string[],
+  context: JobContext,
+): Promise<{ answers: Answer[]; usage?: Usage }> {
+  const { action, tasks } = job;
+  if (action.kind === "adopt") return { answers: [{ outcome: "done", result: { output: null, summary: "" } }] };
+  try {
+    if (action.kind === "command") return { answers: [await runCommand(job, action, top, context)] };
+    return await (await import("./agent.ts")).runAgent(job, action, top, conflicts, context);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { answers: tasks.map(() => ({ outcome: "failed", failure: { kind: "crash", message: error.message } })) };
+  }
+}
+
+/** The files as the step left them, with the lockfile brought in line with any manifest that it changed. */
+async function capture(
+  job: AttemptJob,
+  start: Start,
+  answers: Answer[],
+  lease: Lease,
+  context: JobContext,
+): Promise<{ answers: Answer[]; snapshot: Snapshot }> {
+  const repo = context.repo as Repository;
+  const snapshot = await snapshotOf(repo, start, await lease.snapshot());
+  const mayWrite = job.tasks.some(({ writes }) => writes.length > 0);
+  if (!mayWrite || snapshot.changes.length === 0 || answers.every(({ outcome }) => outcome === "failed"))
+    return { answers, snapshot };
+  if (await rigsInstall(repo, job, start.before, snapshot)) return { answers, snapshot };
+  const lockfiles = await orSetupFailure(context, () => lease.refreshLockfile(snapshot.changes));
+  if ("kind" in lockfiles) {
+    const failure: Failure =
+      job.tasks.length > 1 && lockfiles.kind === "setup" ? { ...lockfiles, kind: "regroup" } : lockfiles;
+    return { answers: answers.map(() => ({ outcome: "failed", failure })), snapshot };
+  }
+  if (lockfiles.length === 0) return { answers, snapshot };
+  return { answers, snapshot: { ...(await snapshotOf(repo, start, await lease.snapshot())), lockfiles } };
+}
+
+async function snapshotOf(repo: Repository, { before }: Start, tree: string): Promise<Snapshot> {
+  return { tree, changes: tree === before ? [] : await changesBetween(repo, before, tree), lockfiles: [] };
+}
+
+/** Artifacts are exported and sent to workers, so the rule on secrets in files holds for them too. */
+async function withArtifacts(
+  job: AttemptJob,
+  done: TaskResult & { outcome: "done" | "question" },
+  start: Start,
+  lease: Lease,
+  context: JobContext,
+): Promise<TaskResult> {
+  const repo = context.repo as Repository;
+  const { artifacts, ref } = job.tasks[0] as Task;
+  const commit = await lease.captureArtifacts(artifacts);
+  if (!commit) return done;
+  const meant = (path: string): boolean => job.action.kind === "command" && namesLiterally(artifacts, path);
+  const { leaks } = await withoutLeaks(repo, context.secrets, start.before, commit, meant);
+  if (leaks.length === 0) {
+    await setRef(repo, `${ref}.artifacts`, commit);
+    return { ...done, artifacts: commit };
+  }
+  const { step, work, paths } = done;
+  const summary = done.outcome === "done" ? done.result.summary : undefined;
+  const message = `it wrote a secret into the artifact ${listSome(leaks.map(({ path, name }) => `${path} (${name})`))}`;
+  const failure: Failure = { kind: "scope", message, paths: leaks.map(({ path }) => path) };
+  return { step, work, paths, ref: done.ref, outcome: "failed", failure, summary, unsafe: true };
+}

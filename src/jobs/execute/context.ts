@@ -1,0 +1,69 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../../model/errors.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { Checkout, JobControl } from "../../model/job.ts";
+import { printsOf } from "../../secrets/prints.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import type { Log } from "../../system/process/log.ts";
+import type { Lease } from "../workspace/lease.ts";
+import type { Pool } from "../workspace/pool.ts";
+import { SetupError } from "../workspace/setup-error.ts";
+
+/** What a job is done with. */
+export interface JobContext extends JobControl {
+  root: string;
+  repo?: Repository;
+  home: string;
+  env: Record<string, string>;
+  pool(): Promise<Pool>;
+  secrets: Secrets;
+  /** The workflow's `secrets`. */
+  declared: string[];
+  log: Log;
+}
+
+export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was interrupted" };
+
+/** A private checkout, or the failure of its set-up. */
+export async function leaseFor(context: JobContext, checkout: Checkout, rescueRef?: string): Promise<Lease | Failure> {
+  const { setupEnv, ...request } = checkout;
+  const pool = await context.pool();
+  const { installEnvironment } = await import("../workspace/secrets.ts");
+  const inherited = checkout.setup ? context.env : installEnvironment(context.env, context.root, context.declared);
+  return orSetupFailure(context, () =>
+    pool.lease({
+      ...request,
+      setup: checkout.setup,
+      purpose: rescueRef ? "step" : "gate",
+      rescueRef,
+      prints: rescueRef ? printsOf(context.secrets) : undefined,
+      env: { ...inherited, ...setupEnv },
+      log: context.log.write,
+      notice: (message) => context.notice?.(message),
+      signal: context.signal,
+    }),
+  );
+}
+
+export async function orSetupFailure<T>(context: JobContext, act: () => Promise<T>): Promise<T | Failure> {
+  try {
+    return await act();
+  } catch (error) {
+    if (context.signal.aborted) return INTERRUPTED;
+    if (!(error instanceof SetupError)) throw error;
+    return setupFailure(context, error.message);
+  }
+}
+
+export function setupFailure(context: JobContext, message: string): Failure {
+  return { kind: "setup", message: context.secrets.mask(message), detail: context.log.tail() };
+}
+
+export function workingFolder(top: string, cwd: string): string {
+  const folder = join(top, cwd);
+  if (cwd && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UserError(`cwd "${cwd}" is not a folder here`);
+  return folder;
+}

@@ -1,0 +1,104 @@
+// Does one job. A local run and a worker both come through here.
+import { basename, join } from "node:path";
+import { messageOf } from "../../model/errors.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
+import { RUN_FILES } from "../../model/run.ts";
+import { isCredential } from "../../secrets/credentials.ts";
+import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
+import { namesIn, remove } from "../../system/git/files.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { errorCode } from "../../system/process/files.ts";
+import { openLog } from "../../system/process/log.ts";
+import { installedProviders } from "../agents/registry.ts";
+import type { Pool } from "../workspace/pool.ts";
+import { runAttempt } from "./attempt.ts";
+import { INTERRUPTED, type JobContext } from "./context.ts";
+import { runGate } from "./gate.ts";
+
+export interface Machine {
+  /** Where steps run under `isolation: none`. */
+  root: string;
+  repo?: Repository;
+  /** CREW_HOME. */
+  home: string;
+  env: Record<string, string>;
+}
+
+export function localExecutor(machine: Machine): Executor {
+  const { repo, home, env } = machine;
+  let providers: string[] | undefined;
+  let pool: Promise<Pool> | undefined;
+  let rescued: Promise<void> | undefined;
+  const ownPool = (): Promise<Pool> => {
+    pool ??= import("../workspace/pool.ts").then(({ openPool }) => openPool(repo as Repository, home));
+    return pool;
+  };
+  const knownSecrets = new Map<string, Secrets>();
+  const secretsOf = async (job: Job): Promise<Secrets> => {
+    const own = { ...job.env, ...(job.action.kind === "agent" ? job.action.agent.env : {}) };
+    const named = Object.entries(own).filter(([name]) => isCredential(name) || job.secrets.includes(name));
+    const copy = job.checkout?.copy ?? [];
+    const key = JSON.stringify([named, job.secrets, copy]);
+    const known = knownSecrets.get(key);
+    if (known) return known;
+    const copied =
+      repo && copy.length > 0 ? await (await import("../workspace/secrets.ts")).copiedSecrets(repo, copy) : {};
+    // A variable that the job overrides is still a secret.
+    const overridden = named.flatMap(([name, value]) =>
+      env[name] && env[name] !== value ? [[`${name}_OUTER_SECRET`, env[name]]] : [],
+    );
+    const declared = [...job.secrets, ...Object.keys(copied)];
+    const secrets = findSecrets({ ...env, ...copied, ...Object.fromEntries([...overridden, ...named]) }, declared);
+    knownSecrets.set(key, secrets);
+    return secrets;
+  };
+
+  return {
+    providers: () => (providers ??= installedProviders(env)),
+    run: async (job, control) =>
+      execute(job, control, { ...machine, pool: ownPool, secrets: await secretsOf(job), declared: job.secrets }),
+    async recover(job, { folder }) {
+      // The watchdog has removed the agent's unmasked prompt, unless it died too.
+      const scratch = join(home, "scratch");
+      for (const name of namesIn(scratch))
+        if (name.startsWith(`${basename(folder)}-${job}.`)) remove(join(scratch, name));
+      // What a local job had changed goes under its ref; the job itself is lost.
+      if (repo) rescued ??= ownPool().then((opened) => opened.rescue());
+      await rescued;
+      return undefined;
+    },
+    close: async () => (await pool)?.close(),
+  };
+}
+
+async function execute(
+  job: Job,
+  control: JobControl,
+  tools: Omit<JobContext, "log" | keyof JobControl>,
+): Promise<JobResult> {
+  const log = openLog(join(control.folder, RUN_FILES.log(job.id)), tools.secrets);
+  const context: JobContext = {
+    ...tools,
+    ...control,
+    log,
+    activity: (text) => control.activity(tools.secrets.mask(text)),
+  };
+  try {
+    return await (job.kind === "attempt" ? runAttempt(job, context) : runGate(job, context));
+  } catch (error) {
+    // A full disk is no step's fault: the run stops, and can be resumed.
+    if (errorCode(error) === "ENOSPC" || /No space left on device/.test(messageOf(error))) throw error;
+    const message = tools.secrets.mask(messageOf(error));
+    return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
+  } finally {
+    log.close();
+  }
+}
+
+export function failedResult(job: Job, failure: Failure): JobResult {
+  if (job.kind === "attempt")
+    return { kind: "attempt", tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })) };
+  if (failure.kind === "interrupted") return { kind: "gate", failure };
+  return { kind: "gate", verdict: "inconclusive", reason: failure.message, detail: failure.detail ?? "" };
+}

@@ -1,0 +1,113 @@
+import { posix } from "node:path";
+import type { Change } from "../../model/revision.ts";
+import { GateScripts } from "./gate-scripts.ts";
+import { riggedInstall, STEERS_INSTALL } from "./installs.ts";
+import { parseManifest, sourceOf, workspacePatterns } from "./manifest.ts";
+import { configuresRunner, narrowedTests } from "./runner-config.ts";
+import { isTestFile, weakenedTest } from "./test-files.ts";
+
+/** All paths are relative to the top of the repository. */
+export interface GuardInput {
+  changes: readonly Change[];
+  /** Each gate's rendered sh source, and its folder: "" for the top. */
+  gates: readonly { command: string; cwd: string }[];
+  definitionFiles: readonly string[];
+  /** Whether the workflow's own `writes`, not a planner's, names the file literally. */
+  namedByWorkflow(path: string): boolean;
+  /** Whether any `writes` of the step names the file literally. */
+  namedByStep(path: string): boolean;
+  before(path: string): Promise<string | undefined>;
+  after(path: string): Promise<string | undefined>;
+  /** Every path before the change. */
+  files(): Promise<string[]>;
+}
+
+export interface Weakening {
+  path: string;
+  /** A clause that follows the path: "is a script that a gate runs". */
+  reason: string;
+}
+
+/** Files that a script could call, or that steer one. Changes to others need no file to be read. */
+const COULD_BE_CALLED =
+  /\.(?:(?:ba|z|k)?sh|[cm]?[jt]s|py|rb|pl|php|lua|R|ps1|mk|make|inc|ini|toml|ya?ml)$|(?:^|\/)(?:\.?[^./]+|package\.json|[Mm]akefile\.\w+)$/;
+const SETTINGS_FILE = /^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|bunfig\.toml)$/;
+const SCRIPT_SETTING =
+  /^[ \t]*["']?(?:script[-_]?shell|shell|node[-_]?options|if[-_]?present|ignore[-_]?scripts|yarn-?path|workspaces?|(?:enable-?pre-?post-?scripts))\b.*/gim;
+
+/** The changes by which an agent could pass a check by weakening it. */
+export async function weakenedChecks(input: GuardInput): Promise<Weakening[]> {
+  const open = input.changes.filter(({ path }) => !input.namedByWorkflow(path));
+  const before = remembered(input.before);
+  const callable = open
+    .filter(({ path }) => COULD_BE_CALLED.test(path) || STEERS_INSTALL.test(path))
+    .map(({ path }) => `/${path}`);
+  const run = new GateScripts(async (path) => (callable.length > 0 ? before(path.slice(1)) : undefined), callable);
+  for (const gate of open.length > 0 ? input.gates : []) await run.follow(gate.command, posix.resolve("/", gate.cwd));
+  const versions = { before, after: remembered(input.after), files: input.files };
+  const faults: Weakening[] = [];
+  for (const change of open) {
+    const { path } = change;
+    const reason = input.definitionFiles.includes(path)
+      ? "is one of this run's definition files"
+      : ((await weakenedScript(change, run, versions)) ??
+        (await weakenedSetting(change, run, versions)) ??
+        (input.namedByStep(path) ? undefined : await lostTest(change, versions)));
+    if (reason) faults.push({ path, reason });
+  }
+  return faults;
+}
+
+type Versions = Pick<GuardInput, "before" | "after" | "files">;
+
+async function weakenedScript({ path, status }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
+  if (run.files.has(`/${path}`)) {
+    return status === "added" ? "is new, and a gate would run it as its script" : "is a script that a gate runs";
+  }
+  const { dir, base } = posix.parse(`/${path}`);
+  const scripts = run.scripts.get(`/${path}`);
+  const isSettings = SETTINGS_FILE.test(base) && run.settings.has(dir);
+  const listsWorkspaces = /^(?:package\.json|pnpm-workspace\.yaml)$/.test(base) && run.workspaceRoots.has(dir);
+  if (!scripts && !isSettings && !listsWorkspaces) return undefined;
+  const [before, after] = await Promise.all([read.before(path), read.after(path)]);
+  const [was, is] = [parseManifest(before), parseManifest(after)];
+  const edited = [...(scripts ?? [])].find((script) => sourceOf(was, script) !== sourceOf(is, script));
+  if (edited !== undefined)
+    return `${sourceOf(was, edited) ? "changes" : "adds"} the script "${edited}", which a gate runs`;
+  if (scripts && status === "added" && dir !== "/") return "is new, and would hide the package.json that a gate uses";
+  if (isSettings && String(before?.match(SCRIPT_SETTING) ?? "") !== String(after?.match(SCRIPT_SETTING) ?? "")) {
+    return "changes how a gate's package scripts are run";
+  }
+  if (!listsWorkspaces) return undefined;
+  const [listed, kept] = [workspacePatterns(was, before), workspacePatterns(is, after)];
+  const dropped = listed.some((pattern) => !pattern.startsWith("!") && !kept.includes(pattern));
+  const excluded = kept.some((pattern) => pattern.startsWith("!") && !listed.includes(pattern));
+  return dropped || excluded ? "takes workspaces out of a gate's reach" : undefined;
+}
+
+async function weakenedSetting({ path }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
+  const [install, runner] = [
+    STEERS_INSTALL.test(path),
+    run.programs.size + run.files.size > 0 && configuresRunner(path),
+  ];
+  const after = install || runner ? await read.after(path) : undefined;
+  if (after === undefined) return undefined;
+  const before = await read.before(path);
+  const rigged = install ? riggedInstall(path, before, after, run.programs) : undefined;
+  return rigged ?? (runner ? narrowedTests(path, before, after, read.files) : undefined);
+}
+
+async function lostTest({ path, status }: Change, read: Versions): Promise<string | undefined> {
+  if (!isTestFile(path)) return undefined;
+  if (status === "deleted") return "is a test file, and was deleted";
+  return weakenedTest((await read.after(path)) ?? "", () => read.before(path));
+}
+
+function remembered(read: Versions["before"]): Versions["before"] {
+  const texts = new Map<string, Promise<string | undefined>>();
+  return (path) => {
+    const text = texts.get(path) ?? read(path);
+    texts.set(path, text);
+    return text;
+  };
+}

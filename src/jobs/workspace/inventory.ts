@@ -1,0 +1,151 @@
+// Notices changes to the folders that set-up made. No program can set a file's ctime, so one `find` for anything
+// changed since the inventory was taken is enough, and its list is read only when that finds something.
+import { readdirSync, readFileSync, type Stats, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fields } from "../../system/git/command.ts";
+import { inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
+import { capture } from "../../system/process/capture.ts";
+import { toolPath } from "../../system/process/watchdog.ts";
+
+/** For each folder, its inode and a signature of each entry. */
+type Inventory = Map<string, { inode: number; entries: [string, string][] }>;
+
+/** The workspace, and the slot's folder for crew's own files. */
+export interface Where {
+  dir: string;
+  meta: string;
+}
+
+export interface Size {
+  entries: number;
+  bytes: number;
+}
+
+/** Records the folders as they are, and gives the size of each. */
+export async function takeInventory(where: Where, folders: string[]): Promise<Map<string, Size>> {
+  const inventory: Inventory = new Map();
+  const sizes = new Map(folders.map((folder) => [folder, takeStock(where.dir, folder, inventory)]));
+  writeInventory(where, inventory);
+  await stamp(where.meta);
+  return sizes;
+}
+
+export function inventoriedAt(meta: string): number {
+  return statOf(join(meta, "inventoried"))?.mtimeMs ?? 0;
+}
+
+export interface Repair {
+  /** Without it only folders are looked at, which finds everything but a file edited in place. */
+  thorough: boolean;
+  keep(path: string): boolean;
+  /** Puts a damaged folder back as the inventory lists it, if it can. */
+  mend(folder: string): boolean;
+}
+
+/** Removes what was added to the folders and mends what was altered. False when they cannot be made whole. */
+export async function restoreInventory(
+  where: Where,
+  folders: string[],
+  { thorough, keep, mend }: Repair,
+): Promise<boolean> {
+  const { dir, meta } = where;
+  const damaged = new Set(
+    folders.filter((folder) => !inside(dir, folder) || !statOf(join(dir, folder))?.isDirectory()),
+  );
+  const present = folders.filter((folder) => !damaged.has(folder));
+  if (!thorough && damaged.size === 0 && (await changedSinceInventory(where, present, ["-type", "d"])).every(keep))
+    return true;
+  const changed = await changedSinceInventory(where, present, []);
+  if (damaged.size === 0 && changed.every(keep)) return true;
+
+  const inventory: Inventory = new Map(JSON.parse(readFileSync(join(meta, "inventory.json"), "utf8")));
+  const roots = new Set(folders);
+  for (const path of removeAdditions(dir, inventory, changed, keep)) {
+    damaged.add(parentsOf(path).find((parent) => roots.has(parent)) ?? path);
+  }
+  if (![...damaged].every(mend)) return false;
+  for (const folder of damaged) takeStock(dir, folder, inventory);
+  if (damaged.size > 0) writeInventory(where, inventory);
+  // What `keep` shelters is not set-up's, and must be found again by a lease that keeps less.
+  if (!changed.some(keep)) await stamp(meta);
+  return true;
+}
+
+/** Gives those of the `changed` paths that removing additions does not put right. */
+function removeAdditions(dir: string, inventory: Inventory, changed: string[], keep: Repair["keep"]): string[] {
+  const listings = new Map<string, Map<string, string>>();
+  const entriesOf = (folder: string): Map<string, string> => {
+    const entries = listings.get(folder) ?? new Map(inventory.get(folder)?.entries);
+    listings.set(folder, entries);
+    return entries;
+  };
+  const sheltering = new Set(changed.filter(keep).flatMap((path) => [path, ...parentsOf(path)]));
+  const discard = (path: string): void => {
+    if (!sheltering.has(path)) remove(join(dir, path));
+    else if (!keep(path)) for (const name of readdirSync(join(dir, path))) discard(`${path}/${name}`);
+  };
+  return changed.filter((path) => {
+    if (keep(path)) return false;
+    const stat = statOf(join(dir, path));
+    const folder = inventory.get(path);
+    if (!folder) {
+      const recorded = entriesOf(dirname(path)).get(basename(path));
+      // pnpm and uv link files from a shared store, and every new link elsewhere moves their ctime.
+      return recorded !== undefined && !(stat && recorded === `${outline(stat)} shared`);
+    }
+    if (!stat?.isDirectory() || stat.ino !== folder.inode) return true;
+    const names = new Set(readdirSync(join(dir, path)));
+    for (const name of names) if (!entriesOf(path).has(name)) discard(`${path}/${name}`);
+    return folder.entries.some(([name]) => !names.has(name) && !keep(`${path}/${name}`));
+  });
+}
+
+function takeStock(dir: string, folder: string, inventory: Inventory, size: Size = { entries: 0, bytes: 0 }): Size {
+  const entries: [string, string][] = [];
+  for (const name of readdirSync(join(dir, folder))) {
+    const stat = statOf(join(dir, folder, name));
+    if (!stat) continue;
+    entries.push([name, stat.nlink > 1 ? `${outline(stat)} shared` : ""]);
+    size.entries++;
+    size.bytes += stat.size;
+    if (stat.isDirectory()) takeStock(dir, `${folder}/${name}`, inventory, size);
+  }
+  inventory.set(folder, { inode: statSync(join(dir, folder)).ino, entries });
+  return size;
+}
+
+function outline(stat: Stats): string {
+  return `${stat.ino} ${stat.size} ${stat.mode} ${stat.mtimeMs}`;
+}
+
+function writeInventory({ meta }: Where, inventory: Inventory): void {
+  writeFileSync(join(meta, "inventory.json"), JSON.stringify([...inventory]));
+}
+
+/** Only a clock that was set back takes longer to tick. */
+const MAX_TICK_MS = 3000;
+
+/** Waits until `find` itself would notice a change. A BSD one may compare whole seconds, whatever the file system keeps. */
+async function stamp(meta: string): Promise<void> {
+  writeFileSync(join(meta, "inventoried"), "inventoried");
+  for (let pause = 1, waited = 0; waited < MAX_TICK_MS; waited += pause, pause = Math.min(pause * 2, 100)) {
+    await sleep(pause);
+    writeFileSync(join(meta, "tick"), "tick");
+    if ((await changedSinceInventory({ dir: meta, meta }, ["tick"], [])).length > 0) return;
+  }
+}
+
+const FOLDERS_PER_SEARCH = 500;
+
+async function changedSinceInventory({ dir, meta }: Where, folders: string[], filter: string[]): Promise<string[]> {
+  const changed: string[][] = [];
+  for (let start = 0; start < folders.length; start += FOLDERS_PER_SEARCH) {
+    const roots = folders.slice(start, start + FOLDERS_PER_SEARCH).map((folder) => `./${folder}`);
+    const search = ["find", ...roots, ...filter, "-cnewer", join(meta, "inventoried"), "-print0"];
+    const { code, stdout, stderr } = await capture(search, { cwd: dir, env: { PATH: toolPath() } });
+    if (code !== 0) throw new Error(stderr);
+    changed.push(fields(stdout.toString()).map((path) => path.slice(2)));
+  }
+  return changed.flat();
+}

@@ -1,0 +1,93 @@
+import type { Change } from "../../model/revision.ts";
+import { commitArtifacts } from "./artifacts.ts";
+import { readable } from "./checkout.ts";
+import { untrackedMatching } from "./copy.ts";
+import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
+import type { LeaseRequest, Slot } from "./slot.ts";
+import { distrust, type Tenancy } from "./slot-state.ts";
+import { type Part, partsOf } from "./submodules.ts";
+
+export interface Lease {
+  dir: string;
+  /** How set-up failed on the run's changes, if it did. */
+  broken?: string;
+  /** The environment for a program that runs here, in which nothing leads to the user's own packages or sources. */
+  env(env: Record<string, string>): Record<string, string>;
+  /** The tree of the files as they are now, with its objects in the user's repository. */
+  snapshot(): Promise<string>;
+  /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
+  refreshLockfile(changes: Change[]): Promise<string[]>;
+  /** A commit of the ignored files that match, if there are any. */
+  captureArtifacts(globs: string[]): Promise<string | undefined>;
+  /** Edits that no snapshot took are dropped. `refused` files are removed at once, since they may hold secrets. */
+  release(refused?: string[]): void;
+}
+
+interface Tenant {
+  slot: Slot;
+  request: LeaseRequest;
+  tenancy: Tenancy;
+  /** The user's files that were copied in. */
+  copies: string[];
+  unlock(): void;
+}
+
+export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lease {
+  let released = false;
+  let unsaved = false;
+  return {
+    dir: slot.dir,
+    broken: tenancy.broken,
+    env: (env) => slot.env(env),
+    async snapshot() {
+      unsaved = true;
+      const tree = await slot.snapshot(tenancy, request.notice);
+      unsaved = false;
+      return tree;
+    },
+    async refreshLockfile(changes) {
+      const { checkout } = slot;
+      const parts = await partsOf(checkout, request.revision.commit);
+      const lockfiles = await lockfilesOf(checkout.dir, parts, changes);
+      if (lockfiles.size === 0) return [];
+      const before = new Set(await untrackedIn(parts));
+      try {
+        await refreshLockfiles(checkout.dir, lockfiles, { ...request, env: slot.env(request.env) });
+      } finally {
+        // Whatever else the package manager leaves is no more the step's than set-up's files are.
+        const left = (await untrackedIn(parts)).filter((path) => !before.has(path));
+        tenancy.brought = tenancy.brought.concat(left);
+      }
+      return [...lockfiles.keys()];
+    },
+    async captureArtifacts(globs) {
+      const secret = new Set(copies);
+      const parts = await partsOf(slot.checkout, request.revision.commit);
+      const flags = ["--ignored", "--exclude-standard"];
+      const found = parts.map(({ checkout, prefix }) => untrackedMatching(checkout.place, globs, prefix, flags));
+      const paths = (await Promise.all(found)).flat().filter((path) => !secret.has(path));
+      return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
+    },
+    release(refused = []) {
+      if (released) return;
+      released = true;
+      // After a snapshot that failed, on a full disk say, the edits wait for whoever takes the slot next.
+      if (unsaved) distrust(slot.state.checkout);
+      else slot.state.tenancy = undefined;
+      try {
+        slot.save();
+        const brought = new Set(tenancy.brought);
+        slot.takeBack([...copies.filter((path) => brought.has(path)), ...refused]);
+      } finally {
+        unlock();
+      }
+    },
+  };
+}
+
+async function untrackedIn(parts: Part[]): Promise<string[]> {
+  const lists = parts.map(async ({ checkout, prefix }) =>
+    (await checkout.others(["--exclude-standard"])).map((path) => prefix + readable(path)),
+  );
+  return (await Promise.all(lists)).flat();
+}

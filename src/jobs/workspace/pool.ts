@@ -1,0 +1,152 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, join } from "node:path";
+import { digest, parentsOf } from "../../system/git/files.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { acquireLock } from "../../system/process/lock.ts";
+import { removeIfKilled, stopLeftovers } from "../../system/process/run.ts";
+import { filesToCopy } from "./copy.ts";
+import { type Lease, leaseOf } from "./lease.ts";
+import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
+import { SetupError } from "./setup-error.ts";
+import { type LeaseRequest, Slot } from "./slot.ts";
+import { distrust, readState, type SlotState } from "./slot-state.ts";
+
+/** The private checkouts of one repository, shared by every crew process that uses the same home. */
+export function openPool(repo: Repository, home: string): Pool {
+  return new Pool(repo, home);
+}
+
+interface Held {
+  slot: Slot;
+  unlock(): void;
+  baton: string;
+}
+
+export class Pool {
+  private readonly held = new Map<string, () => void>();
+  private readonly copies = new Map<string, Promise<string[]>>();
+  private readonly folder: string;
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly home: string,
+  ) {
+    const name = basename(repo.gitDir.replace(/\/\.git$/, "")).replace(/[^\w.-]/g, "_");
+    this.folder = join(home, "checkouts", `${name.slice(0, 40)}-${digest(repo.gitDir).slice(0, 12)}`);
+  }
+
+  async lease(request: LeaseRequest): Promise<Lease> {
+    request.signal.throwIfAborted();
+    const copies = await this.filesToCopy(request.copy);
+    const { slot, baton, ...held } = await this.takeNearest(request);
+    const whileHeld = (paths: string[]): (() => void) =>
+      removeIfKilled(
+        paths.map((path) => join(slot.dir, path)),
+        baton,
+      );
+    let revoke = whileHeld(copies);
+    const unlock = (): void => {
+      revoke();
+      held.unlock();
+    };
+    try {
+      const warm = slot.state.checkout.base !== undefined;
+      const tenancy = await slot.prepare(request, copies).catch((error) => {
+        if (!warm || error instanceof SetupError || request.signal.aborted) throw error;
+        slot.wipe();
+        return slot.prepare(request, copies);
+      });
+      // A tracked file may stand in a copy's place, and its removal would be rescued as the step's doing.
+      const brought = new Set(tenancy.brought);
+      revoke();
+      revoke = whileHeld(copies.filter((path) => brought.has(path)));
+      return leaseOf({ slot, request, tenancy, copies, unlock });
+    } catch (error) {
+      distrust(slot.state.checkout);
+      try {
+        slot.save();
+      } finally {
+        unlock();
+      }
+      throw error;
+    }
+  }
+
+  /** Commits the edits in every slot whose owner died, each under the ref that its lease named. */
+  async rescue(): Promise<void> {
+    for (const meta of slotsIn(this.folder)) if (readState(meta)?.tenancy) (await this.take(meta))?.unlock();
+  }
+
+  list(): Promise<SlotInfo[]> {
+    return describeSlots(slotsIn(this.folder));
+  }
+
+  /** A lease that is still out is left for `rescue`, as if this process had died. */
+  async close(): Promise<void> {
+    for (const unlock of this.held.values()) unlock();
+    await tidyOccasionally(join(this.home, "checkouts"));
+  }
+
+  /** Searched once: the same list holds for every step of a run. */
+  private filesToCopy(globs: string[]): Promise<string[]> {
+    const key = JSON.stringify(globs);
+    const found = this.copies.get(key) ?? filesToCopy(this.repo, globs);
+    this.copies.set(key, found);
+    return found;
+  }
+
+  private async takeNearest(request: LeaseRequest): Promise<Held> {
+    const existing = [...parentsOf(this.folder), this.folder].findLast((path) => existsSync(path)) ?? "/";
+    if (`${realpathSync(existing)}/`.startsWith(`${this.repo.root}/`)) {
+      const risk = "where steps would find your own files and packages";
+      throw new SetupError(
+        `crew's home ${this.home} is inside the repository, ${risk}; set CREW_HOME to a folder outside it`,
+      );
+    }
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const free = slotsIn(this.folder).filter((meta) => !this.held.has(meta));
+    const ranked = free
+      .map((meta) => ({ meta, state: readState(meta) }))
+      // A run that needs no set-up would throw away an install that others still want.
+      .filter(({ state }) => request.setup !== false || !state?.setup?.output)
+      .map(({ meta, state }) => ({ meta, rank: rank(state, request) }))
+      .sort((a, b) => b.rank - a.rank)
+      .map(({ meta }) => meta);
+    for (const meta of ranked) {
+      // A slot whose edits cannot be rescued yet is left as it is, for `rescue` to report.
+      const held = await this.take(meta).catch(() => undefined);
+      if (held) return held;
+    }
+    for (let number = 1; ; number++) {
+      const meta = join(this.folder, String(number));
+      const held = free.includes(meta) ? undefined : await this.take(meta);
+      if (held) return held;
+    }
+  }
+
+  private async take(meta: string): Promise<Held | undefined> {
+    const taken = this.held.has(meta) ? undefined : acquireLock(meta);
+    if (!taken || !("lock" in taken)) return undefined;
+    const unlock = (): void => {
+      if (this.held.get(meta) === unlock) this.held.delete(meta);
+      taken.lock.release();
+    };
+    this.held.set(meta, unlock);
+    try {
+      if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
+      const slot = new Slot(this.repo, realpathSync(meta));
+      if (taken.lock.previous || slot.state.tenancy) await slot.rescue();
+      return { slot, unlock, baton: taken.lock.baton };
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+}
+
+/** Set-up costs most, then writing files. Among equals, the slot used last is likely the nearest in history. */
+function rank(state: SlotState | undefined, { setup, revision }: LeaseRequest): number {
+  if (!state || state.tenancy) return 0;
+  const installed = state.setup !== undefined && state.setup.command === setup;
+  return (installed ? 4 : 0) + (state.checkout.tree === revision.tree ? 2 : 0) + state.usedAt / Date.now();
+}

@@ -1,0 +1,68 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { formatDuration, inert } from "../../model/text.ts";
+import { describeEnd, runProcess } from "../../system/process/run.ts";
+import { which } from "../../system/process/which.ts";
+import { installsFor, PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
+import { SetupError } from "./setup-error.ts";
+
+export interface SetupContext {
+  env: Record<string, string>;
+  log(chunk: string | Uint8Array): void;
+  signal: AbortSignal;
+}
+
+export interface SetupCommand {
+  script: string;
+  cwd: string;
+}
+
+const TIMEOUT_MS = 30 * 60_000;
+const TAIL_BYTES = 2000;
+const NOT_PROJECTS = /^(\..*|examples?|fixtures?|samples?|templates?|tests?|testdata|vendor|third.party|node_modules)$/;
+
+/** Installs for the project at the top of `dir` or, where there is none, for those one folder down. */
+export function detectSetup(dir: string, context: SetupContext, again = false): SetupCommand[] {
+  const projects = PACKAGE_MANAGERS.some(({ manifest }) => existsSync(join(dir, manifest)))
+    ? [dir]
+    : readdirSync(dir, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory() && !NOT_PROJECTS.test(entry.name))
+        .map(({ name }) => join(dir, name));
+  return projects.flatMap((cwd) =>
+    installsFor(cwd, again).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
+  );
+}
+
+/** A repository often holds a manifest, for its docs say, whose tool this user has no need of. */
+export function commandFor(
+  manager: PackageManager,
+  script: string,
+  cwd: string,
+  context: SetupContext,
+): SetupCommand[] {
+  const { program, manifest } = manager;
+  if (which(program, context.env, cwd)) return [{ script, cwd }];
+  if (manifest === "package.json") {
+    throw new SetupError(`this project uses ${program}, which is not on PATH; install it, or set workspace.setup`);
+  }
+  context.log(`${program} is not on PATH, so ${manifest} is left alone.\n`);
+  return [];
+}
+
+export async function runSetup(what: string, { script, cwd }: SetupCommand, context: SetupContext): Promise<void> {
+  let tail = Buffer.alloc(0);
+  const record = (chunk: Buffer): void => {
+    context.log(chunk);
+    tail = Buffer.concat([tail, chunk]).subarray(-TAIL_BYTES);
+  };
+  context.log(`$ ${script}\n`);
+  const { env, signal } = context;
+  const options = { cwd, env, signal, timeout: TIMEOUT_MS, onStdout: record, onStderr: record };
+  const result = await runProcess({ command: { script }, ...options });
+  if (result.end === "exit" && result.code === 0) return;
+  signal.throwIfAborted();
+  // Half a line could hold half a secret, which masking would not recognise.
+  const lines = tail.length < TAIL_BYTES ? tail : tail.subarray(tail.indexOf("\n") + 1 || TAIL_BYTES);
+  const ending = result.end === "timeout" ? `did not finish in ${formatDuration(TIMEOUT_MS)}` : describeEnd(result);
+  throw new SetupError(inert(`${what} ${ending}: ${script}\n${lines}`).trimEnd());
+}

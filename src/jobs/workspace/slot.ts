@@ -1,0 +1,250 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Revision } from "../../model/revision.ts";
+import type { Prints } from "../../secrets/prints.ts";
+import { commitTree } from "../../system/git/commits.ts";
+import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
+import { withoutLeaks } from "../../system/git/leaks.ts";
+import { setRef } from "../../system/git/refs.ts";
+import { type Repository, resolveRevision } from "../../system/git/repository.ts";
+import { matcher, patternsOf } from "../../workflow/graph/glob.ts";
+import { restoreArtifacts } from "./artifacts.ts";
+import { Checkout, readable } from "./checkout.ts";
+import { writeClone } from "./clone.ts";
+import { copyIn } from "./copy.ts";
+import { workspaceEnv } from "./env.ts";
+import { NOTHING, reset, type Spared } from "./reset.ts";
+import { secretsInEdits } from "./secrets.ts";
+import { detectSetup, type SetupCommand, type SetupContext } from "./setup.ts";
+import {
+  compilerNotes,
+  madeBySetup,
+  npmPackages,
+  pathsOf,
+  restoreOutput,
+  type SetupOutput,
+  withoutSetup,
+} from "./setup-output.ts";
+import { install, lastSetup } from "./slot-setup.ts";
+import {
+  blankState,
+  distrust,
+  readState,
+  type Setup,
+  type SlotState,
+  STATE_FILE,
+  type Tenancy,
+  writeState,
+} from "./slot-state.ts";
+import { snapshot } from "./snapshot.ts";
+import { partsOf } from "./submodules.ts";
+
+export interface LeaseRequest extends SetupContext {
+  revision: Revision;
+  /** The commit that the run started from, which tells what the run has changed. */
+  base?: string;
+  purpose: "step" | "gate";
+  /** Source for sh; false for none, undefined to detect it. */
+  setup: string | false | undefined;
+  copy: string[];
+  keep: string[];
+  /** Commits from `captureArtifacts`. */
+  artifacts: string[];
+  /** Where the edits go if this process dies before it releases the lease. */
+  rescueRef?: string;
+  prints?: Prints;
+  /** Something that a person has to know about the changes. */
+  notice(message: string): void;
+}
+
+/** One pooled workspace, in the hands of the process that holds its lock. */
+export class Slot {
+  state: SlotState;
+
+  /** `meta` holds crew's own files, and the workspace two levels down. */
+  constructor(
+    private readonly repo: Repository,
+    readonly meta: string,
+  ) {
+    this.state = readState(meta) ?? this.wipe();
+  }
+
+  get dir(): string {
+    return join(this.meta, "w", this.state.name);
+  }
+
+  get checkout(): Checkout {
+    return new Checkout(this.repo, this.dir, join(this.meta, "index"), this.state.checkout);
+  }
+
+  env(env: Record<string, string>): Record<string, string> {
+    return workspaceEnv(env, this.repo.root, this.dir);
+  }
+
+  wipe(): SlotState {
+    for (const name of readdirSync(this.meta)) if (!name.startsWith("lock")) remove(join(this.meta, name));
+    this.state = blankState(basename(this.repo.root) || "root");
+    return this.state;
+  }
+
+  save(): void {
+    if (statOf(this.meta)) writeState(this.meta, { ...this.state, usedAt: Date.now() });
+  }
+
+  /** Makes the workspace what the request asks for. `copies` are the user's files that match its `copy`. */
+  async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
+    const { revision, keep } = request;
+    this.clearSurroundings();
+    if (copies.length > 0) {
+      // So that they are taken back even if this process dies during set-up.
+      this.state.tenancy = { revision, brought: copies };
+      this.save();
+    }
+    let { setup, stale } = await lastSetup(this.repo, this.state.setup, request, copies);
+    // A detected npm install can build again over its packages. Any other set-up starts without its output.
+    const reusable = !stale || (request.setup === undefined && setup?.settings?.built === true);
+    let output = reusable ? setup?.output : undefined;
+    if (output && stale) output = npmPackages(this, output);
+    await reset(this.checkout, revision.tree, sparing(pathsOf(output), keep));
+    // A new build records the installed files anew, so none may have been tampered with.
+    const thorough = stale || request.purpose === "gate";
+    if (output && !(await restoreOutput(this, output, thorough, matcher(keep)))) {
+      request.log("What set-up made has been changed, so it runs again.\n");
+      setup = undefined;
+      await reset(this.checkout, revision.tree, NOTHING);
+    }
+    this.state.setup = setup;
+    const { brought, broken } =
+      setup && !stale
+        ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
+        : await this.setUp(request, copies, setup, setup && output);
+    if (keep.length > 0) await this.dropUnignored(new Set(brought));
+    const tenancy = {
+      revision,
+      rescueRef: request.rescueRef,
+      prints: request.prints,
+      broken,
+      brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
+    };
+    await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
+    this.state.tenancy = tenancy;
+    this.save();
+    return tenancy;
+  }
+
+  async snapshot(tenancy: Tenancy, note: (text: string) => void): Promise<string> {
+    const output = this.state.setup?.output;
+    const brought = new Set(tenancy.brought);
+    const isSetups = output && madeBySetup(this, output);
+    const edits = new Map(output?.edits.map((edit) => [edit.path, edit]));
+    return snapshot(this.checkout, {
+      since: statOf(join(this.meta, STATE_FILE))?.mtimeMs ?? 0,
+      folders: output?.folders ?? [],
+      hidden: (path) => brought.has(path) || isSetups?.(path) === true,
+      withoutSetup: async (checkout, path) => {
+        const edit = edits.get(path);
+        return edit && withoutSetup(this, edit, checkout);
+      },
+      note,
+    });
+  }
+
+  /** Commits what a dead owner's step had edited. */
+  async rescue(): Promise<void> {
+    const { tenancy, checkout } = this.state;
+    distrust(checkout);
+    for (const name of readdirSync(this.meta)) if (/^index.*\.lock$/.test(name)) remove(join(this.meta, name));
+    if (tenancy?.rescueRef && statOf(this.dir)?.isDirectory() && statOf(this.checkout.index)) {
+      const { revision, rescueRef } = tenancy;
+      const edited = await this.snapshot(tenancy, () => {});
+      const telling = await secretsInEdits(this.checkout, revision.tree, edited, tenancy.prints);
+      const { tree, leaks } = await withoutLeaks(this.repo, { telling }, revision.tree, edited, () => false);
+      const earlier = await resolveRevision(this.repo, rescueRef);
+      if (tree !== revision.tree && tree !== earlier?.tree) {
+        if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
+        const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
+        await setRef(this.repo, rescueRef, commit);
+      }
+      this.takeBack(leaks.map(({ path }) => path));
+    }
+    this.takeBack(tenancy?.brought ?? []);
+    this.state.tenancy = undefined;
+    this.save();
+  }
+
+  /** Removes files that crew brought in. They often hold secrets, which should not lie about in a cache. */
+  takeBack(paths: string[]): void {
+    for (const path of statOf(this.dir)?.isDirectory() ? paths : []) {
+      const file = inside(this.dir, path);
+      if (file) remove(file);
+    }
+  }
+
+  /** A `../node_modules` that one step left would be found by the next one's imports. */
+  private clearSurroundings(): void {
+    const parent = dirname(this.dir);
+    ensureFolder(parent);
+    for (const name of readdirSync(parent)) if (name !== this.state.name) remove(join(parent, name));
+  }
+
+  /** Unless it follows an `earlier` one, set-up gets nothing but the commit and the copied files. */
+  private async setUp(
+    request: LeaseRequest,
+    copies: string[],
+    earlier: Setup | undefined,
+    installed: SetupOutput | undefined,
+  ): Promise<Pick<Tenancy, "brought" | "broken">> {
+    const { revision, setup: command } = request;
+    this.state.setup = undefined;
+    const context = { ...request, env: this.env(request.env) };
+    const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
+    const commands = command === undefined ? detectSetup(this.dir, context, installed !== undefined) : given;
+    if (!earlier && commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
+    const brought = copyIn(this.repo, this.dir, copies, request.copy);
+    if (commands.length === 0) {
+      this.state.setup = { command, tree: revision.tree };
+      return { brought };
+    }
+    // On disk first that there is no set-up, in case this one never finishes.
+    this.save();
+    if (earlier) {
+      request.log("Files that set-up reads have changed, so it runs again.\n");
+      const kept = matcher(request.keep);
+      if (installed) this.takeBack(compilerNotes(this, installed).filter((path) => !kept(path)));
+    }
+    await this.writeClones(revision, brought);
+    try {
+      const { setup, broken } = await install(this, request, commands, { copies, copied: brought }, earlier);
+      this.state.setup = setup;
+      return { brought, broken };
+    } catch (error) {
+      this.takeBack(brought);
+      throw error;
+    }
+  }
+
+  /** `keep` is for ignored files. Any other that it matches would pass for the next step's work. */
+  private async dropUnignored(brought: Set<string>): Promise<void> {
+    const { checkout } = this;
+    const own = new Set([...pathsOf(this.state.setup?.output), ...brought]);
+    for (const listed of await checkout.others(["--exclude-standard"])) {
+      const path = readable(listed).replace(/\/$/, "");
+      if (![path, ...parentsOf(path)].some((above) => own.has(above))) remove(checkout.file(listed));
+    }
+  }
+
+  private async writeClones(revision: Revision, unlisted: string[]): Promise<void> {
+    for (const part of await partsOf(this.checkout, revision.commit)) await writeClone(part, unlisted);
+  }
+}
+
+function sparing(paths: string[], keep: string[]): Spared {
+  const [exact, above] = [new Set(paths), new Set(paths.flatMap(parentsOf))];
+  const kept = matcher(keep);
+  const starts = patternsOf(keep).map(({ prefix }) => prefix);
+  return {
+    whole: (path) => exact.has(path) || kept(path),
+    below: (folder) =>
+      above.has(folder) || starts.some((start) => start.startsWith(`${folder}/`) || `${folder}/`.startsWith(start)),
+  };
+}

@@ -1,0 +1,143 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../../model/errors.ts";
+import { git } from "../../system/git/command.ts";
+import { commitTree } from "../../system/git/commits.ts";
+import { inside, remove, statOf } from "../../system/git/files.ts";
+import { type Repository, repositoryAt, resolveRevision } from "../../system/git/repository.ts";
+import { EDITS, keepInSubmodule, submoduleNames } from "../../system/git/submodules.ts";
+import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../../system/git/trees.ts";
+import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
+import { exactPattern } from "./clone.ts";
+import { respelt, twins } from "./respelt.ts";
+import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
+
+/** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
+interface Attribution {
+  /** When the step began, by the file system's clock. */
+  since: number;
+  /** Folders that need not even be walked. */
+  folders: string[];
+  /** Whether an untracked file is none of the step's doing. */
+  hidden(path: string): boolean;
+  /** For a tracked file that set-up changed, its entry with only the step's edits. */
+  withoutSetup(checkout: Checkout, path: string): Promise<Entry | undefined>;
+  note(text: string): void;
+}
+
+/** The tree of the files as they are now, with its objects in the user's repository. */
+export async function snapshot(checkout: Checkout, by: Attribution, prefix = ""): Promise<string> {
+  if (!statOf(checkout.dir)?.isDirectory() || !statOf(checkout.index)) {
+    throw new UserError(`the workspace ${checkout.dir} was deleted while it was in use`, undefined, 1);
+  }
+  const entries: { path: string; after: Entry }[] = [];
+  for (const link of checkout.state.links) {
+    const id = await commitOfLink(checkout, link, by, prefix);
+    if (id) entries.push({ path: link.path, after: { mode: GITLINK, id } });
+    else await checkout.unstage([raw(link.path)]);
+  }
+
+  // Once the old spelling is out of the index, the new one is found like any other file.
+  await checkout.unstage((await respelt(checkout)).flatMap(({ entries }) => entries));
+  const { modified, added } = await scan(checkout, by, prefix);
+  const deleted: RawPath[] = [];
+  const doubled = modified.length > 0 ? await twins(checkout) : undefined;
+  for (const change of modified) {
+    const path = readable(change.path);
+    const after = await by.withoutSetup(checkout, prefix + path);
+    const stat = statOf(checkout.file(change.path));
+    if (after) {
+      if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
+    } else if (change.after.mode === ABSENT || !(stat?.isFile() || stat?.isSymbolicLink())) deleted.push(change.path);
+    else if (
+      !(stat?.isFile() && stat.ctimeMs <= by.since && (doubled?.has(change.path) || isVerbatim(checkout, change)))
+    )
+      added.push(change.path);
+  }
+  await checkout.unstage(deleted);
+  await checkout.stage(added);
+  if (entries.length > 0) checkout.state.tree = undefined;
+  await setEntries(checkout.place, entries);
+  return checkout.tree();
+}
+
+/** Finds what changed. A repository that a step made or cloned counts as its files, unless it is a new submodule. */
+async function scan(
+  checkout: Checkout,
+  by: Attribution,
+  prefix: string,
+): Promise<{ modified: Difference[]; added: RawPath[] }> {
+  const skipped = by.folders.filter((folder) => folder.startsWith(prefix)).slice(0, 200);
+  const flags = skipped.map((folder) => `--exclude=${exactPattern(folder.slice(prefix.length))}`);
+  for (;;) {
+    const [modified, others] = await Promise.all([
+      checkout.modified(),
+      checkout.others(["--exclude-standard", ...flags]),
+    ]);
+    const added = others.map((path) => path.replace(/\/$/, "")).filter((path) => !by.hidden(prefix + readable(path)));
+    const replaced = modified.filter(({ after }) => after.mode === ABSENT || after.mode === GITLINK);
+    const candidates = [...added, ...replaced.map(({ path }) => path)].filter(
+      (path) => statOf(checkout.file(path))?.isDirectory() && inside(checkout.dir, readable(path)),
+    );
+    const declared = candidates.length > 0 ? await submoduleNames(checkout.source, gitmodulesOf(checkout)) : new Map();
+    const nested: RawPath[] = [];
+    for (const path of candidates.filter((folder) => statOf(checkout.file(`${folder}/.git`)))) {
+      const own = declared.has(readable(path)) && repositoryAt(join(checkout.dir, readable(path)), checkout.source.env);
+      if (!own || !(await holdsNoWork(own))) nested.push(path);
+    }
+    if (nested.length === 0) return { modified, added };
+    for (const path of nested) remove(checkout.file(`${path}/.git`));
+  }
+}
+
+/** A file committed against its own attributes (CRLF under `text`, say) looks changed to git though nobody touched it. */
+function isVerbatim(checkout: Checkout, { path, before, after }: Difference): boolean {
+  if (before.mode !== after.mode) return false;
+  const content = readFileSync(checkout.file(path));
+  const hash = createHash(before.id.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${content.length}\0`).update(content).digest("hex") === before.id;
+}
+
+/** The commit that a submodule now stands for, or undefined when it is gone or has become ordinary files. */
+async function commitOfLink(outer: Checkout, link: Link, by: Attribution, prefix: string): Promise<string | undefined> {
+  const dir = inside(outer.dir, link.path);
+  if (!dir || !statOf(dir)?.isDirectory()) return undefined;
+  if (readdirSync(dir).length === 0) return link.commit;
+  const own = repositoryAt(dir, outer.source.env);
+  const head = own && (await resolveRevision(own, "HEAD").catch(() => undefined));
+  const inner = link.inner && (await innerCheckout(outer, link));
+  if (!inner) {
+    // With no copy of the user's to commit to, edits are kept as ordinary files, where the scope check sees them.
+    if (head && (await holdsNoWork(own, link.commit))) return head.commit;
+    remove(join(dir, ".git"));
+    return undefined;
+  }
+
+  const leased = await revisionOfLink(inner, link);
+  const tree = await snapshot(inner, by, `${prefix}${link.path}/`);
+  if (head && head.commit !== leased.commit && head.tree === tree) {
+    const known = await resolveRevision(inner.source, head.commit);
+    const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", dir, "HEAD"];
+    if (!known) await git(inner.source, ["-c", "protocol.file.allow=always", ...fetch]);
+    return known ? head.commit : keep(inner, prefix + link.path, head.commit, by);
+  }
+  if (tree === leased.tree) return leased.commit;
+  const { commit } = await commitTree(inner.source, tree, [leased.commit], "Edits of a crew step");
+  return keep(inner, prefix + link.path, commit, by);
+}
+
+/** Whether all in a repository that exists only in the workspace could be fetched again. */
+async function holdsNoWork(own: Repository, ...published: string[]): Promise<boolean> {
+  const unpushed = ["rev-list", "-1", "--ignore-missing", "HEAD", "--not", "--remotes", ...published, "--"];
+  const answers = [git(own, ["status", "--porcelain", "-unormal"]), git(own, unpushed)];
+  const [status, commits] = await Promise.all(answers).catch(() => []);
+  return status === "" && commits === "" && (await resolveRevision(own, "HEAD")) !== undefined;
+}
+
+function keep(inner: Checkout, path: string, commit: string, by: Attribution): Promise<string> {
+  by.note(
+    `Edits in the submodule ${path} are kept in your copy of it, under ${EDITS}. Push the commit that lands too.`,
+  );
+  return keepInSubmodule(inner.source, commit);
+}

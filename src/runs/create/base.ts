@@ -1,0 +1,78 @@
+// The commit that a run starts from.
+
+import { UserError } from "../../model/errors.ts";
+import type { Manifest } from "../../model/run.ts";
+import { listSome } from "../../model/text.ts";
+import { currentBranch, requireGit, resolveRevision } from "../../system/git/repository.ts";
+import { checkoutStatus, snapshotCheckout } from "../../system/git/user-checkout.ts";
+import type { Site } from "../store/site.ts";
+
+/** What `crew init` writes is of no use to a step, so nobody misses it. */
+const OTHER_DEFINITIONS = /^(workflows|teams)\/(\.schemas\/|[^/]+\.ya?ml$)/;
+
+export interface BaseOptions {
+  base?: string;
+  includeDirty?: boolean;
+  /** Asks a person whether uncommitted changes come along. Without it they are an error. */
+  askAboutDirty?(paths: string[]): Promise<boolean>;
+}
+
+export async function chooseBase(
+  { repo, env }: Site,
+  definitionFiles: string[],
+  options: BaseOptions,
+  notices: string[],
+): Promise<Omit<NonNullable<Manifest["git"]>, "branch">> {
+  await requireGit(env);
+  if (!repo) {
+    throw new UserError(
+      "this folder is not in a git repository",
+      "run `git init` and commit your files, or give the workflow `workspace: { isolation: none }`",
+    );
+  }
+  const [head, named, branch, { modified, untracked }] = await Promise.all([
+    resolveRevision(repo, "HEAD"),
+    options.base === undefined ? undefined : resolveRevision(repo, options.base),
+    currentBranch(repo),
+    checkoutStatus(repo),
+  ]);
+  const base = options.base === undefined ? head : named;
+  if (!base && (options.base === undefined || options.base === "HEAD")) {
+    throw new UserError(
+      "this repository has no commit yet",
+      'make one first: git add -A && git commit -m "First commit"',
+    );
+  }
+  if (!base)
+    throw new UserError(
+      `--base "${options.base}" is not a commit here`,
+      "name a branch, a tag or a commit; fetch it first if it is remote",
+    );
+  const onHead = base.commit === head?.commit;
+  if (options.includeDirty && !onHead)
+    throw new UserError("--include-dirty lays your changes over HEAD, so --base cannot name another commit");
+
+  const definitions = new Set(definitionFiles);
+  const dirty = modified.filter((path) => !definitions.has(path));
+  let include = options.includeDirty ?? false;
+  if (dirty.length > 0 && !include && options.base === undefined) {
+    if (!options.askAboutDirty) {
+      throw new UserError(
+        `you have uncommitted changes: ${listSome(dirty)}`,
+        "commit them, or add --include-dirty to bring them along, or --base HEAD to leave them out",
+      );
+    }
+    include = await options.askAboutDirty(dirty);
+  }
+  const baseBranch = options.base === undefined || options.base === "HEAD" ? branch : options.base;
+  if (include) {
+    const snapshot = await snapshotCheckout(repo, base);
+    return snapshot.tree === base.tree
+      ? { base, baseBranch, dirty: false }
+      : { base: snapshot, baseBranch, dirty: true };
+  }
+  const leftOut = untracked.filter((path) => !definitions.has(path) && !OTHER_DEFINITIONS.test(path));
+  if (leftOut.length > 0 && onHead)
+    notices.push(`Untracked files are left out (--include-dirty brings them): ${listSome(leftOut)}`);
+  return { base, baseBranch, dirty: false };
+}

@@ -1,0 +1,84 @@
+// Everything before a run's first step: its base, its checks, and its record.
+
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { secretNames } from "../../core/jobs/actions.ts";
+import { initialState } from "../../core/reduce/index.ts";
+import { preflight } from "../../core/schedule/preflight.ts";
+import { installedProviders, reportsCost } from "../../jobs/agents/registry.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
+import type { JsonObject } from "../../model/json.ts";
+import { type Manifest, RUN_FORMAT, type RunOptions } from "../../model/run.ts";
+import type { Workflow } from "../../model/workflow.ts";
+import { findSecrets } from "../../secrets/secrets.ts";
+import { writeAtomically } from "../../system/process/files.ts";
+import { concurrencyOf } from "../../workflow/graph/concurrency.ts";
+import { conceal } from "../journal/conceal.ts";
+import { newRunId, runPaths } from "../journal/store.ts";
+import type { Site } from "../store/site.ts";
+import { newWorld } from "../store/world.ts";
+import type { BaseOptions } from "./base.ts";
+
+export interface NewRun extends BaseOptions, Partial<RunOptions> {
+  workflow: Workflow;
+  /** The definition files, as `loadWorkflow` gives them. */
+  files: string[];
+  /** Bound and complete. */
+  inputs: JsonObject;
+  /** The agent CLIs that will do the work, if not this machine's. */
+  providers?: string[];
+}
+
+/** Stores a run that is ready to be driven. Throws a UserError, with nothing made, if it could not get anywhere. */
+export async function createRun(site: Site, request: NewRun): Promise<{ id: string; notices: string[] }> {
+  const { workflow, inputs, agent, script, approve, allowRedBase, reuse, queue, remote, issue } = request;
+  const isolated = workflow.workspace.isolation !== "none";
+  if (!isolated && (request.base !== undefined || request.includeDirty || queue)) {
+    throw new UserError(
+      "--base, --include-dirty and --queue need private checkouts, and this workflow has isolation: none",
+    );
+  }
+  const root = isolated ? (site.repo?.root ?? site.cwd) : site.cwd;
+  const definitionFiles = request.files
+    .map((file) => relative(root, realpathSync(file)))
+    .filter((path) => !path.startsWith("../"));
+  const createdAt = Date.now();
+  const id = newRunId(createdAt);
+  const concurrency = concurrencyOf(workflow, request.concurrency);
+  const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, remote, issue };
+  const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
+  const paths = runPaths(site.store, id);
+
+  const notices: string[] = [];
+  if (isolated) {
+    if (!queue) requireHome(site.home);
+    const { chooseBase } = await import("./base.ts");
+    manifest.git = { ...(await chooseBase(site, definitionFiles, request, notices)), branch: `crew/${id}` };
+  }
+  const world = newWorld(
+    { env: site.env, folder: paths.folder, root },
+    request.providers ?? installedProviders(site.env),
+  );
+  preflight(initialState(manifest, ""), world, reportsCost);
+
+  // Prompts and logs are as private as the code that they quote.
+  mkdirSync(paths.inbox, { recursive: true, mode: 0o700 });
+  if (!site.repo) writeFileSync(`${site.store}/.gitignore`, "*\n");
+  writeFileSync(paths.journal, "", { flag: "wx" });
+  writeAtomically(paths.manifest, conceal(manifest, findSecrets(site.env, secretNames(workflow))));
+  return { id, notices };
+}
+
+/** Otherwise every step would use up its attempts on the same fault. */
+function requireHome(home: string): void {
+  let folder = home;
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(`${folder}/`, constants.W_OK);
+  } catch (error) {
+    throw new UserError(
+      `crew cannot keep its checkouts in ${home}: ${messageOf(error)}`,
+      "set CREW_HOME to a folder that you may write to, outside the repository",
+    );
+  }
+}

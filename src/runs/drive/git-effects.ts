@@ -1,0 +1,109 @@
+// What a run does to the repository outside its jobs: its branch, candidates, and looks at history.
+import { nodeOf } from "../../core/state/nodes.ts";
+import { UserError } from "../../model/errors.ts";
+import type { EventBody } from "../../model/events.ts";
+import type { Work } from "../../model/revision.ts";
+import { changedSince, fingerprintCheckout } from "../../system/git/fingerprint.ts";
+import { followedTip } from "../../system/git/follow.ts";
+import { readRef, setRef } from "../../system/git/refs.ts";
+import { checkedOutAt, isAncestor, type Repository } from "../../system/git/repository.ts";
+import { stack } from "../../system/git/stack.ts";
+import { requireHead } from "../store/changes.ts";
+import type { OwnedRun } from "../store/owned.ts";
+import { inspect } from "./inspect.ts";
+
+export interface GitEffects {
+  /** Undefined if the event asks for nothing of git. */
+  act(event: EventBody): Promise<EventBody | undefined> | undefined;
+  noteCheckoutChanges(): Promise<void>;
+}
+
+export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
+  const { state, site } = run;
+  const { repo } = site;
+  const branch = state.manifest.git?.branch as string;
+  if (!repo) throw new UserError(`run ${state.manifest.id} needs its git repository`);
+  const [found, fingerprint] = await Promise.all([checkedBranch(run, repo, branch), fingerprintCheckout(repo)]);
+
+  // The journal leads and the branch follows, so a crash between the two is mended by the next owner.
+  let at = found;
+  const moveBranch = async (to: string): Promise<undefined> => {
+    if (at === to) return;
+    const folder = at && (await checkedOutAt(repo, branch));
+    if (folder)
+      throw new UserError(
+        `${branch} is checked out in ${folder}, and moving it would change that checkout`,
+        "switch it to another branch",
+      );
+    await setRef(repo, `refs/heads/${branch}`, to, at ?? "");
+    at = to;
+  };
+  let moving = moveBranch(state.head.commit);
+  await moving.catch(async (error: unknown) => {
+    if (!(await readRef(repo, "refs/heads/crew"))) throw error;
+    throw new UserError(
+      `git cannot make ${branch} while you have a branch named crew`,
+      `rename that (git branch -m crew NAME), then: crew resume ${state.manifest.id}`,
+    );
+  });
+
+  return {
+    act(event) {
+      switch (event.type) {
+        case "landed": {
+          const to = state.head.commit;
+          moving = moving.then(() => moveBranch(to));
+          return moving;
+        }
+        case "candidate-started": {
+          const works = event.steps.map((step) => nodeOf(state, step).progress.work as Work);
+          return stack(repo, state.head, works).then((candidate) => ({
+            type: "candidate-finished",
+            steps: event.steps,
+            candidate,
+          }));
+        }
+        case "follow-started":
+          return lookAtFollowed(repo, event.branch, state.head.commit);
+        case "inspection-started":
+          return inspect(repo, state, event);
+        default:
+          return undefined;
+      }
+    },
+    async noteCheckoutChanges() {
+      const [paths, tip] = await Promise.all([changedSince(repo, fingerprint), readRef(repo, `refs/heads/${branch}`)]);
+      if (tip !== at) throw movedByOthers(branch, state.head.commit);
+      if (paths.some((path) => !state.checkoutChanged.includes(path))) run.record({ type: "checkout-changed", paths });
+    },
+  };
+}
+
+/** Where the branch is, once it is clear that the journal and git agree. */
+async function checkedBranch(
+  { state, started }: OwnedRun,
+  repo: Repository,
+  branch: string,
+): Promise<string | undefined> {
+  const tip = await readRef(repo, `refs/heads/${branch}`);
+  const known = [state.root.scope.start, ...state.landed.map(({ revision }) => revision)];
+  if (tip && !known.some(({ commit }) => commit === tip)) throw movedByOthers(branch, state.head.commit);
+  if (started && tip !== state.head.commit) await requireHead(repo, state);
+  return tip;
+}
+
+function movedByOthers(branch: string, head: string): UserError {
+  return new UserError(
+    `${branch} has been moved by something other than this run`,
+    `keep what is there under another name and put it back: git branch kept ${branch} && git branch -f ${branch} ${head}`,
+  );
+}
+
+async function lookAtFollowed(repo: Repository, branch: string, head: string): Promise<EventBody> {
+  const tip = await followedTip(repo, branch);
+  if ("problem" in tip) return { type: "follow-finished", problem: tip.problem };
+  return {
+    type: "follow-finished",
+    revision: (await isAncestor(repo, tip.revision.commit, head)) ? undefined : tip.revision,
+  };
+}

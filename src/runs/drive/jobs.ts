@@ -1,0 +1,107 @@
+// The jobs that a run has under way.
+import { attemptRef } from "../../core/jobs/attempt-job.ts";
+import type { JobRecord, State } from "../../core/state/state.ts";
+import { INTERRUPTED } from "../../jobs/execute/context.ts";
+import { failedResult } from "../../jobs/execute/index.ts";
+import type { EventBody } from "../../model/events.ts";
+import { addUsage, exceeds, NO_USAGE, type Usage } from "../../model/failure.ts";
+import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
+import { readRef } from "../../system/git/refs.ts";
+import type { OwnedRun } from "../store/owned.ts";
+import type { Hooks } from "./hooks.ts";
+import { materialize } from "./run-files.ts";
+
+export class Jobs {
+  readonly #controllers = new Map<number, AbortController>();
+
+  constructor(
+    private readonly owned: OwnedRun,
+    private readonly executor: Executor,
+    private readonly hooks: Hooks,
+    private readonly report: { activity(job: number, text: string): void; event(event: EventBody): void },
+  ) {}
+
+  run(job: Job): Promise<EventBody> {
+    return this.#track(job.id, async (control) => {
+      await materialize(this.owned, job);
+      const failure = job.kind === "attempt" ? await this.hooks.beforeStep(job, control.signal) : undefined;
+      return failure ? failedResult(job, failure) : this.executor.run(job, control);
+    });
+  }
+
+  /** Closes the account of a job that an earlier owner left running. */
+  recover(job: JobRecord): Promise<EventBody> {
+    return this.#track(
+      job.id,
+      async (control) => (await this.executor.recover(job.id, control)) ?? this.#interrupted(job),
+    );
+  }
+
+  /** Stops the jobs of a run that is stopping, and of steps that were cancelled. */
+  abortUnwanted(): void {
+    const { state } = this.owned;
+    if (state.cancelling || state.aborted) this.abortAll();
+    for (const job of state.running) {
+      const owner = job.kind === "gate" && job.step !== undefined ? state.nodes.get(job.step) : undefined;
+      const unwanted =
+        job.kind === "attempt"
+          ? job.nodes.some(({ cancelling }) => cancelling)
+          : owner?.phase.name === "ended" && owner.phase.status === "cancelled";
+      if (unwanted) this.#controllers.get(job.id)?.abort();
+    }
+  }
+
+  abortAll(): void {
+    for (const controller of this.#controllers.values()) controller.abort();
+  }
+
+  async #track(job: number, work: (control: JobControl) => Promise<JobResult>): Promise<EventBody> {
+    const controller = new AbortController();
+    this.#controllers.set(job, controller);
+    let spent = this.owned.state.jobs[job - 1]?.usage;
+    try {
+      const result = await work({
+        folder: this.owned.paths.folder,
+        signal: controller.signal,
+        activity: (text) => this.report.activity(job, text),
+        spent: (usage) => {
+          if (!exceeds(usage, spent)) return;
+          spent = usage;
+          this.report.event({ type: "job-spent", job, usage: spent });
+        },
+        notice: (message) => this.report.event({ type: "notice", message }),
+        placed: (worker) => this.report.event({ type: "job-placed", job, worker }),
+      });
+      const told = result.usage ?? spent;
+      const usage = told && wasCutShort(result) ? withEstimatedCost(told, job, this.owned.state) : told;
+      if (result.kind === "gate") return { type: "gate-finished", job, result: { ...result, usage } };
+      return { type: "attempt-finished", job, tasks: result.tasks, usage, worker: result.worker };
+    } finally {
+      this.#controllers.delete(job);
+    }
+  }
+
+  async #interrupted(job: JobRecord): Promise<JobResult> {
+    if (job.kind === "gate") return { kind: "gate", failure: INTERRUPTED };
+    const { site, state } = this.owned;
+    const steps = job.nodes.map(({ id }) => id);
+    const name = attemptRef(state.manifest.id, job.id, steps);
+    const ref = state.manifest.git && site.repo && (await readRef(site.repo, name)) ? name : undefined;
+    return { kind: "attempt", tasks: steps.map((step) => ({ step, outcome: "failed", failure: INTERRUPTED, ref })) };
+  }
+}
+
+function wasCutShort(result: JobResult): boolean {
+  const outcomes = result.kind === "gate" ? [result] : result.tasks;
+  return outcomes.some((each) => "failure" in each && ["interrupted", "timeout", "idle"].includes(each.failure.kind));
+}
+
+/** A CLI that was killed may have told only its tokens. They cost what the same agent's others did in this run. */
+function withEstimatedCost(usage: Usage, id: number, { jobs }: State): Usage {
+  if (usage.usd > 0) return usage;
+  const agent = jobs[id - 1]?.agent;
+  const priced = jobs.flatMap((job) => (job.agent?.name === agent?.name && job.usage?.usd ? [job.usage] : []));
+  const known = priced.reduce((sum, each) => addUsage(sum, each), NO_USAGE);
+  const tokens = ({ inputTokens, outputTokens }: Usage): number => inputTokens + outputTokens;
+  return tokens(known) > 0 ? { ...usage, usd: (known.usd * tokens(usage)) / tokens(known) } : usage;
+}

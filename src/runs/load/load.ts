@@ -1,0 +1,130 @@
+import { basename, dirname, join, resolve } from "node:path";
+import type { Diagnostic } from "../../model/diagnostic.ts";
+import { UserError } from "../../model/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import type { Step, Workflow } from "../../model/workflow.ts";
+import { parseYaml } from "../../workflow/definition/read-yaml.ts";
+import { Reader } from "../../workflow/definition/reader.ts";
+import { teamFrom } from "../../workflow/definition/team.ts";
+import type { WorkflowUnit } from "../../workflow/definition/units.ts";
+import { workflowFrom } from "../../workflow/definition/workflow.ts";
+import { type AddedSteps, lintAddedSteps } from "../../workflow/lint/added-steps.ts";
+import { hasErrors, inOrder, lintTeam, lintWorkflow } from "../../workflow/lint/lint.ts";
+import { DISK, findDefinition, isFolder, repositoryRoot, walkDefinitions } from "./definition-files.ts";
+
+export { listWorkflows } from "./definition-files.ts";
+
+export interface LoadOptions {
+  cwd: string;
+  /** Providers registered through the library, beside the built-in ones. */
+  providers?: string[];
+}
+
+export interface Loaded {
+  /** Undefined when there are errors. */
+  workflow: Workflow | undefined;
+  diagnostics: Diagnostic[];
+  /** Every definition file that was read, and the programs of command agents. Absolute. */
+  files: string[];
+  /** Says so when another file stood in for the one that was named. */
+  notice?: string;
+}
+
+/** Reads and lints a workflow, given its path or its name. */
+export function loadWorkflow(fileOrName: string, options: LoadOptions): Loaded {
+  const { file, notice } = findDefinition(fileOrName, options.cwd);
+  const { reader, unit, kind } = open(file, false);
+  if (kind === "team")
+    throw new UserError(`${fileOrName} is a team, not a workflow`, 'name it in a workflow\'s "team"');
+  const diagnostics = inOrder(faultsOf(reader, unit, options));
+  return {
+    workflow: hasErrors(diagnostics) ? undefined : unit?.workflow,
+    diagnostics,
+    files: [...reader.paths],
+    notice,
+  };
+}
+
+/** Every fault in these files, folders and named workflows; with none, in workflows/ and teams/. */
+export function lintFiles(
+  paths: string[],
+  options: LoadOptions,
+): { diagnostics: Diagnostic[]; files: string[]; notices: string[] } {
+  const { cwd } = options;
+  const notices: string[] = [];
+  const targets = (paths.length > 0 ? paths : defaultFolders(cwd)).flatMap((path) => {
+    if (isFolder(resolve(cwd, path))) return walkDefinitions(resolve(cwd, path)).map((file) => ({ file, met: true }));
+    const { file, notice } = findDefinition(path, cwd);
+    if (notice) notices.push(notice);
+    return { file, met: false };
+  });
+  const opened = targets.map(({ file, met }) => ({ file, ...open(file, met) })).filter(({ kind }) => kind !== "other");
+  if (opened.length === 0) {
+    const message = `there is no workflow or team in ${paths.join(", ") || "workflows/ or teams/"}`;
+    throw new UserError(message, "name a file, or run `crew init` to write some");
+  }
+  // A workflow with no team of its own can only be judged with its includer's.
+  const included = new Set(
+    opened.flatMap(({ file, reader }) => [...reader.workflows.keys()].filter((each) => each !== file)),
+  );
+  const diagnostics = opened.flatMap(({ file, reader, unit }) =>
+    included.has(file) && unit && unit.written.team === undefined
+      ? reader.diagnostics
+      : faultsOf(reader, unit, options),
+  );
+  return { diagnostics: inOrder(diagnostics), files: [...new Set(opened.map(({ file }) => file))], notices };
+}
+
+/**
+ * Reads and lints steps for `crew add`. With `text`, `file` only names it in messages and anchors its relative paths.
+ * `existing` are the run's top-level steps.
+ */
+export function loadAddedSteps(
+  { file, text }: { file: string; text?: string },
+  workflow: Workflow,
+  existing: Step[],
+  providers: string[] = [],
+): AddedSteps & { files: string[] } {
+  const reader = new Reader(DISK);
+  const content = text ?? reader.read(resolve(file));
+  if (content === undefined) return { steps: [], diagnostics: reader.diagnostics, files: [] };
+  return { ...lintAddedSteps(content, resolve(file), workflow, existing, reader, providers), files: [...reader.paths] };
+}
+
+type Kind = "workflow" | "team" | "other";
+
+/** `met` is true for a file that was only come across in a folder, and so need not be a definition at all. */
+function open(file: string, met: boolean): { reader: Reader; kind: Kind; unit?: WorkflowUnit } {
+  const reader = new Reader(DISK);
+  const content = reader.read(file);
+  if (content === undefined) return { reader, kind: "workflow" };
+  const parsed = parseYaml(file, content);
+  const kind = kindOf(file, parsed.value, met);
+  if (kind === "team") teamFrom(reader, parsed);
+  return { reader, kind, unit: kind === "workflow" ? workflowFrom(reader, parsed) : undefined };
+}
+
+function kindOf(file: string, value: Json | undefined, met: boolean): Kind {
+  const has = (...keys: string[]): boolean => isObject(value) && keys.some((key) => key in value);
+  const folder = basename(dirname(file));
+  if (met && isObject(value) && isObject(value.steps) && isScript(value)) return "other";
+  if (has("steps", "step", "team", "gates", "landing", "closeout")) return "workflow";
+  if (has("roles", "agents") || folder === "teams") return "team";
+  return !met || folder === "workflows" || value === undefined ? "workflow" : "other";
+}
+
+/** A script has `steps` too, as a mapping from ids to replies. Steps that were keyed by id by mistake are no script. */
+function isScript({ steps, team, gates }: JsonObject): boolean {
+  const isStep = (entry: Json): boolean => isObject(entry) && ["run", "role", "uses"].some((key) => key in entry);
+  return team === undefined && gates === undefined && !Object.values(steps ?? {}).some(isStep);
+}
+
+function faultsOf(reader: Reader, unit: WorkflowUnit | undefined, { providers = [] }: LoadOptions): Diagnostic[] {
+  const ofTeams = reader.builtTeams.flatMap((team) => lintTeam(team, providers));
+  return [...reader.diagnostics, ...(unit ? lintWorkflow(unit) : []), ...ofTeams];
+}
+
+function defaultFolders(cwd: string): string[] {
+  const inside = (root: string): string[] => [join(root, "workflows"), join(root, "teams")].filter(isFolder);
+  return inside(cwd).length > 0 ? inside(cwd) : inside(repositoryRoot(cwd));
+}

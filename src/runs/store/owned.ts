@@ -1,0 +1,141 @@
+// A run that this process owns, and so may append to.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { requestApproval } from "../../core/approval/approval.ts";
+import { extendTrail } from "../../core/approval/trail.ts";
+import { secretNames } from "../../core/jobs/actions.ts";
+import { reduce } from "../../core/reduce/index.ts";
+import type { State } from "../../core/state/state.ts";
+import type { World } from "../../core/state/turn.ts";
+import { checkRequest } from "../../core/steering/requests.ts";
+import { hintOf, messageOf, UserError } from "../../model/errors.ts";
+import type { Event, EventBody } from "../../model/events.ts";
+import type { Acknowledgement } from "../../model/request.ts";
+import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
+import { acquireLock, type Identity, type Lock } from "../../system/process/lock.ts";
+import { stopLeftovers } from "../../system/process/run.ts";
+import { type RunView, viewOf } from "../../views/run.ts";
+import { conceal } from "../journal/conceal.ts";
+import { acknowledge, openRequests } from "../journal/inbox.ts";
+import { type RunPaths, runPaths } from "../journal/store.ts";
+import { JournalWriter } from "../journal/writer.ts";
+import type { Site } from "./site.ts";
+import { StoredRun } from "./stored.ts";
+import { newWorld } from "./world.ts";
+
+const RETRY_MS = 25;
+const MAX_VISIT_MS = 5000;
+
+export class OwnedRun {
+  readonly state: State;
+  readonly paths: RunPaths;
+  readonly secrets: Secrets;
+  readonly world: World;
+  /** Whether any process has driven the run before. */
+  readonly started: boolean;
+  readonly #journal: JournalWriter;
+  #unflushed: string[] = [];
+
+  /** `restore` puts secrets back, which running needs and merely steering does not. */
+  static async take(site: Site, id: string, restore: boolean): Promise<OwnedRun | { owner: Identity }> {
+    const taken = acquireLock(runPaths(site.store, id).lock);
+    if ("owner" in taken) return taken;
+    try {
+      if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
+      const stored = new StoredRun(site, id, restore ? findSecrets(site.env, []).unseal : undefined);
+      return new OwnedRun(site, stored, taken.lock);
+    } catch (error) {
+      taken.lock.release();
+      throw error;
+    }
+  }
+
+  /** Outwaits a process that owns the run only to carry out a request, and refuses if another drives it. */
+  static async takeToDrive(site: Site, id: string): Promise<OwnedRun> {
+    const { inbox } = runPaths(site.store, id);
+    for (let tries = 0, visited = true; ; tries++) {
+      const run = await OwnedRun.take(site, id, true);
+      if (run instanceof OwnedRun) return run;
+      // A visitor's request is open until just before it lets go.
+      const visiting = openRequests(inbox).length > 0;
+      if ((!visited && !visiting) || tries >= MAX_VISIT_MS / RETRY_MS) {
+        throw new UserError(
+          `run ${id} is owned by process ${run.owner.pid}, which is still running`,
+          `watch it: crew logs ${id} --follow; stop it: crew cancel ${id}`,
+        );
+      }
+      visited = visiting;
+      await sleep(RETRY_MS);
+    }
+  }
+
+  private constructor(
+    readonly site: Site,
+    stored: StoredRun,
+    private readonly lock: Lock,
+  ) {
+    const { manifest } = stored.state;
+    this.state = stored.state;
+    this.paths = stored.paths;
+    this.started = stored.events.some(({ type }) => type === "run-started");
+    this.secrets = findSecrets(site.env, secretNames(manifest.workflow));
+    this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
+    const root = manifest.git && site.repo ? site.repo.root : manifest.root;
+    this.world = newWorld({ env: site.env, folder: this.paths.folder, root });
+  }
+
+  /** Applies an event. It is on disk only after `flush`, so no effect may come before that. */
+  record(body: EventBody, request?: string): void {
+    const event: Event = { ...body, at: Math.max(Date.now(), this.state.updatedAt), request };
+    const json = conceal(event, this.secrets);
+    reduce(this.state, event);
+    extendTrail(this.state, event, json);
+    this.#journal.append(json);
+    this.#unflushed.push(json);
+  }
+
+  /** Gives the records that have become durable, as they are stored: with their secrets concealed. */
+  flush(): string[] {
+    this.#journal.flush();
+    return this.#unflushed.splice(0);
+  }
+
+  /** Carries out the requests that wait, each exactly once. */
+  readInbox(live: boolean): void {
+    for (const { id, json } of openRequests(this.paths.inbox)) {
+      const answer = this.state.requests.has(id) ? { ok: true as const } : this.#carryOut(id, json);
+      this.#journal.flush();
+      acknowledge(this.paths.inbox, id, { ...answer, live });
+    }
+  }
+
+  /** A copy that is fit to print or send. */
+  masked<T>(value: T): T {
+    return JSON.parse(conceal(value, this.secrets));
+  }
+
+  view(live: boolean): RunView {
+    return this.masked(viewOf(this.state, { live, folder: this.paths.folder }));
+  }
+
+  release(): void {
+    this.#journal.close();
+    this.lock.release();
+  }
+
+  #carryOut(id: string, json: string): Acknowledgement {
+    let event: EventBody;
+    try {
+      event = checkRequest(this.state, this.world, JSON.parse(json));
+    } catch (error) {
+      const hint = hintOf(error);
+      return this.masked({ ok: false, message: messageOf(error), hint });
+    }
+    this.record(event, id);
+    // What waits for approval has changed, and a stopped run has no scheduler to say so.
+    const changed = event.type === "steps-added" && this.state.approval?.status === "pending";
+    const renewed = changed && requestApproval(this.state, false);
+    if (renewed) this.record(renewed);
+    return { ok: true };
+  }
+}

@@ -1,0 +1,86 @@
+// Reading stored runs. Nothing here writes, or needs to own the run.
+
+import { existsSync, readFileSync } from "node:fs";
+import { distrustRecords, extendTrail } from "../../core/approval/trail.ts";
+import { initialState, reduce } from "../../core/reduce/index.ts";
+import { digest } from "../../core/state/digest.ts";
+import type { State } from "../../core/state/state.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
+import type { Event } from "../../model/events.ts";
+import { type Manifest, RUN_FORMAT } from "../../model/run.ts";
+import { readFrom } from "../../system/process/files.ts";
+import { lockOwner } from "../../system/process/lock.ts";
+import { type RunView, viewOf } from "../../views/run.ts";
+import { decodeRecords, JournalDamage } from "../journal/records.ts";
+import { type RunPaths, runPaths } from "../journal/store.ts";
+import type { Site } from "./site.ts";
+
+export class StoredRun {
+  readonly paths: RunPaths;
+  readonly state: State;
+  readonly events: Event[] = [];
+  /** Of the journal's intact part. */
+  length = 0;
+
+  /** Secrets stay placeholders unless `restore` puts them back. */
+  constructor(
+    site: Pick<Site, "store">,
+    readonly id: string,
+    private readonly restore?: (json: string) => string,
+  ) {
+    this.paths = runPaths(site.store, id);
+    const text = readFileSync(this.paths.manifest, "utf8");
+    const manifest: Manifest = this.#reading("run.json", () => JSON.parse(restore ? restore(text) : text));
+    if (manifest.format > RUN_FORMAT) {
+      throw new UserError(
+        `run ${id} is stored in format ${manifest.format}, and this crew reads up to format ${RUN_FORMAT}`,
+        "upgrade crew to open it",
+      );
+    }
+    this.state = this.#reading("run.json", () => initialState(manifest, digest(text)));
+    this.refresh();
+  }
+
+  /** Applies what has been appended since the last call, and returns it. */
+  refresh(): Event[] {
+    return this.#reading("journal.jsonl", () => {
+      const stored: string[] = [];
+      const { journal, imported } = this.paths;
+      const { events, length } = decodeRecords(readFrom(journal, this.length), this.events.length, (json) => {
+        stored.push(json);
+        return this.restore ? this.restore(json) : json;
+      });
+      const foreign = events.length > 0 && existsSync(imported) ? Number(readFileSync(imported, "utf8")) : 0;
+      for (const [index, event] of events.entries()) {
+        try {
+          reduce(this.state, event);
+        } catch {
+          throw new JournalDamage(this.events.length + 1);
+        }
+        extendTrail(this.state, event, stored[index] as string);
+        if (this.events.push(event) === foreign) distrustRecords(this.state);
+      }
+      this.length += length;
+      return events;
+    });
+  }
+
+  view(): RunView {
+    // The owner is looked up first: one that ends meanwhile has then written its last record.
+    const live = lockOwner(this.paths.lock) !== undefined;
+    if (!live && !this.state.ended) this.refresh();
+    return viewOf(this.state, { live, folder: this.paths.folder });
+  }
+
+  #reading<T>(file: string, read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+      throw new UserError(
+        `run ${this.id} cannot be read: ${this.paths.folder}/${file}: ${messageOf(error)}`,
+        `nothing was changed. Its work is still in git: see the branch crew/${this.id} and git for-each-ref refs/crew/${this.id}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { resolve } from "node:path";
+import { registeredProviders } from "../jobs/agents/registry.ts";
+import type { Diagnostic } from "../model/diagnostic.ts";
+import { UserError } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { Workflow } from "../model/workflow.ts";
+import { lintFiles, loadWorkflow } from "../runs/load/load.ts";
+import { type PlanView, planView } from "../views/plan.ts";
+import { bindInputs } from "../workflow/definition/inputs.ts";
+import { countFaults, formatText } from "../workflow/lint/format-text.ts";
+import { hasErrors } from "../workflow/lint/lint.ts";
+
+/** A workflow that has been read and linted. */
+export interface Definition {
+  workflow: Workflow;
+  /** Every file that it was read from. A run protects them from its agents. */
+  files: string[];
+  warnings: Diagnostic[];
+  /** Says so when another file stood in for the one that was named. */
+  notice?: string;
+}
+
+export class DefinitionError extends UserError {
+  constructor(
+    message: string,
+    hint: string,
+    readonly diagnostics: Diagnostic[],
+  ) {
+    super(message, hint);
+  }
+}
+
+export interface LintResult {
+  ok: boolean;
+  files: string[];
+  diagnostics: Diagnostic[];
+}
+
+export interface PlanOptions {
+  cwd?: string;
+  /** Required inputs may be left out. */
+  inputs?: JsonObject;
+  concurrency?: number;
+}
+
+/** Reads a workflow by its path or its name. Throws a DefinitionError if it has errors. */
+export function load(fileOrName: string, options: { cwd?: string } = {}): Definition {
+  const cwd = resolve(options.cwd ?? "");
+  const { workflow, diagnostics, files, notice } = loadWorkflow(fileOrName, { cwd, providers: registeredProviders() });
+  if (workflow) return { workflow, files, warnings: diagnostics, notice };
+  const faults = formatText(diagnostics, cwd, () => []).trimEnd();
+  throw new DefinitionError(`${fileOrName} has ${countFaults(diagnostics)}`, faults, diagnostics);
+}
+
+/** Every fault in these files, folders and named workflows; with none, in workflows/ and teams/. */
+export function lint(paths: string[] = [], { cwd = "", strict }: { cwd?: string; strict?: boolean } = {}): LintResult {
+  const { files, diagnostics } = lintFiles(paths, { cwd: resolve(cwd), providers: registeredProviders() });
+  return { ok: strict ? diagnostics.length === 0 : !hasErrors(diagnostics), files, diagnostics };
+}
+
+/** Waves, critical path, overlaps and groups. Nothing runs. */
+export function plan(source: string | Definition, { cwd, inputs = {}, concurrency }: PlanOptions = {}): PlanView {
+  const { workflow } = typeof source === "string" ? load(source, { cwd }) : source;
+  const optional = Object.entries(workflow.inputs).map(([name, input]) => [name, { ...input, required: false }]);
+  const bound = bindInputs(Object.fromEntries(optional), inputs, '"inputs"');
+  return planView(workflow, bound, { concurrency: checkedConcurrency(concurrency) });
+}
+
+export function checkedConcurrency(value: number | undefined): number | undefined {
+  if (value === undefined || (Number.isInteger(value) && value >= 1)) return value;
+  throw new UserError(`concurrency is ${value}`, "give a whole number, 1 or more");
+}

@@ -1,0 +1,40 @@
+import type { Revision, Work } from "../../model/revision.ts";
+import { git } from "./command.ts";
+import { commitTree } from "./commits.ts";
+import { mergeOnto } from "./merge.ts";
+import { type Repository, resolveObjects } from "./repository.ts";
+
+/** One commit for each work on top of `tip`, in order, or the first work that does not merge. */
+export async function stack(
+  repo: Repository,
+  tip: Revision,
+  works: Work[],
+): Promise<{ revisions: Revision[] } | { conflict: { index: number; paths: string[] } }> {
+  const revisions: Revision[] = [];
+  for (const [index, work] of works.entries()) {
+    const head = revisions.at(-1) ?? tip;
+    if (work.base === head.commit && !work.merges) {
+      revisions.push({ commit: work.commit, tree: work.tree });
+      continue;
+    }
+    const [message, commit] = await Promise.all([messageOf(repo, work), withSecondParent(repo, work)]);
+    const { tree, conflicts } = await mergeOnto(repo, head, commit);
+    if (conflicts.length > 0) return { conflict: { index, paths: conflicts } };
+    revisions.push(await commitTree(repo, tree, work.merges ? [head.commit, work.merges] : [head.commit], message));
+  }
+  return { revisions };
+}
+
+/** A resolved merge must have the followed commit as a parent, or git would find the same conflicts again. */
+async function withSecondParent(repo: Repository, work: Work): Promise<string> {
+  if (!work.merges || work.merges === work.commit) return work.commit;
+  const [second] = await resolveObjects(repo, [`${work.commit}^2`]);
+  if (second === work.merges) return work.commit;
+  return (await commitTree(repo, work.tree, [work.base, work.merges], "Merge")).commit;
+}
+
+async function messageOf(repo: Repository, work: Work): Promise<string> {
+  if (work.commit === work.merges) return `Merge commit ${work.commit.slice(0, 12)} of the followed branch`;
+  const text = await git(repo, ["cat-file", "commit", work.commit]);
+  return text.slice(text.indexOf("\n\n") + 2);
+}

@@ -1,0 +1,136 @@
+// Forking Node costs milliseconds and blocks the event loop; forking a shell costs a tenth of that. So commands are
+// started by long-lived shells, each running one at a time in a session of its own. A launcher reads requests on its
+// stdin and answers on its stderr, and commands inherit neither. Their output goes through FIFOs, which unlike Node's
+// sockets can also be opened as /dev/stdout.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import type { Socket } from "node:net";
+import { constants } from "node:os";
+import { shellQuote } from "../../model/text.ts";
+import { MARKS, tagCommand } from "./marks.ts";
+import { OutputPipe } from "./output-pipe.ts";
+import { hasProcfs } from "./procfs.ts";
+import { type Command, hasLongInput, NO_FOLDER, REPORT, requestFor } from "./request.ts";
+import { launcherPids } from "./tree.ts";
+import { toolPath } from "./watchdog.ts";
+
+export type Ending =
+  { end: "exit"; code: number } | { end: "signal"; signal: string } | { end: "unstartable"; message: string };
+
+/** dash forks fastest, and does not read its requests a byte at a time as bash does. */
+const SHELL = existsSync("/bin/dash") ? "/bin/dash" : "/bin/sh";
+
+export class Launcher {
+  readonly pid: number | undefined;
+  /** Resolves to the reason when the shell could not be set up. */
+  readonly ready: Promise<string | undefined>;
+  private readonly shell: ChildProcess;
+  private readonly marks: string;
+  private outputs: OutputPipe[] = [];
+  private said = "";
+  private closed = false;
+  private onAnswer: ((ending: Ending, said: string) => void) | undefined;
+
+  constructor(
+    readonly mark: string,
+    /** A folder of its own for the FIFOs, with a final slash. */
+    private readonly pipes: string,
+    onGone: () => void,
+  ) {
+    this.marks = `${process.env[MARKS] ?? ""}${mark}`;
+    this.shell = spawn(SHELL, ["-s", "crew-launcher"], {
+      argv0: "sh",
+      cwd: "/",
+      env: { [MARKS]: this.marks },
+      stdio: ["pipe", "ignore", "pipe", "pipe"],
+      detached: true,
+    });
+    this.pid = this.shell.pid;
+    if (this.pid) launcherPids.add(this.pid);
+    const gone = (ending: Ending): void => {
+      this.closed = true;
+      if (this.pid) launcherPids.delete(this.pid);
+      this.answer(ending);
+      onGone();
+    };
+    this.shell.on("error", (error) => gone({ end: "unstartable", message: error.message }));
+    this.shell.on("exit", (_, signal) =>
+      gone(
+        signal
+          ? { end: "signal", signal }
+          : { end: "unstartable", message: this.said.trim() || "its launcher ended early" },
+      ),
+    );
+    for (const stream of this.shell.stdio ?? []) (stream as Socket | null)?.on("error", () => {}).unref();
+    this.shell.stderr?.on("data", (chunk: Buffer) => this.hear(chunk.toString()));
+    this.ready = this.setUp();
+  }
+
+  /** A step may have emptied the temporary folder. */
+  get usable(): boolean {
+    return !this.closed && this.outputs.length > 0 && existsSync(`${this.pipes}out`) && existsSync(`${this.pipes}err`);
+  }
+
+  /** Calls `onEnd` when the command's first process has ended. Output may follow until `drain`. */
+  start(command: Command, listeners: ((chunk: Buffer) => void)[], onEnd: (ending: Ending) => void): void {
+    for (const [index, pipe] of this.outputs.entries()) pipe.listener = listeners[index];
+    this.shell.ref();
+    this.onAnswer = (ending, said) =>
+      onEnd(said.includes(NO_FOLDER) ? { end: "unstartable", message: `cannot enter ${command.cwd}` } : ending);
+    this.shell.stdin?.write(requestFor(command, this.marks, this.pipes));
+    if (hasLongInput(command)) (this.shell.stdio[3] as Socket).end(command.stdin ?? "");
+  }
+
+  drain(): void {
+    for (const pipe of this.outputs) pipe.drain();
+    this.shell.unref();
+  }
+
+  /** Ends the shell alone, so that it starts nothing more. */
+  kill(): void {
+    this.closed = true;
+    this.shell.kill("SIGKILL");
+  }
+
+  close(): void {
+    this.kill();
+    for (const stream of this.shell.stdio ?? []) stream?.destroy();
+    for (const pipe of this.outputs.splice(0)) pipe.close();
+    rmSync(this.pipes, { recursive: true, force: true });
+  }
+
+  private async setUp(): Promise<string | undefined> {
+    const paths = [`${this.pipes}out`, `${this.pipes}err`];
+    const [ending, said] = await new Promise<[Ending, string]>((resolve) => {
+      this.onAnswer = (...answer) => resolve(answer);
+      if (hasProcfs) this.shell.stdin?.write(`${tagCommand(this.mark)}\n`);
+      // The trap lets the launcher outlive a command's `kill 0`. Commands do not inherit it.
+      this.shell.stdin?.write(
+        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${shellQuote(toolPath())} mkfifo ${paths.map(shellQuote).join(" ")}; ${REPORT}\n`,
+      );
+    });
+    if (ending.end === "unstartable") return ending.message;
+    if (ending.end === "signal" || ending.code !== 0)
+      return said.replace(/\0.*/s, "").trim() || "its pipes could not be made";
+    for (const path of paths) this.outputs.push(new OutputPipe(path));
+    return undefined;
+  }
+
+  private hear(text: string): void {
+    this.said += text;
+    const report = /\0=(\d+)\n/.exec(this.said);
+    if (!report) return;
+    const code = Number(report[1]);
+    // A shell gives 128+n for both `exit` and a signal, but remarks on the signal ("Killed"), bar SIGINT and SIGPIPE.
+    const signal = report.index > 0 && Object.entries(constants.signals).find(([, n]) => n === code - 128)?.[0];
+    this.answer(signal ? { end: "signal", signal } : { end: "exit", code });
+  }
+
+  private answer(ending: Ending): void {
+    const { onAnswer, said } = this;
+    this.onAnswer = undefined;
+    this.said = "";
+    onAnswer?.(ending, said);
+  }
+}

@@ -1,0 +1,140 @@
+import { setMaxListeners } from "node:events";
+import { messageOf } from "../../model/errors.ts";
+import { MAX_TIMER_MS } from "../../model/limits.ts";
+import type { Identity } from "./identity.ts";
+import type { Ending, Launcher } from "./launcher.ts";
+import { markOf } from "./marks.ts";
+import { giveBack, takeLauncher } from "./pool.ts";
+import { hasProcfs } from "./procfs.ts";
+import { type Command, hasLongInput } from "./request.ts";
+import { now } from "./table.ts";
+import { type Family, findFamily, stopFamily } from "./tree.ts";
+import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
+
+export { killEverything, removeIfKilled } from "./pool.ts";
+
+export interface RunOptions extends Command {
+  timeout?: number;
+  /** The longest time without output or, when `activity` is "manual", without `touch()`. */
+  idleTimeout?: number;
+  activity?: "manual";
+  signal?: AbortSignal;
+  /** The program leaves nothing running, so the search for leftovers is skipped where it is slow. */
+  trusted?: boolean;
+  /** What asks it to stop, in place of SIGTERM. */
+  stopSignal?: NodeJS.Signals;
+  /** It has not ended by itself, and is about to be stopped. Its output is still delivered. */
+  onStop?(): void;
+  onStdout?(chunk: Buffer): void;
+  onStderr?(chunk: Buffer): void;
+  onStart?(control: { stop(): void; touch(): void }): void;
+}
+
+export type RunResult = Ending | { end: "timeout" | "idle" | "aborted" | "stopped" };
+
+/** The time between SIGTERM and SIGKILL. */
+const GRACE_MS = 1000;
+const LEFTOVER_GRACE_MS = 100;
+
+/**
+ * Runs a child under supervision. When this settles, all output has been delivered and no descendant is alive.
+ * It rejects only with what a callback threw.
+ */
+export async function runProcess(options: RunOptions): Promise<RunResult> {
+  if (options.signal?.aborted) return { end: "aborted" };
+  const refusal = whyUnstartable(options);
+  if (refusal) return { end: "unstartable", message: refusal };
+  let launcher: Launcher;
+  try {
+    launcher = await takeLauncher();
+  } catch (error) {
+    return { end: "unstartable", message: messageOf(error) };
+  }
+  const family: Family = { mark: launcher.mark, launcher: launcher.pid, since: now() };
+  const thrown: unknown[] = [];
+  let reusable = false;
+  let result: RunResult;
+  try {
+    result = await watch(launcher, options, thrown);
+    const ended = "code" in result || "signal" in result || "message" in result;
+    if (!ended) options.onStop?.();
+    // An interrupted launcher could still be about to start the command.
+    const spent = !ended || hasLongInput(options);
+    if (spent) launcher.kill();
+    const leftovers = options.trusted && !spent && !hasProcfs ? [] : await findFamily(family);
+    if (leftovers.length > 0) await stopFamily(family, leftovers, GRACE_MS, ended ? undefined : options.stopSignal);
+    reusable = !spent && leftovers.length === 0;
+  } finally {
+    launcher.drain();
+    giveBack(launcher, reusable);
+  }
+  if (thrown.length > 0) throw thrown[0];
+  const fault = result.end === "exit" && whyNotStarted(options, result.code);
+  return fault ? { end: "unstartable", message: fault } : result;
+}
+
+/** Starts the command, and resolves with the first reason for it to be over. */
+function watch(launcher: Launcher, options: RunOptions, thrown: unknown[]): Promise<RunResult> {
+  const { signal } = options;
+  if (signal?.aborted) return Promise.resolve({ end: "aborted" });
+  return new Promise((resolve) => {
+    const after = (ms: number | undefined, end: "timeout" | "idle"): NodeJS.Timeout | undefined =>
+      ms === undefined ? undefined : setTimeout(() => finish({ end }), Math.min(ms, MAX_TIMER_MS));
+    const deadline = after(options.timeout, "timeout");
+    let silence = after(options.idleTimeout, "idle");
+    const touch = (): void => void silence?.refresh();
+    const stop = (): void => finish({ end: "stopped" });
+    const abort = (): void => finish({ end: "aborted" });
+    const finish = (result: RunResult): void => {
+      clearTimeout(deadline);
+      clearTimeout(silence);
+      silence = undefined;
+      signal?.removeEventListener("abort", abort);
+      resolve(result);
+    };
+    const guarded = (callback: () => void): void => {
+      try {
+        if (thrown.length === 0) callback();
+      } catch (error) {
+        thrown.push(error);
+        stop();
+      }
+    };
+    const listeners = (["onStdout", "onStderr"] as const).map((name) => (chunk: Buffer): void => {
+      if (options.activity !== "manual") touch();
+      guarded(() => options[name]?.(chunk));
+    });
+    if (signal) setMaxListeners(0, signal);
+    signal?.addEventListener("abort", abort);
+    guarded(() => launcher.start(options, listeners, finish));
+    guarded(() => options.onStart?.({ stop, touch }));
+  });
+}
+
+/** Completes "The command …". */
+export function describeEnd(result: RunResult): string {
+  switch (result.end) {
+    case "exit":
+      return `exited with code ${result.code}`;
+    case "signal":
+      return `was killed by ${result.signal}`;
+    case "timeout":
+      return "timed out";
+    case "idle":
+      return "showed no activity for too long";
+    case "aborted":
+      return "was cancelled";
+    case "stopped":
+      return "was stopped";
+    case "unstartable":
+      return `could not start: ${result.message}`;
+  }
+}
+
+/** Ends what a dead crew left running, without waiting for its watchdog. */
+export async function stopLeftovers(owner: Identity): Promise<void> {
+  const family = { mark: markOf(owner) };
+  const leftovers = await findFamily(family);
+  // The moment of grace lets git remove its lock files.
+  if (leftovers.length > 0) await stopFamily(family, leftovers, LEFTOVER_GRACE_MS);
+}

@@ -1,0 +1,55 @@
+// The parser holds a few hundred bytes for each token, so a file past a limit is given up on while it is being read.
+import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
+import { MAX_STEPS } from "../../model/limits.ts";
+import { MAX_NESTING, TOO_DEEP, type YamlFault } from "./yaml-value.ts";
+
+const MAX_TOKENS = 6_000_000;
+const TOKENS_PER_CHECK = 64;
+
+export function parseBounded(text: string): Document.Parsed[] | YamlFault {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  const countSteps = stepCounter();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    if (++count % TOKENS_PER_CHECK !== 0) continue;
+    const fault = { offset: parser.offset, rule: "limit" };
+    if (parser.stack.length > 2 * MAX_NESTING) return { ...fault, ...TOO_DEEP };
+    if (countSteps(parser.stack) > MAX_STEPS) {
+      return {
+        ...fault,
+        message: "the workflow goes past the limit of 50,000 steps",
+        hint: "split it into several runs",
+      };
+    }
+    if (count > MAX_TOKENS) {
+      return {
+        ...fault,
+        message: "the file goes past the limit of 6,000,000 YAML tokens",
+        hint: "keep data elsewhere",
+      };
+    }
+  }
+  const composer = new Composer({ schema: "core", merge: false, uniqueKeys: false });
+  return [...composer.compose([...tokens, ...parser.end()])];
+}
+
+/** A count of the entries of `steps` and `forEach` lists seen so far, which may be too low but never too high. */
+function stepCounter(): (stack: CST.Token[]) => number {
+  const counted = new Map<CST.Token, number>();
+  let total = 0;
+  return (stack) => {
+    for (const [depth, list] of stack.entries()) {
+      const owner = stack[depth - 1];
+      if (!owner || !("items" in owner) || !("items" in list)) continue;
+      const key = owner.items.at(-1)?.key;
+      if (!key || !("source" in key) || !/^["']?(steps|forEach)["']?$/.test(key.source)) continue;
+      // The last entry may turn out to be only a comment.
+      const entries = Math.max(0, list.items.length - 1);
+      total += entries - (counted.get(list) ?? 0);
+      counted.set(list, entries);
+    }
+    return total;
+  };
+}

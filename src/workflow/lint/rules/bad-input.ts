@@ -1,0 +1,28 @@
+import type { Diagnostic } from "../../../model/diagnostic.ts";
+import { UserError } from "../../../model/errors.ts";
+import { checkInput } from "../../definition/inputs.ts";
+import type { Subject } from "../subject.ts";
+
+export function* badInput({ workflow: { inputs }, place }: Subject): Iterable<Diagnostic> {
+  for (const [name, input] of Object.entries(inputs)) {
+    const at = place.at("inputs", name);
+    const fault = inputFault(inputs, name, input.default ?? null, "its default");
+    if (fault) yield at.at("default").error("bad-input", ...fault);
+    if (input.type === "list") continue;
+    for (const [index, choice] of input.enum?.entries() ?? []) {
+      const stray = inputFault({ [name]: { ...input, enum: undefined } }, name, choice, "its enum");
+      if (stray) yield at.at("enum", index).error("bad-input", ...stray);
+    }
+  }
+}
+
+/** What a run would say of this value. */
+export function inputFault(...given: Parameters<typeof checkInput>): [message: string, hint: string] | undefined {
+  try {
+    checkInput(...given);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return [error.message, error.hint ?? "change the value"];
+    throw error;
+  }
+}

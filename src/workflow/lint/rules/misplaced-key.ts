@@ -1,0 +1,57 @@
+import type { Diagnostic } from "../../../model/diagnostic.ts";
+import type { Step } from "../../../model/workflow.ts";
+import type { StepUnit } from "../../definition/units.ts";
+import type { Subject } from "../subject.ts";
+
+type Key = keyof StepUnit["written"];
+
+const KIND_NAMES: Record<Step["kind"], string> = {
+  run: "a command step",
+  agent: "an agent step",
+  ask: "a question",
+  steps: "a nested list",
+  uses: "an included workflow",
+};
+
+const WORKERS: Step["kind"][] = ["run", "agent", "steps", "uses"];
+const AGENTS: Step["kind"][] = ["agent", "steps", "uses"];
+
+/** The kinds of step on which a key has an effect. */
+const HOMES = new Map<Key, Step["kind"][]>([
+  ["prompt", ["agent"]],
+  ["promptFile", ["agent"]],
+  ["plan", ["agent"]],
+  ["with", ["uses"]],
+  ["outputs", ["steps"]],
+  ["agent", AGENTS],
+  ["coalesce", AGENTS],
+  ["allowEmpty", AGENTS],
+  ...(["writes", "gates", "retry", "timeout", "idleTimeout", "artifacts", "message", "landWith", "cwd"] as const).map(
+    (key): [Key, Step["kind"][]] => [key, WORKERS],
+  ),
+]);
+
+/** These promise nothing that the step then fails to do, and often arrive through a shared anchor. */
+const HARMLESS: Key[] = ["agent", "coalesce", "allowEmpty", "maxConcurrency"];
+
+export function* misplacedKey({ steps }: Subject): Iterable<Diagnostic> {
+  for (const { step, written, place, broken } of steps) {
+    if (broken) continue;
+    for (const key of Object.keys(written) as Key[]) {
+      const fault = faultOf(step, key);
+      if (fault) yield place.key(key)[HARMLESS.includes(key) ? "warning" : "error"]("misplaced-key", ...fault);
+    }
+  }
+}
+
+function faultOf(step: Step, key: Key): [message: string, hint: string] | undefined {
+  const plans = step.kind === "agent" && step.plan !== undefined;
+  if (key === "output" && plans) return ['a "plan" step\'s output is its tasks', 'remove "output"'];
+  if (key === "maxConcurrency" && !plans && !step.forEach && step.kind !== "steps" && step.kind !== "uses") {
+    return ['"maxConcurrency" does nothing on a step with no children', "set it on the workflow, the role or a parent"];
+  }
+  const homes = HOMES.get(key);
+  if (!homes || homes.includes(step.kind)) return undefined;
+  const hint = `remove it; it belongs on ${homes.map((kind) => KIND_NAMES[kind]).join(" or ")}`;
+  return [`"${key}" does nothing on ${KIND_NAMES[step.kind]}`, hint];
+}

@@ -1,0 +1,28 @@
+import type { Diagnostic } from "../../../model/diagnostic.ts";
+import type { Place } from "../../definition/place.ts";
+import type { Subject } from "../subject.ts";
+
+export function* needsIsolation({ workflow, unit, place, steps, setting }: Subject): Iterable<Diagnostic> {
+  if (setting.root.workspace.isolation !== "none") return;
+  const refuse = (at: Place, what: string): Diagnostic =>
+    at.error("needs-isolation", `${what} cannot work with isolation: none`, "remove it, or run in private checkouts");
+  const { closeout, workspace, overlap } = workflow;
+  const outermost = workflow === setting.root;
+  const merges = [overlap.default, ...overlap.rules.map(({ policy }) => policy)].includes("merge");
+  if (outermost && merges) {
+    const message = "with isolation: none, steps under the policy merge edit the same files at once";
+    yield place.key("overlap").warning("needs-isolation", message, "use serialize, or run in private checkouts");
+  }
+  if (unit.written.landing) yield refuse(place.key("landing"), '"landing"');
+  if (workflow.protect.length > 0) yield refuse(place.key("protect"), '"protect"');
+  for (const key of ["changed", "acceptance"] as const) {
+    if (closeout[key].length > 0) yield refuse(place.at("closeout").key(key), `"closeout.${key}"`);
+  }
+  for (const key of ["setup", "follow", "copy", "keep"] as const) {
+    if (outermost && (workspace[key] || "").length > 0)
+      yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
+  }
+  for (const { step, place: at } of steps) {
+    for (const key of ["artifacts", "landWith"] as const) if (step[key]?.length) yield refuse(at.key(key), `"${key}"`);
+  }
+}

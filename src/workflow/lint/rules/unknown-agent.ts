@@ -1,0 +1,27 @@
+import type { Diagnostic } from "../../../model/diagnostic.ts";
+import { AGENT_CLIS, type Team } from "../../../model/team.ts";
+import type { Place } from "../../definition/place.ts";
+import { nameHint } from "../../definition/suggest.ts";
+import type { TeamUnit } from "../../definition/units.ts";
+import type { Subject } from "../subject.ts";
+
+export function* unknownAgent({ steps, team, setting }: Subject): Iterable<Diagnostic> {
+  if (setting.team === "unreadable") return;
+  for (const { step, place } of steps) {
+    const agents = (step.kind === "uses" && step.workflow.team) || team;
+    if (step.agent) yield* check(step.agent, agents, place.at("agent"));
+  }
+}
+
+export function* unknownAgentOfRole({ team, place }: TeamUnit): Iterable<Diagnostic> {
+  for (const [name, role] of Object.entries(team.roles))
+    yield* check(role.agent, team, place.at("roles", name, "agent"));
+}
+
+function* check(ladder: string[], team: Team | undefined, place: Place): Iterable<Diagnostic> {
+  const known = [...Object.keys(team?.agents ?? {}), "auto", ...AGENT_CLIS];
+  for (const [index, name] of ladder.entries()) {
+    if (known.includes(name)) continue;
+    yield place.at(index).error("unknown-agent", `unknown agent "${name}"`, nameHint(name, new Set(known), ""));
+  }
+}

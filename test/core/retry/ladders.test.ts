@@ -1,0 +1,90 @@
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { IN_PLACE, peak, shell } from "../../support/calls.ts";
+import { flow, reader } from "../../support/flow.ts";
+import { ROOT } from "../../support/project.ts";
+
+/** Stand-ins that note how they were started, and play back what the real CLI printed. */
+function install(repo, recordings) {
+  for (const [cli, name] of Object.entries(recordings)) {
+    const { stdout, code } = JSON.parse(readFileSync(join(ROOT, `test/fixtures/streams/${cli}-${name}.json`), "utf8"));
+    repo.write({
+      [`../bin/${cli}.out`]: `${stdout.join("\n")}\n`,
+      [`../bin/${cli}`]: `#!/bin/sh\n{ echo "$@"; env; } > "$OUT/$CREW_STEP"; cat "$0.out"; exit ${code}\n`,
+    });
+  }
+}
+
+test("a team and a workflow as a person writes them run from a plan to a reviewed branch", async () => {
+  const repo = flow({});
+  cpSync(join(ROOT, "test/fixtures/example"), repo.dir, { recursive: true });
+  const reply = (output) => `echo '${JSON.stringify({ results: [{ status: "done", summary: "Done", output }] })}'`;
+  const tasks = [{ id: "a", role: "builder", prompt: "Do", writes: ["a"], dependsOn: [] }];
+  repo.commit({
+    "teams/my-agent.sh": `#!/bin/sh\ncase $CREW_STEP in\nplan) ${reply({ tasks })};;\nreview) ${reply({ pass: true })};;\nplan/a) touch a; echo Made;;\n*) echo Fine;;\nesac\n`,
+  });
+  expect((await repo.crew(["lint", "--strict", "teams", "workflows"])).code).toBe(0);
+  const inputs = ["-i", "goal=Add a", "-i", "test=test -d teams && true"];
+  const waiting = await repo.crew(["run", "implement", "--agent", "mine", ...inputs], { cwd: join(repo.dir, "teams") });
+  expect([waiting.code, waiting.steps["plan/a"].attempts]).toEqual([3, 0]);
+  const result = await repo.crew(["approve-plan"]);
+  expect([result.code, result.doc.goal.verdict, repo.tree(result)[0]]).toEqual([0, "achieved", "a"]);
+});
+
+test("auto is the first CLI installed, a CLI's name needs no declaring, and each gets only its own key", async () => {
+  const team = {
+    agents: { tuned: { provider: "pi", model: "tiny", args: "--extra", env: { MINE_TOKEN: "${{ env.MINE_TOKEN }}" } } },
+    roles: { reader: {} },
+  };
+  const steps = [reader("auto"), reader("named", { agent: "pi" }), reader("tuned", { agent: "tuned" })];
+  const repo = flow({ ...IN_PLACE, team, steps });
+  install(repo, { pi: "write", codex: "write" });
+  const env = { OPENAI_API_KEY: "dummy-openai", ANTHROPIC_API_KEY: "dummy-anthropic", MINE_TOKEN: "dummy-mine" };
+  const result = await repo.run([], { env });
+  expect([result.code, Object.values(result.steps).map(({ agent }) => agent)]).toEqual([0, ["codex", "pi", "tuned"]]);
+  expect(result.stderr).toContain("auto started (codex)");
+  expect(repo.lines("auto").filter((line) => line.endsWith("=dummy-anthropic") || line.includes("MINE"))).toEqual([]);
+  expect(repo.lines("auto")).toContain("OPENAI_API_KEY=dummy-openai");
+  expect(repo.lines("tuned")[0]).toMatch(/--model tiny.* --extra/);
+  expect(repo.lines("tuned")).toContain("MINE_TOKEN=dummy-mine");
+});
+
+test("a ladder steps over a missing CLI and a bad key at any height, and stays on its top rung", async () => {
+  const team = {
+    agents: { weak: shell("exit 1"), strong: shell('test "$CREW_ATTEMPT" = 3 && echo strong') },
+    roles: { reader: { agent: ["weak", "gemini", "codex", "strong"] } },
+  };
+  const repo = flow({ ...IN_PLACE, team, steps: [reader("a")] });
+  install(repo, { codex: "401" });
+  const result = await repo.run();
+  const agents = repo.journal(result).flatMap(({ type, agent }) => (type === "attempt-started" ? agent.name : []));
+  expect([result.steps.a.output, agents]).toEqual(["strong", ["weak", "codex", "strong", "strong"]]);
+});
+
+test("a role's, a parent's and an include's maxConcurrency hold side by side", async () => {
+  const three = { forEach: [1, 2, 3], run: "true" };
+  const steps = [
+    reader("role", { forEach: [1, 2, 3] }),
+    { id: "each", ...three, maxConcurrency: 2 },
+    { id: "list", maxConcurrency: 1, steps: [{ id: "in", ...three }] },
+    { id: "uses", uses: { maxConcurrency: 2, steps: [{ id: "in", ...three }] } },
+    { id: "lock", ...three, locks: "db" },
+    { id: "free", ...three, locks: "db-${{ item }}" },
+  ];
+  const team = { roles: { reader: { agent: "a", maxConcurrency: 2 } }, agents: { a: shell("echo Fine") } };
+  const repo = flow({ ...IN_PLACE, team, maxConcurrency: 20, steps });
+  const journal = repo.journal(await repo.run());
+  expect([...steps.map(({ id }) => peak(journal, id)), peak(journal)]).toEqual([2, 2, 1, 2, 1, 3, 11]);
+});
+
+test("concurrency is the flag's, else the workflow's, else the team's, else 4", async () => {
+  const team = { maxConcurrency: 3, roles: { reader: {} } };
+  const peakOf = async (more, args) => {
+    const repo = flow({ ...IN_PLACE, ...more, steps: [{ id: "a", forEach: [1, 2, 3, 4, 5], run: "true" }] });
+    return peak(repo.journal(await repo.run(args)));
+  };
+  const both = { team, maxConcurrency: 2 };
+  const peaks = [peakOf(both, ["--concurrency", "5"]), peakOf(both), peakOf({ team }), peakOf({})];
+  expect(await Promise.all(peaks)).toEqual([5, 2, 3, 4]);
+});

@@ -1,0 +1,42 @@
+// The fixtures are runs as earlier releases stored them. They never change: a new format adds a folder of its own.
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { RUN_FORMAT } from "../../../src/model/run.ts";
+import { project, ROOT } from "../../support/project.ts";
+
+const FIXTURES = join(ROOT, "test/fixtures/runs");
+
+function restore(format, name) {
+  const folder = join(FIXTURES, format, name);
+  const repo = project({}, { git: false });
+  const expected = JSON.parse(readFileSync(join(folder, "expected.json"), "utf8"));
+  repo.git("init", "-q", "-b", "unborn");
+  repo.git("fetch", "-q", join(folder, "refs.bundle"), "refs/*:refs/*");
+  repo.git("checkout", "-q", "main");
+  cpSync(join(folder, "run"), join(repo.dir, ".git/crew/runs", expected.run), { recursive: true });
+  repo.env.OUT = repo.home;
+  return { repo, expected };
+}
+
+test("the present format has fixtures", () => {
+  expect(readdirSync(FIXTURES)).toContain(`format-${RUN_FORMAT}`);
+});
+
+describe.each(readdirSync(FIXTURES))("%s", (format) => {
+  test("a finished run opens whole, and can be merged", async () => {
+    const { repo, expected } = restore(format, "finished");
+    expect((await repo.crew(["status", "--json"])).json).toMatchObject(expected);
+    expect((await repo.crew(["logs", "plan/a", "--prompt"])).stdout).toContain("Earlier attempts");
+    expect((await repo.crew(["report"])).stdout).toContain("achieved");
+    expect((await repo.crew(["merge"])).code).toBe(0);
+    expect(repo.git("rev-parse", "main")).toBe(expected.head);
+  });
+
+  test("an unfinished run opens whole, and finishes under the hash that it showed", async () => {
+    const { repo, expected } = restore(format, "unfinished");
+    expect((await repo.crew(["status", "--json"])).json).toMatchObject(expected);
+    const { code, json } = await repo.crew(["approve-plan", "--hash", expected.approval.hash, "--json"]);
+    expect([code, json.goal.verdict, json.steps[0].attempts]).toEqual([0, "achieved", 1]);
+  });
+});

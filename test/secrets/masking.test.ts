@@ -1,0 +1,138 @@
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { isCredential, withoutCredentials } from "../../src/secrets/credentials.ts";
+import { findSecrets } from "../../src/secrets/secrets.ts";
+import { writeAtomically } from "../../src/system/process/files.ts";
+import { openLog } from "../../src/system/process/log.ts";
+import { seeded } from "../support/fuzz.ts";
+import { scratchFolders } from "../system/process/support.ts";
+
+const folder = scratchFolders();
+const TOKEN = 'tök"en/with spaces+9';
+const env = {
+  DEPLOY_TOKEN: TOKEN,
+  SIGNING_KEY: "-----BEGIN KEY-----\nfirst-line-of-it\nsecond-line-of-it\n-----END KEY-----",
+  DATABASE_URL: "postgres://app:p%40ss-w0rd@db/app",
+  DEV_URL: "postgres://postgres:postgres@db/app",
+  SSH_AUTH_SOCK: "/run/agent.sock",
+  NEEDS_AUTH: "true",
+  PIN: "4711",
+};
+const secrets = findSecrets(env, ["PIN"]);
+const base64 = (text) => Buffer.from(text).toString("base64");
+
+test("tells credentials by name", () => {
+  const yes =
+    "GITHUB_TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD OPENAI_API_KEY STRIPE_KEY SLACK_WEBHOOK_URL SSH_AUTH_SOCK GOOGLE_APPLICATION_CREDENTIALS npm_config__authToken DOCKER_AUTH_CONFIG GH_PAT";
+  const no =
+    "GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM MAX_TOKENS PWD OLDPWD KEYBOARD PATH GIT_CONFIG_KEY_0 XAUTHORITY CACHE_KEY TOKEN_LIMIT";
+  expect(`${yes} ${no}`.split(" ").filter(isCredential)).toEqual(yes.split(" "));
+});
+
+test("withholds credentials, and renumbers git's settings", () => {
+  const kept = { HOME: "/h", REMOTE: "ssh://git@host/x", HTTPS_PROXY: "http://me:pw@proxy:8080" };
+  const git = {
+    GIT_CONFIG_COUNT: "2",
+    GIT_CONFIG_KEY_0: "http.extraHeader",
+    GIT_CONFIG_VALUE_0: "Authorization: basic c2VjcmV0",
+    GIT_CONFIG_KEY_1: "safe.directory",
+    GIT_CONFIG_VALUE_1: "*",
+  };
+  expect(withoutCredentials({ ...env, ...kept, ...git }, ["PIN"])).toEqual({
+    ...kept,
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: "safe.directory",
+    GIT_CONFIG_VALUE_0: "*",
+  });
+});
+
+test("masks values, their parts and their encodings", () => {
+  const forms = [TOKEN, JSON.stringify(TOKEN).slice(1, -1), encodeURIComponent(TOKEN), base64(TOKEN)];
+  for (const form of [...forms, env.SIGNING_KEY, "second-line-of-it", "p@ss-w0rd", "4711"]) {
+    expect(secrets.mask(`<${form}>`)).toBe("<***>");
+  }
+  for (const user of ["a:", "ab:", "abc:"])
+    expect(secrets.mask(base64(`${user}${TOKEN}\n`))).toMatch(/^.{1,6}\*{3}.{1,5}$/);
+  expect(secrets.mask(env.DATABASE_URL)).toBe("postgres://app:***@db/app");
+  expect(secrets.mask(env.DEV_URL)).toBe("postgres://postgres***db/app");
+  expect(findSecrets({ A: "abcd", B: "cdef" }, ["A", "B"]).mask("abcdef abcd")).toBe("*** ***");
+  expect(secrets.foundIn(`x${TOKEN}`)).toBe("DEPLOY_TOKEN");
+  const ordinary = "true postgres /run/agent.sock -----BEGIN KEY-----";
+  expect([secrets.mask(ordinary), secrets.foundIn(ordinary)]).toEqual([ordinary, undefined]);
+});
+
+test("a stream gives what mask gives, however it is cut", () => {
+  const text = (minLength, maxLength) => fc.string({ unit: fc.constantFrom(..."abé\n"), minLength, maxLength });
+  fc.assert(
+    fc.property(text(1, 12), text(1, 4), fc.array(fc.nat(2)), text(0, 9), fc.nat(6), (A, B, picks, other, cut) => {
+      const found = findSecrets({ A, B }, ["A", "B"]);
+      const whole = picks.map((pick) => [A, B, other][pick]).join("");
+      const bytes = Buffer.from(whole);
+      const chunks = [];
+      const stream = found.stream((chunk) => chunks.push(chunk));
+      for (let at = 0; at < bytes.length; at += cut + 1) stream.write(bytes.subarray(at, at + cut + 1));
+      stream.end();
+      expect(String(Buffer.concat(chunks))).toBe(found.mask(whole));
+      expect(found.mask(whole)).not.toContain(A);
+    }),
+    seeded(1, 500),
+  );
+});
+
+test("a stream passes any bytes on at once, bar the possible start of a secret", () => {
+  const chunks = [];
+  secrets.stream((chunk) => chunks.push(chunk)).write(Buffer.from("\xff\x00 47", "latin1"));
+  expect(Buffer.concat(chunks).toString("latin1")).toBe("\xff\x00 ");
+});
+
+test("sealed JSON is valid, holds no secret, and unseals to what it was", () => {
+  const parts = [TOKEN, base64(TOKEN), env.SIGNING_KEY, "4711", "«secret:", "«secret:PIN»", ...'«»n\\\n"\u0001:'];
+  const text = fc.string({ unit: fc.constantFrom(...parts) });
+  fc.assert(
+    fc.property(text, fc.constantFrom("n", "«", "secret", ":", "0", '"', "\\"), (value, ODD) => {
+      const found = findSecrets({ ...env, ODD }, ["PIN", "ODD"]);
+      const json = JSON.stringify({ [value]: [value, null, 10] });
+      const sealed = found.seal(json);
+      expect(JSON.stringify(JSON.parse(sealed))).not.toMatch(/spaces|line-of-it|4711/);
+      expect(found.unseal(sealed)).toBe(json);
+    }),
+    seeded(1, 300),
+  );
+});
+
+test("unseal takes the present value, and names a missing variable", () => {
+  const sealed = secrets.seal(JSON.stringify(`Bearer ${TOKEN}`));
+  expect(JSON.parse(findSecrets({ DEPLOY_TOKEN: 'new"' }, []).unseal(sealed))).toBe('Bearer new"');
+  expect(() => findSecrets({}, []).unseal(sealed)).toThrow("DEPLOY_TOKEN");
+});
+
+test("a log is masked, and exists only once it has a byte", () => {
+  const file = join(folder(), "logs", "a.log");
+  openLog(file, secrets).close();
+  expect(existsSync(join(file, ".."))).toBe(false);
+  const log = openLog(file, secrets);
+  for (const chunk of ["é".repeat(5000), "47", "11 47"]) log.write(chunk);
+  log.close();
+  expect(readFileSync(file, "utf8")).toBe(`${"é".repeat(5000)}*** 47`);
+  expect(log.tail()).toBe(`${"é".repeat(2045)}*** 47`);
+});
+
+test("a log that cannot be written keeps its tail, and later says what it lost", () => {
+  const obstacle = join(folder(), "logs");
+  writeFileSync(obstacle, "");
+  const log = openLog(join(obstacle, "a.log"), secrets);
+  log.write("one\n");
+  rmSync(obstacle);
+  log.write("two\n");
+  log.close();
+  expect(log.tail()).toBe("one\ntwo\n");
+  expect(readFileSync(join(obstacle, "a.log"), "utf8")).toMatch(/4 bytes could not be written.*\ntwo\n$/);
+});
+
+test("files are replaced whole", () => {
+  const dir = folder();
+  for (const text of ["old", "\ufeffé\r\nb"]) writeAtomically(join(dir, "a"), text);
+  expect([readFileSync(join(dir, "a"), "utf8"), readdirSync(dir)]).toEqual(["\ufeffé\r\nb", ["a"]]);
+});

@@ -1,0 +1,23 @@
+// Needs git-lfs on the system's PATH.
+import { expect, test } from "vitest";
+import { rig } from "../../jobs/workspace/rig.ts";
+
+test("LFS files arrive whole and offline, and new ones go to the user's store as pointers", async () => {
+  const user = await rig();
+  user.sh("git lfs install --local --skip-repo; git lfs track '*.bin'");
+  user.commit({ "big.bin": "payload\n" });
+  const own = () => user.sh("cat .git/config; ls .git/hooks");
+  user.sh("rm .git/hooks/*");
+  const before = own();
+
+  const result = await user.step(
+    "git status -s; rm big.bin; git checkout -q big.bin; cat big.bin; echo more > new.bin",
+  );
+  expect(result).toMatchObject({ out: "payload", changes: ["added new.bin"] });
+  expect(user.git("show", `${result.tree}:new.bin`)).toMatch(/^version https:\/\/git-lfs/);
+  const revision = await result.commit();
+  await user.step("true");
+  expect((await user.step("cat new.bin", { revision })).out).toBe("more");
+  expect(own()).toBe(before);
+  expect(user.sh(`git merge -q ${revision.commit}; cat new.bin`)).toBe("more");
+});

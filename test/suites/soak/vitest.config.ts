@@ -1,0 +1,5 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: { include: ["test/suites/soak/**/*.test.ts"], testTimeout: 3_600_000, maxWorkers: "100%" },
+});
