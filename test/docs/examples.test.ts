@@ -69,7 +69,7 @@ test("every rule has an entry in docs/lint.md, whose example shows that rule", (
       .map((name) => read(`${folder}/${name}`)),
   );
   const rules = new Set([
-    ...readdirSync(join(ROOT, "src/lint/rules")).map((name) => name.replace(".ts", "")),
+    ...readdirSync(join(ROOT, "src/workflow/lint/rules")).map((name) => name.replace(".ts", "")),
     ...[...sources.join("").matchAll(/(?:\.error|\.warning|report|refuse)\(\s*(?:[\w.]+,\s*)?"([a-z-]+)",/g)].map(
       (match) => match[1],
     ),
