@@ -14,12 +14,11 @@ const deferLibraries = {
   setup(bundle) {
     bundle.onResolve({ filter: /^[^.]/ }, ({ path, importer, namespace }) => {
       // Every run at a terminal draws with listr2, and should not have to read the CLI's other libraries for that.
-      const folder =
-        path === "listr2"
-          ? path
-          : /\/src\/(?:(?:workflow|system|jobs|runs|integrations|frontends)\/)?([^/]+)\//.exec(
-              importer.slice(process.cwd().length),
-            )?.[1];
+      const folder = /^(listr2|cli-truncate)$/.test(path)
+        ? "listr2"
+        : /\/src\/(?:(?:workflow|system|jobs|runs|integrations|frontends)\/)?([^/]+)\//.exec(
+            importer.slice(process.cwd().length),
+          )?.[1];
       if (namespace !== "file" || !folder || importer.includes("node_modules")) return undefined;
       if (isBuiltin(path) || ALWAYS_NEEDED.test(path)) return undefined;
       chunks.set(folder, (chunks.get(folder) ?? new Set()).add(path));
@@ -27,7 +26,7 @@ const deferLibraries = {
     });
     bundle.onResolve({ filter: /^\.\/vendor-/, namespace: "deferred" }, () => ({ external: true }));
     bundle.onLoad({ filter: /./, namespace: "deferred" }, ({ pluginData: { folder, path } }) => ({
-      contents: `module.exports = require("./vendor-${folder}.cjs")[${JSON.stringify(path)}]();`,
+      contents: `module.exports = require("./vendor-${folder}.cjs")[${JSON.stringify(path)}]()${path === "cli-truncate" ? ".default" : ""};`,
     }));
   },
 };

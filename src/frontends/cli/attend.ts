@@ -52,14 +52,14 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
     if (view && json && options.document !== false) printJson(view);
   };
 
-  const onSignal = (signal: NodeJS.Signals): void => {
+  const onSignal = async (signal: NodeJS.Signals): Promise<void> => {
     if (!stop.signal.aborted) {
       display.say("Stopping. Press Ctrl-C again to stop at once.");
       stop.abort();
       // A closing terminal sends SIGHUP more than once, and is in no hurry.
     } else if (signal !== "SIGHUP") {
       killEverything();
-      display.close?.();
+      await display.close?.();
       note(`Stopped at once. Continue with: crew resume ${id}`);
       printDocument(watched?.view(false));
       process.exit(EXIT_CODES.cancelled);
