@@ -3,6 +3,7 @@ import { version } from "../../../package.json";
 import { messageOf, UserError } from "../../model/errors.ts";
 import { CATALOG, defineCommand } from "./catalog.ts";
 import { guardStreams, print } from "./print.ts";
+import { honourNohup } from "./signals.ts";
 import { usageFault } from "./usage.ts";
 
 /** Faults of the machine, which any file operation can meet. */
@@ -52,6 +53,7 @@ function exitCodeFor(error: unknown): number {
 }
 
 guardStreams();
+honourNohup();
 // Once nothing is left to do or to write, leave the heap to the system instead of having Node take it apart.
 process.on("beforeExit", () => process.exit());
 
