@@ -25,10 +25,10 @@ const IMPORTS = {
   "runs/store": "model core views secrets process git journal",
   "runs/create": "model graph core secrets process git agents journal store",
   "runs/drive": "model graph core views process git execute journal store",
-  "runs/report": "model core views secrets git agents journal store",
+  "runs/report": "model core views secrets process git agents journal store",
   delivery: "model core views process git workspace execute journal store drive report",
   "integrations/workers": "model secrets process git execute journal",
-  "integrations/github": "model core views secrets proxy git excerpt store drive report delivery",
+  "integrations/github": "model core views secrets proxy process git excerpt store drive report delivery",
   "integrations/observers": "model definition core views secrets proxy process store drive",
   service:
     "model definition lint core views secrets process agents journal load store create drive workers github observers",

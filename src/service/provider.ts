@@ -8,8 +8,8 @@ import * as registry from "../jobs/agents/registry.ts";
 import type { AgentCall, AgentOutcome } from "../model/agent-call.ts";
 import { FAILURE_KINDS, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
-import { MAX_TIMER_MS } from "../model/limits.ts";
 import { oneLine } from "../model/text.ts";
+import { Countdown } from "../system/process/countdown.ts";
 
 export type Provider = (call: ProviderCall) => ProviderReply | Promise<ProviderReply>;
 
@@ -55,9 +55,9 @@ export function registerProvider(name: string, provider: Provider): void {
 async function supervised(provider: Provider, call: AgentCall): Promise<AgentOutcome> {
   call.signal.throwIfAborted();
   const stop = new AbortController();
-  const timers: NodeJS.Timeout[] = [];
-  const after = (ms: number, action: () => void): NodeJS.Timeout => {
-    const timer = setTimeout(action, Math.min(ms, MAX_TIMER_MS));
+  const timers: Countdown[] = [];
+  const after = (ms: number, action: () => void): Countdown => {
+    const timer = new Countdown(ms, action);
     timers.push(timer);
     return timer;
   };
@@ -106,7 +106,7 @@ async function supervised(provider: Provider, call: AgentCall): Promise<AgentOut
     throw error;
   } finally {
     over = true;
-    for (const timer of timers) clearTimeout(timer);
+    for (const timer of timers) timer.cancel();
     call.signal.removeEventListener("abort", interrupt);
   }
 }

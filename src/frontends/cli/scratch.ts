@@ -1,14 +1,14 @@
 // Throw-away repositories, for `crew demo` and `crew test`.
-import { mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+
 import { join } from "node:path";
 import { type SimpleGit, simpleGit } from "simple-git";
 import { withoutGitLocation } from "../../system/git/command.ts";
+import { temporaryFolder } from "../../system/process/temporary.ts";
 
 const SETTINGS = { "user.name": "crew", "user.email": "crew@localhost", "core.excludesFile": "/dev/null" };
 
 export function scratchFolder(purpose: string): string {
-  return realpathSync(mkdtempSync(join(tmpdir(), `crew-${purpose}-`)));
+  return temporaryFolder(`crew-${purpose}-`);
 }
 
 /** Keeps checkouts inside `folder`, and the user's git settings (signing, hooks, templates, ignores) out. */

@@ -7,6 +7,7 @@ import type { Dispatcher } from "undici";
 import { version } from "../../../package.json";
 import { UserError } from "../../model/errors.ts";
 import { formatDuration } from "../../model/text.ts";
+import { timeoutSignal } from "../../system/process/countdown.ts";
 import { namesProxy, proxyFor } from "../../system/proxy/choose.ts";
 import { apiUrl } from "./address.ts";
 import { explain } from "./errors.ts";
@@ -58,7 +59,7 @@ export function connect(env: Record<string, string>, repository: string, pacing:
     throttle: { enabled, onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
     request: {
       fetch: (url: string, init: RequestInit) =>
-        send(url, { ...init, signal: enabled ? AbortSignal.timeout(REQUEST_TIMEOUT_MS) : pacing.signal }),
+        send(url, { ...init, signal: enabled ? timeoutSignal(REQUEST_TIMEOUT_MS) : pacing.signal }),
     },
   });
   api.hook.before("request", ({ url }) => {

@@ -1,7 +1,6 @@
 // What the team is told about failed checks and requested changes. All that others wrote is quoted, as data.
 import { createWriteStream } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
@@ -9,6 +8,7 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
 import { excerptOfLog } from "../../jobs/excerpt/excerpt.ts";
 import { clip, fenced, inert, listSome, oneLine } from "../../model/text.ts";
+import { temporaryFolder } from "../../system/process/temporary.ts";
 import type { GitHub } from "./client.ts";
 import { ACTIONS_APP, type CheckReport, type Snapshot } from "./standing.ts";
 
@@ -74,7 +74,7 @@ async function logOf({ api, at }: GitHub, job_id: number): Promise<string> {
     job_id,
     request: { parseSuccessResponseBody: false },
   });
-  const folder = await mkdtemp(join(tmpdir(), "crew-log-"));
+  const folder = temporaryFolder("crew-log-");
   try {
     const file = join(folder, "job.log");
     await pipeline(ownLines(Readable.fromWeb(data as ReadableStream)), createWriteStream(file));

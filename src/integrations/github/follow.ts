@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { StoredRun } from "../../runs/store/stored.ts";
 import { isAncestor } from "../../system/git/repository.ts";
+import { Countdown } from "../../system/process/countdown.ts";
 import { GitHubError } from "./errors.ts";
 import { reviewTag } from "./feedback.ts";
 import { type Published, refuseIfRewritten, type Session } from "./publish.ts";
@@ -25,7 +26,9 @@ export interface Look extends Readiness {
 
 export async function follow(session: Session, published: Published, options: FollowOptions): Promise<Look> {
   const lookOnce = lookerAt(session, published);
-  const deadline = Date.now() + options.timeout;
+  // One interval more, in which a success that comes just in time still gets its second look.
+  const patience = new Countdown(options.timeout + options.interval);
+  patience.unref();
   let shown = "";
   for (let unchanged = 0; ; ) {
     const look = await lookOnce().catch(outage);
@@ -35,14 +38,13 @@ export async function follow(session: Session, published: Published, options: Fo
     shown = line;
     if (isSettled(look, unchanged, options)) return look;
 
-    const next = Math.max(look.retryAt ?? 0, Date.now() + options.interval);
-    // A success that comes just in time still gets its second look.
-    const confirming = look.status === "ready" && unchanged === 0 && Date.now() < deadline + options.interval;
-    if (next > deadline && !confirming) {
+    const pause = Math.max((look.retryAt ?? 0) - Date.now(), options.interval);
+    const confirming = look.status === "ready" && unchanged === 0 && patience.left > 0;
+    if (pause > patience.left - options.interval && !confirming) {
       const reason = options.until === "merged" ? "it is ready, and nobody has merged it" : "it has only just passed";
       return look.status === "ready" ? { ...look, status: "waiting", reasons: [reason] } : look;
     }
-    await sleep(next - Date.now());
+    await sleep(pause);
   }
 }
 

@@ -4,6 +4,7 @@ import { messageOf } from "../../model/errors.ts";
 import type { Event } from "../../model/events.ts";
 import type { RunOptions } from "../../model/run.ts";
 import type { Observer, Watched } from "../../runs/drive/drive.ts";
+import { Countdown } from "../../system/process/countdown.ts";
 import { connect, type GitHub } from "./client.ts";
 import { absentOn, GitHubError } from "./errors.ts";
 import { progressMarker, progressText } from "./progress-text.ts";
@@ -39,13 +40,13 @@ export class ProgressComment implements Observer {
     if (!this.#run) return;
     this.#closing = true;
     clearTimeout(this.#timer);
-    const limit = setTimeout(() => this.#stop.abort(), CLOSING_MS);
+    const limit = new Countdown(CLOSING_MS, () => this.#stop.abort());
     await this.#send();
     if (this.#fault instanceof GitHubError && this.#fault.retryAt === 0 && !this.#stop.signal.aborted) {
       await sleep(LAST_TRY_MS);
       await this.#send();
     }
-    clearTimeout(limit);
+    limit.cancel();
     const { repository, number } = this.issue;
     if (this.#fault)
       process.stderr.write(

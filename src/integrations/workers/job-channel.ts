@@ -1,6 +1,7 @@
 // A worker's side of one job: its calls to the run, and the files that go each way.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Countdown } from "../../system/process/countdown.ts";
 import { append } from "../../system/process/files.ts";
 import { randomId } from "./envelope.ts";
 import type { Link } from "./link.ts";
@@ -36,6 +37,8 @@ export class JobChannel {
   #serial = 0;
   #calledAt = 0;
   #nudged = false;
+  /** Runs while the run does not answer. */
+  #patience: Countdown | undefined;
   #answered: ((answer: Answer) => void) | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -54,6 +57,7 @@ export class JobChannel {
 
   /** Stops the job, and tells the run nothing more about it. */
   end(): void {
+    this.#patience?.cancel();
     this.#ended.abort();
   }
 
@@ -90,12 +94,11 @@ export class JobChannel {
   /** Copies a file of the run's folder to this job's. Throws once the claim is over. */
   async download(file: string): Promise<string> {
     const path = join(this.folder, file);
-    const giveUpAt = Date.now() + MAX_WAIT_MS;
     for (let offset = 0; ; ) {
       const answer = await this.#call(() => ({ kind: "read", file, offset }));
       this.#ended.signal.throwIfAborted();
       if (typeof answer === "string") {
-        await this.#pause(giveUpAt);
+        await this.#pause();
         continue;
       }
       const data = Buffer.from(answer.data ?? "", "base64");
@@ -107,13 +110,12 @@ export class JobChannel {
 
   /** Sends the rest of the outbox, whose files are now whole. */
   async deliver(): Promise<"delivered" | "parked" | "lost"> {
-    const giveUpAt = Date.now() + MAX_WAIT_MS;
     while (!this.over) {
       const answer = await this.#report(true);
       if (answer?.finished) return "delivered";
       if (answer || this.over) continue;
       if (await this.#inTurn(() => this.#park())) return "parked";
-      await this.#pause(giveUpAt);
+      await this.#pause();
     }
     return "lost";
   }
@@ -134,19 +136,21 @@ export class JobChannel {
     return this.#inTurn(async () => {
       const call = this.#sign(body());
       this.#calledAt = Date.now();
-      let timer: NodeJS.Timeout | undefined;
+      let timer: Countdown | undefined;
       const answer = await new Promise<AnswerBody | "nobody" | "silence">((resolve) => {
         this.#answered = resolve;
         // Workers that were cut off together must not all come back in the same instant.
-        timer = setTimeout(resolve, ANSWER_MS * (1 + Math.random() / 2), "silence");
+        timer = new Countdown(ANSWER_MS * (1 + Math.random() / 2), () => resolve("silence"));
         void this.link.send(PLACES.calls(this.ticket.run), call).then((heard) => heard || resolve("nobody"));
       });
-      clearTimeout(timer);
+      timer?.cancel();
       if (typeof answer === "string" ? await this.#findsRevocation() : !answer.held) {
         this.revoked = true;
         this.end();
       }
       if (typeof answer === "string") return answer;
+      this.#patience?.cancel();
+      this.#patience = undefined;
       if (answer.cancel) this.#cancelled.abort();
       if (answer.sizes) this.outbox.acknowledge(answer.sizes);
       return answer;
@@ -181,8 +185,9 @@ export class JobChannel {
     return (await stored.exec().catch(() => null))?.every(([error]) => !error) ?? false;
   }
 
-  async #pause(giveUpAt: number): Promise<void> {
-    if (Date.now() > giveUpAt) this.end();
-    else await sleep(LOOK_MS * 2);
+  async #pause(): Promise<void> {
+    this.#patience ??= new Countdown(MAX_WAIT_MS, () => this.end());
+    this.#patience.unref();
+    await sleep(LOOK_MS * 2);
   }
 }

@@ -10,6 +10,7 @@ import { git } from "../../system/git/command.ts";
 import { setting } from "../../system/git/config.ts";
 import { addressOf, NARROW_FETCH, NARROW_PUSH, NO_PROMPTS, usesLfs } from "../../system/git/remote.ts";
 import type { Repository } from "../../system/git/repository.ts";
+import { withTimeout } from "../../system/process/countdown.ts";
 
 const TRANSFER_MS = 10 * 60_000;
 const RETRY_AFTER_MS = [200, 1000, 3000];
@@ -75,12 +76,15 @@ export class Remote {
 
   async #transfer(what: string, args: string[], waits = RETRY_AFTER_MS): Promise<void> {
     const { signal } = this.#stop;
-    const timeout = AbortSignal.timeout(TRANSFER_MS);
+    let timeout: AbortSignal | undefined;
     try {
-      await git(this.repo, args, { env: NO_PROMPTS, signal: AbortSignal.any([signal, timeout]) });
+      await withTimeout(TRANSFER_MS, (late) => {
+        timeout = late;
+        return git(this.repo, args, { env: NO_PROMPTS, signal: AbortSignal.any([signal, late]) });
+      });
     } catch (error) {
       const [wait, ...later] = waits;
-      if (wait !== undefined && !signal.aborted && !timeout.aborted)
+      if (wait !== undefined && !signal.aborted && !timeout?.aborted)
         return sleep(wait).then(() => this.#transfer(what, args, later));
       const reason = findSecrets({ ...this.repo.env, REMOTE: this.url }, []).mask(messageOf(error));
       throw new UserError(

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentCall, AgentOutcome } from "../../model/agent-call.ts";
 import type { Failure } from "../../model/failure.ts";
+import { Countdown } from "../../system/process/countdown.ts";
 import { which } from "../../system/process/which.ts";
 import type { Adapter } from "./adapter.ts";
 import { classify } from "./classify.ts";
@@ -30,7 +31,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
 
   const read = adapter.reader(transcript, call, env);
   let control: { stop(): void; touch(): void } | undefined;
-  let linger: NodeJS.Timeout | undefined;
+  let linger: Countdown | undefined;
   const onLine = (line: string): void => {
     const event = line.startsWith("{") ? parseObject(line) : undefined;
     transcript.stalled = false;
@@ -42,9 +43,9 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     if (unlogged.length > 0) call.log(unlogged.splice(0).join(""));
     call.spent(transcript.usage);
     if (transcript.dismissed) control?.stop();
-    if (transcript.ending) linger ??= setTimeout(() => control?.stop(), LINGER_MS);
+    if (transcript.ending) linger ??= new Countdown(LINGER_MS, () => control?.stop());
     else {
-      clearTimeout(linger);
+      linger?.cancel();
       linger = undefined;
     }
   };
@@ -83,7 +84,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     control = undefined;
     lines.end();
     afterOutput();
-    clearTimeout(linger);
+    linger?.cancel();
   });
 
   const verdict = judge(transcript, run, call);

@@ -1,8 +1,7 @@
 // What git knows of a run's changes. Unlike the journal, that was never masked, so it is masked here.
 
 import { createReadStream } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { secretNames } from "../../core/jobs/actions.ts";
 import { splitLines } from "../../jobs/agents/lines.ts";
@@ -13,6 +12,7 @@ import { GitError } from "../../system/git/command.ts";
 import { writeDiff } from "../../system/git/commits.ts";
 import { type LineCounts, lineCounts } from "../../system/git/line-counts.ts";
 import type { Repository } from "../../system/git/repository.ts";
+import { temporaryFolder } from "../../system/process/temporary.ts";
 import type { Site } from "../store/site.ts";
 import type { StoredRun } from "../store/stored.ts";
 
@@ -63,7 +63,7 @@ export class Changes {
   /** One for each file, until about `room` lines are used. None while a secret is unknown. */
   async patches(from: string, to: string, room: number): Promise<Patch[]> {
     if (!this.#repo || from === to || this.unknownSecrets.length > 0) return [];
-    const folder = await mkdtemp(join(tmpdir(), "crew-report-"));
+    const folder = temporaryFolder("crew-report-");
     try {
       await writeDiff(this.#repo, from, to, join(folder, "patch"));
       return await this.#read(join(folder, "patch"), room);

@@ -6,6 +6,7 @@ import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
 import type { Manifest } from "../../model/run.ts";
 import { findSecrets } from "../../secrets/secrets.ts";
+import { Countdown } from "../../system/process/countdown.ts";
 import { post, takeReceipt, withdraw } from "../journal/inbox.ts";
 import { runPaths } from "../journal/store.ts";
 import { OwnedRun } from "./owned.ts";
@@ -27,7 +28,9 @@ export async function submit(site: Site, id: string, request: Request): Promise<
     inbox,
     JSON.stringify(request, (_, value: unknown) => (typeof value === "string" ? secrets.mask(value) : value)),
   );
-  for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+  const patience = new Countdown(PATIENCE_MS);
+  patience.unref();
+  for (;;) {
     const receipt = takeReceipt(inbox, ticket);
     if (receipt?.ok) return { live: receipt.live };
     if (receipt) throw new UserError(receipt.message, receipt.hint);
@@ -41,7 +44,7 @@ export async function submit(site: Site, id: string, request: Request): Promise<
       } finally {
         run.release();
       }
-    } else if (Date.now() < deadline) await sleep(POLL_MS);
+    } else if (patience.left > 0) await sleep(POLL_MS);
     else
       throw new UserError(
         `process ${run.owner.pid} owns run ${id} and does not answer`,

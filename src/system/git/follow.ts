@@ -1,4 +1,5 @@
 import type { Revision } from "../../model/revision.ts";
+import { withTimeout } from "../process/countdown.ts";
 import { git } from "./command.ts";
 import { setting } from "./config.ts";
 import { digest } from "./files.ts";
@@ -50,10 +51,9 @@ async function upstreamOf(repo: Repository, branch: string): Promise<Upstream | 
 async function upstreamTip(repo: Repository, { remote, ref, tracking }: Upstream): Promise<Revision | undefined> {
   const own = `refs/crew/followed/${digest(tracking)}`;
   await outwaitLock(repo, own);
-  const fetched = await git(repo, [...NARROW_FETCH, "--", remote, `+${ref}:${own}`], {
-    env: NO_PROMPTS,
-    signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
-  }).then(
+  const fetched = await withTimeout(FETCH_TIMEOUT_MS, (signal) =>
+    git(repo, [...NARROW_FETCH, "--", remote, `+${ref}:${own}`], { env: NO_PROMPTS, signal }),
+  ).then(
     () => true,
     () => false,
   );

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { UserError } from "../../model/errors.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
 import type { Revision } from "../../model/revision.ts";
+import { oneLine } from "../../model/text.ts";
+import { which } from "../process/which.ts";
 import { fields, git, runGit, withoutGitLocation } from "./command.ts";
 
 export interface Repository {
@@ -42,9 +44,12 @@ export function ownGitDir(root: string): string | undefined {
 /** Gives git's version, or says why crew cannot use it. */
 export async function requireGit(env: NodeJS.ProcessEnv): Promise<string> {
   const hint = "install git 2.38 or newer and put it on PATH";
-  const text = await git({ root: "/", env: withoutGitLocation(env) }, ["version"]).catch(() => "");
+  const text = await git({ root: "/", env: withoutGitLocation(env) }, ["version"]).catch((error: unknown) => {
+    throw which("git", env, "/") ? new UserError(messageOf(error)) : new UserError("git was not found", hint);
+  });
   const [version, major, minor] = /(\d+)\.(\d+)(\.\d+)?/.exec(text) ?? [];
-  if (!version) throw new UserError("git was not found", hint);
+  if (!version)
+    throw new UserError(`git does not tell its version: ${oneLine(text, 200) || "it printed nothing"}`, hint);
   if (Number(major) * 1000 + Number(minor) < 2038) throw new UserError(`git ${version} is too old`, hint);
   return version;
 }

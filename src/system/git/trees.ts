@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { OBJECT_ID } from "../../model/revision.ts";
+import { temporaryFolder } from "../process/temporary.ts";
 import { configFlags, git, type Place, terminated } from "./command.ts";
 import type { Repository } from "./repository.ts";
 
@@ -74,7 +74,7 @@ export const PLAIN_INDEX: string[] = configFlags([
 
 /** Lets `fill` build an index that is thrown away, and gives the tree that it held. */
 export async function buildTree(place: Place, fill: (scratch: Place, index: string) => Promise<void>): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "crew-index-"));
+  const folder = temporaryFolder("crew-index-");
   const index = join(folder, "index");
   const scratch = { root: place.root, env: { ...place.env, GIT_INDEX_FILE: index } };
   try {

@@ -1,9 +1,8 @@
-import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { errorCode } from "./files.ts";
 import { Launcher } from "./launcher.ts";
 import { launcherMark, markOf } from "./marks.ts";
+import { temporaryFolder } from "./temporary.ts";
 import { findFamilySync, launcherPids, signalAll } from "./tree.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -24,7 +23,9 @@ export async function takeLauncher(): Promise<Launcher> {
     }
     launcher.close();
   }
-  const launcher = new Launcher(launcherMark(++launched), makePipeFolder(), () => watchdog?.watch(launcherPids));
+  const launcher = new Launcher(launcherMark(++launched), `${temporaryFolder(markOf())}/`, () =>
+    watchdog?.watch(launcherPids),
+  );
   busy.add(launcher);
   guard.watch(launcherPids);
   try {
@@ -49,14 +50,6 @@ function liveWatchdog(): Watchdog {
     watchdog.watch(launcherPids);
   }
   return watchdog;
-}
-
-function makePipeFolder(): string {
-  try {
-    return `${realpathSync.native(mkdtempSync(resolve(tmpdir(), markOf())))}/`;
-  } catch (error) {
-    throw new Error(`cannot write in ${tmpdir()} (${errorCode(error)}); set TMPDIR to another folder`);
-  }
 }
 
 export function giveBack(launcher: Launcher, reusable: boolean): void {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../../model/errors.ts";
-import { MAX_TIMER_MS } from "../../model/limits.ts";
+import { Countdown } from "./countdown.ts";
 import type { Identity } from "./identity.ts";
 import type { Ending, Launcher } from "./launcher.ts";
 import { markOf } from "./marks.ts";
@@ -78,17 +78,16 @@ function watch(launcher: Launcher, options: RunOptions, thrown: unknown[]): Prom
   const { signal } = options;
   if (signal?.aborted) return Promise.resolve({ end: "aborted" });
   return new Promise((resolve) => {
-    const after = (ms: number | undefined, end: "timeout" | "idle"): NodeJS.Timeout | undefined =>
-      ms === undefined ? undefined : setTimeout(() => finish({ end }), Math.min(ms, MAX_TIMER_MS));
+    const after = (ms: number | undefined, end: "timeout" | "idle"): Countdown | undefined =>
+      ms === undefined ? undefined : new Countdown(ms, () => finish({ end }));
     const deadline = after(options.timeout, "timeout");
-    let silence = after(options.idleTimeout, "idle");
+    const silence = after(options.idleTimeout, "idle");
     const touch = (): void => void silence?.refresh();
     const stop = (): void => finish({ end: "stopped" });
     const abort = (): void => finish({ end: "aborted" });
     const finish = (result: RunResult): void => {
-      clearTimeout(deadline);
-      clearTimeout(silence);
-      silence = undefined;
+      deadline?.cancel();
+      silence?.cancel();
       signal?.removeEventListener("abort", abort);
       resolve(result);
     };

@@ -1,4 +1,3 @@
-import { tmpdir } from "node:os";
 import type { Command } from "commander";
 import { installHint, RELEASES } from "../../../jobs/agents/install.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
@@ -65,7 +64,7 @@ async function checkAgent(name: string): Promise<Check> {
   };
   const result = await runProcess({
     command: [path, "--version"],
-    cwd: tmpdir(),
+    cwd: "/",
     env: withoutCredentials(process.env),
     timeout: VERSION_TIMEOUT_MS,
     onStdout: keep("stdout"),

@@ -2,7 +2,6 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
-import { MAX_TIMER_MS } from "../../../model/limits.ts";
 import type { Revision } from "../../../model/revision.ts";
 import { RUN_FILES } from "../../../model/run.ts";
 import { formatDuration } from "../../../model/text.ts";
@@ -14,6 +13,7 @@ import { submit } from "../../../runs/store/submit.ts";
 import { changesBetween, readBlob } from "../../../system/git/commits.ts";
 import { type Repository, resolveRevision } from "../../../system/git/repository.ts";
 import { snapshotCheckout } from "../../../system/git/user-checkout.ts";
+import { withTimeout } from "../../../system/process/countdown.ts";
 import { questionsOf } from "../../../views/next-commands.ts";
 import type { RunView } from "../../../views/run.ts";
 import { bindInputs } from "../../../workflow/definition/inputs.ts";
@@ -31,16 +31,11 @@ export interface CaseResult {
 /** Runs a case in a scratch folder, which `keep` leaves in place if the case fails. */
 export async function runCase(test: TestCase, keep: boolean, interrupt: AbortSignal): Promise<CaseResult> {
   const folder = scratchFolder("test");
-  // On Node 20 an `AbortSignal.timeout` that only `any` holds is collected, and never fires.
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), Math.min(test.timeout, MAX_TIMER_MS));
-  const signal = AbortSignal.any([interrupt, late.signal]);
-  const failures = await buildFixture(test, folder)
-    .then((site) => judge(test, site, signal))
-    .catch((error: unknown) => [
-      test.place.error("case", `the case could not be run: ${messageOf(error)}`, "check its fixture and its answers"),
-    ]);
-  clearTimeout(timer);
+  const failures = await withTimeout(test.timeout, async (late) =>
+    judge(test, await buildFixture(test, folder), AbortSignal.any([interrupt, late])),
+  ).catch((error: unknown) => [
+    test.place.error("case", `the case could not be run: ${messageOf(error)}`, "check its fixture and its answers"),
+  ]);
   if (keep && failures.length > 0 && !interrupt.aborted) return { failures, folder: join(folder, "repo") };
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   return { failures };

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 import { version } from "../../../../package.json";
 import { messageOf } from "../../../model/errors.ts";
+import { Countdown } from "../../../system/process/countdown.ts";
 import { errorCode } from "../../../system/process/files.ts";
 import { proxyFor } from "../../../system/proxy/choose.ts";
 
@@ -41,13 +42,14 @@ export async function post(
 
 /** Not `fetch`, which keeps the process alive for ten seconds when it is aborted while connecting. */
 function sendDirectly(url: URL, body: string, stop: AbortSignal): Promise<Answer> {
-  const options = { method: "POST", headers: HEADERS, agent: false, signal: stop, timeout: TIMEOUT_MS };
+  const options = { method: "POST", headers: HEADERS, agent: false, signal: stop };
   return new Promise((resolve, reject) => {
     const request = (url.protocol === "https:" ? https : http)(url, options, (response) => {
       resolve(response);
       response.destroy();
     });
-    request.on("timeout", () => request.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })));
+    const timer = new Countdown(TIMEOUT_MS, () => request.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })));
+    request.on("close", () => timer.cancel());
     request.on("error", reject).end(body);
   });
 }
@@ -59,7 +61,7 @@ async function sendByProxy(url: URL, body: string, stop: AbortSignal, env: Recor
   const over = new AbortController();
   const { signal } = over;
   const end = (code: string) => (): void => over.abort(Object.assign(new Error(), { code }));
-  const [timer, stopped] = [setTimeout(end("ETIMEDOUT"), TIMEOUT_MS), end("ABORT_ERR")];
+  const [timer, stopped] = [new Countdown(TIMEOUT_MS, end("ETIMEDOUT")), end("ABORT_ERR")];
   stop.addEventListener("abort", stopped);
   try {
     stop.throwIfAborted();
@@ -76,7 +78,7 @@ async function sendByProxy(url: URL, body: string, stop: AbortSignal, env: Recor
     const status = /^Proxy \D*(\d{3})/.exec(messageOf(error))?.[1];
     throw status ? Object.assign(new Error(), { code: `the proxy answered ${status}` }) : error;
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
     stop.removeEventListener("abort", stopped);
     over.abort();
   }

@@ -3,6 +3,7 @@ import type { AgentCall, AgentOutcome, AgentTask } from "../../../model/agent-ca
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../../model/failure.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { MAX_TIMER_MS } from "../../../model/limits.ts";
+import { Countdown } from "../../../system/process/countdown.ts";
 import { agentEnvironment } from "../environment.ts";
 import { reportedUsage } from "../fields.ts";
 import { failed, outOfTime, thrownFailure } from "../outcome.ts";
@@ -13,7 +14,11 @@ import { placeholders, replyFor, type ScriptedReply } from "./replies.ts";
 
 /** Stands in for an agent: acts out each task's reply, then gives the final text that a real one would. */
 export async function playScript(call: AgentCall): Promise<AgentOutcome> {
-  const deadline = Date.now() + call.timeout;
+  const deadline = new Countdown(call.timeout);
+  return play(call, deadline).finally(() => deadline.cancel());
+}
+
+async function play(call: AgentCall, deadline: Countdown): Promise<AgentOutcome> {
   const alone = call.tasks.length === 1;
   const results: JsonObject[] = [];
   let usage: Usage = NO_USAGE;
@@ -42,9 +47,9 @@ async function act(
   reply: ScriptedReply,
   task: AgentTask,
   call: AgentCall,
-  deadline: number,
+  deadline: Countdown,
 ): Promise<Failure | undefined> {
-  const left = (): number => Math.max(1, deadline - Date.now());
+  const left = (): number => Math.max(1, deadline.left);
   const wait = async (ms: number): Promise<boolean> => {
     const inTime = ms < left();
     await sleep(Math.min(ms, left(), MAX_TIMER_MS), undefined, { signal: call.signal });
