@@ -25,8 +25,9 @@ export type RunEvent =
   | { type: "notice"; message: string }
   | { type: "checkout-changed"; paths: string[] }
   | { type: "baseline-judged"; step: string; waived: string[] }
-  | { type: "budget-warned" }
-  | { type: "budget-reached" }
+  /** `step` includes the workflow whose budget it is. Without it, the budget is the run's. */
+  | { type: "budget-warned"; step?: string }
+  | { type: "budget-reached"; step?: string }
   | { type: "inspection-started"; step: string; from: string; changed: string[] }
   | ({ type: "inspection-finished"; step: string } & Inspection);
 
@@ -80,6 +81,10 @@ export type StepEvent =
   | { type: "step-queued"; step: string }
   | { type: "plan-expanded"; step: string }
   | { type: "round-started"; step: string; result: StepResult }
+  /** Its dependency `by` changed after its turn, so it starts over. What it has landed stays. */
+  | { type: "step-outdated"; step: string; by: string }
+  /** A step upstream of it was given a new start, and that changed nothing for it. */
+  | { type: "step-upheld"; step: string }
   | { type: "steps-added"; parent: string; steps: Step[]; origin: Origin; work?: Work }
   | { type: "step-ended"; step: string; status: StepEnd; result?: StepResult; failure?: Failure };
 
@@ -110,7 +115,8 @@ export type JobEvent =
   /** All that the job has spent so far. */
   | { type: "job-spent"; job: number; usage: Usage }
   | ({ type: "attempt-finished"; job: number } & Omit<AttemptResult, "kind">)
-  | ({ type: "gate-started"; job: number; agent?: AgentChoice } & GateRun)
+  /** `within` is the step that includes the gate's workflow, whose budget pays for an agent. */
+  | ({ type: "gate-started"; job: number; agent?: AgentChoice; within?: string } & GateRun)
   | { type: "gate-finished"; job: number; result: GateResult }
   /** No agent could give a verdict. */
   | ({ type: "gate-abandoned"; reason: string } & GateRun);
@@ -159,7 +165,8 @@ export type SteeringEvent =
   | { type: "retried"; steps: string[] }
   | { type: "cancel-requested"; step?: string }
   | { type: "paused" }
-  | { type: "unpaused"; budget?: Budget }
+  /** `included` are new budgets for included workflows, by the step that includes each. */
+  | { type: "unpaused"; budget?: Budget; included?: { step: string; budget: Budget }[] }
   | { type: "prioritized"; step: string; priority: number }
   | { type: "message-sent"; step: string; text: string }
   | { type: "delivered"; delivery: Delivery };

@@ -1,3 +1,4 @@
+import { suggestedBudget } from "./budgets.ts";
 import type { RunView } from "./run.ts";
 import { shellWord } from "./text.ts";
 
@@ -55,7 +56,8 @@ export function nextCommands(view: RunView): Next[] {
   }
 }
 
-function decisions({ run, approval, steps, budget, usage }: RunView): Next[] {
+function decisions(view: RunView): Next[] {
+  const { run, approval, steps } = view;
   const next: Next[] = [];
   if (approval.status === "pending") {
     next.push([`crew approve-plan ${run}`, "approve it"]);
@@ -64,13 +66,11 @@ function decisions({ run, approval, steps, budget, usage }: RunView): Next[] {
   }
   for (const { id } of questionsOf(steps).slice(0, MAX_STEPS))
     next.push([`crew answer ${run} ${shellWord(id)} "…"`, "answer it"]);
-  if (budget?.spent) {
-    const raise = (flag: string, limit: number | undefined, spent: number): string =>
-      limit !== undefined && spent >= limit ? ` ${flag} ${Math.ceil(spent + limit)}` : "";
-    const usd = raise("--budget-usd", budget.usd, usage.usd);
-    const tokens = raise("--budget-tokens", budget.tokens, usage.inputTokens + usage.outputTokens);
-    next.push([`crew resume ${run}${usd}${tokens}`, "raise the budget"]);
-  }
+  const raises = (["usd", "tokens"] as const).flatMap((unit) => {
+    const total = suggestedBudget(view, unit);
+    return total === undefined ? [] : [`--budget-${unit} ${total}`];
+  });
+  if (raises.length > 0) next.push([`crew resume ${run} ${raises.join(" ")}`, "raise the budget"]);
   return next;
 }
 

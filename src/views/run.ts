@@ -1,7 +1,7 @@
 // The document of `crew status --json`, which every other front end shows too.
 
 import { ineffectiveSteps } from "../core/closeout/ineffective.ts";
-import { budgetSpent } from "../core/schedule/capacity.ts";
+import { holdsBack, isLimited, runBudget, shareSpent } from "../core/state/budgets.ts";
 import { subtree } from "../core/state/nodes.ts";
 import { asksPerson, isIdle } from "../core/state/phase.ts";
 import type { State } from "../core/state/state.ts";
@@ -11,6 +11,7 @@ import type { Delivery } from "../model/request.ts";
 import { EXIT_CODES, type Goal, type RunStatus } from "../model/run.ts";
 import type { Budget } from "../model/workflow.ts";
 import { type ApprovalView, approvalView } from "./approval.ts";
+import { type IncludedBudget, includedBudgets, rounded } from "./budgets.ts";
 import { type FailureView, failureView, type StepView, stepView } from "./step.ts";
 
 export interface RunView {
@@ -31,6 +32,8 @@ export interface RunView {
   /** Why the run was cut short: a red baseline or a failed hook. */
   failure: FailureView | null;
   budget: (Budget & { spent: boolean }) | null;
+  /** Absent unless an included workflow that has begun has a budget. */
+  includedBudgets?: IncludedBudget[];
   scripted: boolean;
   rejected: boolean;
   /** A process is driving the run. */
@@ -57,9 +60,10 @@ export interface Vantage {
 }
 
 export function viewOf(state: State, vantage: Vantage): RunView {
-  const { manifest, ended, budget } = state;
+  const { manifest, ended } = state;
   const status = statusOf(state, vantage.live);
-  const limited = budget.usd !== undefined || budget.tokens !== undefined;
+  const budget = runBudget(state);
+  const { usd, tokens } = budget.limit;
   return {
     run: manifest.id,
     workflow: manifest.workflow.name,
@@ -72,10 +76,11 @@ export function viewOf(state: State, vantage: Vantage): RunView {
     steps: subtree(state.root)
       .slice(1)
       .map((node) => stepView(state, node, status, vantage.folder)),
-    usage: { ...state.usage, usd: Number(state.usage.usd.toFixed(6)) },
+    usage: rounded(state.usage),
     outputs: ended?.outputs ?? {},
     failure: state.aborted ? failureView(state.aborted, vantage.folder) : null,
-    budget: limited ? { usd: budget.usd, tokens: budget.tokens, spent: budgetSpent(state) >= 1 } : null,
+    budget: isLimited(budget.limit) ? { usd, tokens, spent: shareSpent(budget) >= 1 } : null,
+    includedBudgets: includedBudgets(state),
     scripted: manifest.options.script !== undefined,
     rejected: state.rejected !== undefined,
     live: vantage.live,
@@ -96,7 +101,8 @@ export function statusOf(state: State, live: boolean): RunStatus {
   if (ended) return paused && ended.status === "waiting" ? "paused" : ended.status;
   if (paused && (live || state.running.size === 0)) return "paused";
   if (!live) return "interrupted";
-  return (asksPerson(state) || state.budget.reached) && isIdle(state) ? "waiting" : "running";
+  const starved = [...state.budgets.values()].some((budget) => budget.reached && holdsBack(state, budget));
+  return (asksPerson(state) || starved) && isIdle(state) ? "waiting" : "running";
 }
 
 /** A run that has not ended needs something more, as one that waits does. */

@@ -1,5 +1,5 @@
 import { heldUntil, isOutage } from "../core/retry/ladder.ts";
-import { budgetSpent } from "../core/schedule/capacity.ts";
+import { spentBudget } from "../core/state/budgets.ts";
 import { canBeWithdrawn, childrenOf } from "../core/state/nodes.ts";
 import type { Node, State } from "../core/state/state.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
@@ -129,7 +129,7 @@ function waitOf(state: State, node: Node): Wait | undefined {
   // Finished work that nothing is judging can only be waiting for an agent gate.
   const unjudged = (phase.name === "checking" || phase.name === "queued") && state.running.size === 0;
   if (!unjudged && (phase.name !== "ready" || step.kind !== "agent" || progress.adopt)) return undefined;
-  if (budgetSpent(state) >= 1) return { what: "budget" };
+  if (spentBudget(state, node.scope)) return { what: "budget" };
   const account = unjudged ? undefined : state.history.get(node.id)?.at(-1)?.job.agent?.account;
   const trouble = account ? state.troubles.get(account) : [...state.troubles.values()].find(isOutage);
   if (!trouble || !isOutage(trouble)) return undefined;

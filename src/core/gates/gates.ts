@@ -12,7 +12,7 @@ import { type Context, renderText } from "../../workflow/definition/expression/i
 import { renderEnv, scopeContext, scopeEnv, stepContext } from "../expressions/context.ts";
 import { agentAction, commandAction, jobBase, renderCwd } from "../jobs/actions.ts";
 import { ACCOUNT_FAILURES, chooseAgent, roleLadder } from "../retry/ladder.ts";
-import { budgetSpent, freeInRole, freeSlots, takesSlot } from "../schedule/capacity.ts";
+import { freeInRole, freeSlots, takesSlot, withinBudget } from "../schedule/capacity.ts";
 import { digest } from "../state/digest.ts";
 import type { Evidence, Node, Scope } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
@@ -139,8 +139,7 @@ function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Deci
   const last = misses.at(-1);
   if (last && misses.length >= AGENT_GATE_TRIES)
     return abandon(`no valid answer in ${misses.length} tries (${last.message})`);
-  if (budgetSpent(state) >= 1) turn.lacks.add("budget");
-  if (budgetSpent(state) >= 1 || freeInRole(state, scope, does.role) <= 0) return undefined;
+  if (!withinBudget(turn, scope) || freeInRole(state, scope, does.role) <= 0) return undefined;
   const role = scope.team?.roles[does.role] as Role;
   const chosen = chooseAgent(turn, roleLadder(state, scope, role.agent), misses.length);
   if (!chosen) return undefined;
@@ -153,5 +152,6 @@ function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Deci
   };
   const job: GateJob = { ...base, kind: "gate", name, action, diffBase: check.diffBase || undefined };
   job.env = { ...job.env, CREW_STEP: name, CREW_ATTEMPT: `${misses.length + 1}` };
-  return { event: { type: "gate-started", job: job.id, agent: chosen.choice, ...run }, job };
+  const within = scope.node.id || undefined;
+  return { event: { type: "gate-started", job: job.id, agent: chosen.choice, within, ...run }, job };
 }

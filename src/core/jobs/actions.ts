@@ -9,6 +9,7 @@ import { movedPath } from "../../model/text.ts";
 import type { Template, Workflow } from "../../model/workflow.ts";
 import { type Context, ExpressionError, renderShell, renderText } from "../../workflow/definition/expression/index.ts";
 import { renderEnv, scopeContext, scopeEnv } from "../expressions/context.ts";
+import { dollarsLeft } from "../state/budgets.ts";
 import { DEFAULT_IDLE_TIMEOUT } from "../state/inherited.ts";
 import { declaredChildren } from "../state/nodes.ts";
 import type { NodeStep, Scope } from "../state/state.ts";
@@ -47,7 +48,7 @@ export function commandAction(run: Template, context: Context): CommandAction {
 }
 
 export function agentAction(turn: Turn, scope: Scope, role: Role, agent: Agent): AgentAction {
-  const { manifest, budget, usage } = turn.state;
+  const { manifest } = turn.state;
   const context = scopeContext(turn, scope);
   return {
     kind: "agent",
@@ -62,7 +63,7 @@ export function agentAction(turn: Turn, scope: Scope, role: Role, agent: Agent):
     instructions: role.instructions,
     goal: goalOf(turn, scope),
     idleTimeout: DEFAULT_IDLE_TIMEOUT,
-    maxUsd: budget.usd === undefined ? undefined : budget.usd - usage.usd,
+    maxUsd: dollarsLeft(turn.state, scope),
   };
 }
 

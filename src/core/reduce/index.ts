@@ -6,10 +6,11 @@ import { GroupIndex } from "../state/group-index.ts";
 import { Holders } from "../state/holders.ts";
 import { makeNode, nodeOf } from "../state/nodes.ts";
 import { doubtFiles } from "../state/phase.ts";
-import type { Scope, State } from "../state/state.ts";
+import type { Allowance, Scope, State } from "../state/state.ts";
 import { approvalReducers } from "./approval.ts";
 import { jobReducers } from "./jobs.ts";
 import { landingReducers } from "./landing.ts";
+import { outdatedReducers } from "./outdated.ts";
 import { reopen, steeringReducers } from "./steering.ts";
 import { openScope, stepReducers } from "./steps.ts";
 
@@ -48,6 +49,7 @@ export function initialState(manifest: Manifest, digest: string): State {
     checking: new Set(),
     held: new Set(),
     asking: new Set(),
+    doubted: new Set(),
     lanes: new Map(),
     demand: new Map(),
     holders: new Holders(),
@@ -67,7 +69,7 @@ export function initialState(manifest: Manifest, digest: string): State {
     landed: [],
     follow: { stale: true },
     usage: NO_USAGE,
-    budget: { ...workflow.budget },
+    budgets: new Map(),
     paused: false,
     cancelling: false,
     rerunInterrupted: true,
@@ -122,11 +124,11 @@ const runReducers: Reducers<RunEvent> = {
     scope.waived = waived;
     state.baselines.delete(scope);
   },
-  "budget-warned"(state) {
-    state.budget.warned = true;
+  "budget-warned"(state, { step = "" }) {
+    (state.budgets.get(step) as Allowance).warned = true;
   },
-  "budget-reached"(state) {
-    state.budget.reached = true;
+  "budget-reached"(state, { step = "" }) {
+    (state.budgets.get(step) as Allowance).reached = true;
   },
   "inspection-started"(state) {
     state.gitWork.add("inspection");
@@ -141,6 +143,7 @@ const runReducers: Reducers<RunEvent> = {
 const reducers: Reducers<Event> = {
   ...runReducers,
   ...stepReducers,
+  ...outdatedReducers,
   ...jobReducers,
   ...landingReducers,
   ...approvalReducers,

@@ -3,6 +3,7 @@ import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failur
 import type { TaskResult } from "../../model/job.ts";
 import { ACCOUNT_FAILURES } from "../retry/ladder.ts";
 import { limitsAround, takesSlot } from "../schedule/capacity.ts";
+import { budgetsAround } from "../state/budgets.ts";
 import { lineage, nodeOf } from "../state/nodes.ts";
 import { doubtFiles, setPhase } from "../state/phase.ts";
 import type { JobRecord, Node, State } from "../state/state.ts";
@@ -24,6 +25,7 @@ export const jobReducers: Reducers<JobEvent> = {
       base: state.head,
       slot: true,
       limits: limitsAround(first),
+      scope: first.scope,
       startedAt: at,
     };
     begin(state, job);
@@ -67,7 +69,7 @@ export const jobReducers: Reducers<JobEvent> = {
     for (const task of tasks) finishTask(state, nodeOf(state, task.step), job, task);
   },
 
-  "gate-started"(state, { job: id, agent, key, gate, purpose, step, revision, at }) {
+  "gate-started"(state, { job: id, agent, key, gate, purpose, step, within, revision, at }) {
     const node = step === undefined ? state.root : nodeOf(state, step);
     const slot = takesSlot(purpose, node);
     const scope = purpose === "step" ? node.scope : (node.inner ?? node.scope);
@@ -82,6 +84,7 @@ export const jobReducers: Reducers<JobEvent> = {
       team: scope.team?.name,
       slot,
       limits,
+      scope: within === undefined ? state.root.scope : (nodeOf(state, within).inner ?? scope),
       key,
       gate,
       purpose,
@@ -162,7 +165,9 @@ function finish(state: State, id: number, at: number, usage?: Usage, worker?: st
 }
 
 function charge(state: State, job: JobRecord, total: Usage): void {
-  state.usage = addUsage(state.usage, addUsage(total, job.usage ?? NO_USAGE, -1));
+  const more = addUsage(total, job.usage ?? NO_USAGE, -1);
+  state.usage = addUsage(state.usage, more);
+  for (const budget of budgetsAround(state, job.scope)) budget.usage = addUsage(budget.usage, more);
   job.usage = total;
 }
 

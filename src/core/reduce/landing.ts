@@ -1,5 +1,6 @@
 import type { LandingEvent } from "../../model/events.ts";
 import type { Revision } from "../../model/revision.ts";
+import { markChanged } from "../state/doubt.ts";
 import { nodeOf } from "../state/nodes.ts";
 import { leaveBatch, setPhase } from "../state/phase.ts";
 import type { Batch, Node, State } from "../state/state.ts";
@@ -39,6 +40,7 @@ export const landingReducers: Reducers<LandingEvent> = {
       state.landed.push({ step: node.id, revision: state.head });
       const attempt = state.history.get(node.id)?.at(-1);
       if (attempt) attempt.landed = state.head.commit;
+      markChanged(node);
       if (node.origin !== "follow") state.follow.stale = true;
       setPhase(state, node, { name: "finishing" });
     }

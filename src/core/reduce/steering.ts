@@ -1,8 +1,9 @@
 import type { SteeringEvent } from "../../model/events.ts";
 import type { FailureKind } from "../../model/failure.ts";
+import { forgetSeen } from "../state/doubt.ts";
 import { hasFailed, lineage, nodeOf, subtree, wasBlockedUpstream } from "../state/nodes.ts";
 import { doubtFiles, makeReady, refresh, setPhase } from "../state/phase.ts";
-import type { Node, State } from "../state/state.ts";
+import type { Allowance, Node, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 import { keepResult, markFresh } from "./steps.ts";
 
@@ -35,6 +36,7 @@ export const steeringReducers: Reducers<SteeringEvent> = {
     if (top.phase.name === "ended") {
       // It is withdrawn, and the run is judged again without it.
       for (const node of subtree(top).filter(hasFailed)) setPhase(state, node, { name: "ended", status: "skipped" });
+      for (const node of subtree(top)) forgetSeen(state, node);
       if (state.ended) state.ended = { type: "run-ended", status: "waiting", at };
       return;
     }
@@ -46,9 +48,12 @@ export const steeringReducers: Reducers<SteeringEvent> = {
   paused(state) {
     state.paused = true;
   },
-  unpaused(state, { budget }) {
+  unpaused(state, { budget, included = [] }) {
     state.paused = false;
-    if (budget) state.budget = { ...budget };
+    for (const { step, budget: limit } of budget ? [{ step: "", budget }, ...included] : []) {
+      const { usage } = state.budgets.get(step) as Allowance;
+      state.budgets.set(step, { step, limit, usage });
+    }
   },
   prioritized(state, { step, priority }) {
     for (const node of subtree(nodeOf(state, step))) {

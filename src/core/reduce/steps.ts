@@ -4,13 +4,15 @@ import type { JsonObject } from "../../model/json.ts";
 import type { StepResult } from "../../model/run.ts";
 import type { PlannedTask, Step, Workflow } from "../../model/workflow.ts";
 import { escapeTemplate } from "../../workflow/definition/expression/index.ts";
+import { openBudget } from "../state/budgets.ts";
+import { markChanged } from "../state/doubt.ts";
 import { approvalScope, artifactsFrom } from "../state/inherited.ts";
 import { addChildren, asChildren, lineage, nodeOf, noProgress, removeChildren } from "../state/nodes.ts";
 import { makeReady, setPhase } from "../state/phase.ts";
 import type { Node, Result, Scope, State } from "../state/state.ts";
 import type { Reducers } from "./index.ts";
 
-export const stepReducers: Reducers<StepEvent> = {
+export const stepReducers: Reducers<Exclude<StepEvent, { type: "step-outdated" | "step-upheld" }>> = {
   "step-held"(state, { step, subjects }) {
     setPhase(state, nodeOf(state, step), { name: "held", subjects });
   },
@@ -120,6 +122,7 @@ export const stepReducers: Reducers<StepEvent> = {
     if (result) node.progress.result = keepResult(state, result);
     if (node.phase.name === "failed") noteSetback(node, node.phase.failure);
     if (status === "done") {
+      if (!node.children) markChanged(node);
       if (node.unread) state.notices.push(`${step} finished without reading your message. crew revise can act on it.`);
       node.notes = [];
       node.unread = false;
@@ -137,6 +140,7 @@ export function openScope(state: State, node: Node, workflow: Workflow, inputs: 
   const team = workflow.team ?? outer?.team;
   const scope: Scope = { node, workflow, inputs, team, outer, start: state.head, approved: false, waived: [] };
   node.inner = scope;
+  openBudget(state, scope);
   if (Object.values(workflow.gates).some((gate) => gate.baseline)) state.baselines.add(scope);
   addChildren(state, node, asChildren(workflow.steps), "declared");
   setPhase(state, node, { name: "expanded" });

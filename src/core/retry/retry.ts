@@ -1,7 +1,7 @@
 // What follows a failed attempt.
 import type { EventBody, EventOf } from "../../model/events.ts";
 import type { Failure, FailureKind } from "../../model/failure.ts";
-import { budgetSpent } from "../schedule/capacity.ts";
+import { spentBudget } from "../state/budgets.ts";
 import { landingOf, retryOf, roleOf } from "../state/inherited.ts";
 import type { Node } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
@@ -58,7 +58,7 @@ function decideRetry(
 
   if (kind === "inconclusive") return "blocked";
   if (kind === "hook" || kind === "expression") return "deadlettered";
-  if (kind === "regroup" || (kind === "budget" && budgetSpent(state) >= 1)) return { cost: "free" };
+  if (kind === "regroup" || (kind === "budget" && spentBudget(state, node.scope))) return { cost: "free" };
   if (kind === "interrupted") {
     return policy.repeatable || progress.adopt || state.rerunInterrupted ? { cost: "free" } : "blocked";
   }

@@ -1,8 +1,10 @@
 // Slots and budget: how much more may start.
 import type { GatePurpose } from "../../model/events.ts";
+import { spentBudget } from "../state/budgets.ts";
 import { lineage } from "../state/nodes.ts";
 import { limitOf } from "../state/phase.ts";
 import type { Node, Scope, State } from "../state/state.ts";
+import type { Turn } from "../state/turn.ts";
 
 /** Free slots for a job of this node, under the run's limit and its parents'. */
 export function freeSlots(state: State, node: Node): number {
@@ -31,10 +33,11 @@ export function takesSlot(purpose: GatePurpose, node: Node): boolean {
   return purpose !== "baseline" && purpose !== "landing" && node.parent !== undefined;
 }
 
-/** The largest share of any budget that is spent; 0 without one. */
-export function budgetSpent({ budget, usage }: State): number {
-  const share = (spent: number, limit: number | undefined): number =>
-    limit === undefined ? 0 : limit === 0 ? 1 : spent / limit;
-  // Sums of cents drift in floating point.
-  return Math.max(share(usage.usd + 1e-9, budget.usd), share(usage.inputTokens + usage.outputTokens, budget.tokens));
+/** Whether a workflow's agents may start. If not, the turn notes why. */
+export function withinBudget(turn: Turn, scope: Scope): boolean {
+  const spent = spentBudget(turn.state, scope);
+  if (!spent) return true;
+  turn.lacks.add("budget");
+  if (!spent.reached) turn.reached = spent;
+  return false;
 }

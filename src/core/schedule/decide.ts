@@ -7,15 +7,16 @@ import { onBehalfOf } from "../expressions/faults.ts";
 import { judgeBaseline } from "../gates/baseline.ts";
 import { land } from "../landing/merge-queue.ts";
 import { afterFailure } from "../retry/retry.ts";
+import { shareSpent } from "../state/budgets.ts";
 import { blocksOthers, lineage } from "../state/nodes.ts";
 import { asksPerson, isIdle } from "../state/phase.ts";
 import type { Node, State } from "../state/state.ts";
 import type { Decision, Turn, World } from "../state/turn.ts";
 import { newTurn } from "../state/turn.ts";
-import { budgetSpent } from "./capacity.ts";
 import { afterLanding, checkAttempt } from "./complete.ts";
 import { concludeParent, concludeRun } from "./conclude.ts";
 import { open } from "./open.ts";
+import { settleDoubt } from "./outdated.ts";
 import { startAttempt } from "./start.ts";
 
 const BUDGET_WARNING = 0.8;
@@ -33,6 +34,8 @@ function next(turn: Turn): Decision | undefined {
   const idle = isIdle(state);
   if (state.cancelling || state.aborted) return idle ? { event: stop(state) } : undefined;
 
+  const settled = settleDoubt(state);
+  if (settled) return { event: settled };
   const [due] = state.due;
   if (due) return onBehalfOf(due, () => ({ event: advance(turn, due) }));
   // Finishing work comes before starting more: it frees paths and dependents.
@@ -42,7 +45,7 @@ function next(turn: Turn): Decision | undefined {
     check(turn) ??
     onBehalfOf(root, () => land(turn)) ??
     startAttempt(turn) ??
-    just(turn.lacks.has("budget") && !state.budget.reached ? { type: "budget-reached" } : undefined) ??
+    just(turn.reached && { type: "budget-reached", step: turn.reached.step || undefined }) ??
     (idle && !state.paused && turn.wakeAt === Infinity ? whenStuck(turn) : undefined)
   );
 }
@@ -101,7 +104,11 @@ function stop({ aborted, rejected }: State): EventBody {
 }
 
 function warnOfBudget(state: State): EventBody | undefined {
-  return !state.budget.warned && budgetSpent(state) >= BUDGET_WARNING ? { type: "budget-warned" } : undefined;
+  for (const budget of state.budgets.values()) {
+    if (!budget.warned && shareSpent(budget) >= BUDGET_WARNING)
+      return { type: "budget-warned", step: budget.step || undefined };
+  }
+  return undefined;
 }
 
 function ending(node: Node, status: "blocked" | "cancelled", failure: Failure): EventBody {

@@ -19,7 +19,7 @@ import { newTurn } from "../state/turn.ts";
 export function preflight(state: State, world: World, reportsCost: (agent: Agent) => boolean): void {
   renderOwnFields(newTurn(state, world));
   const { workflow, options } = state.manifest;
-  for (const declared of laddersOf(workflow, undefined, new Set())) {
+  for (const declared of laddersOf(workflow, { seen: new Map(), inDollars: false })) {
     const team = options.agent && !declared.team?.agents[options.agent] ? workflow.team : declared.team;
     const ladder = options.agent ? { names: [options.agent], team } : declared;
     if (options.agent) checkAgentName(options.agent, team, world);
@@ -35,7 +35,7 @@ export function preflight(state: State, world: World, reportsCost: (agent: Agent
       );
     }
     const blind = usable.find(({ agent, choice }) => choice.provider !== "script" && !reportsCost(agent));
-    if (blind && state.budget.usd !== undefined) {
+    if (blind && declared.inDollars) {
       throw new UserError(
         `the budget in dollars cannot be counted: agent "${blind.choice.name}" (${blind.choice.provider}) reports only tokens`,
         "give the agent a price: { input, output } in dollars per million tokens, or use budget: { tokens }",
@@ -76,20 +76,35 @@ function checkAgentName(name: string, team: Team | undefined, { providers }: Wor
   );
 }
 
+/** `inDollars`: a budget around it counts dollars. */
+type UsedLadder = Ladder & { inDollars: boolean };
+
+interface Around {
+  team?: Team;
+  override?: Ladder;
+  inDollars: boolean;
+  /** Each workflow visited so far, and whether that was under a budget in dollars. */
+  seen: Map<Workflow, boolean>;
+}
+
 /** The ladder of every role that the workflow can come to call. */
-function laddersOf(workflow: Workflow, outer: Team | undefined, seen: Set<Workflow>, override?: Ladder): Ladder[] {
-  if (seen.has(workflow)) return [];
-  seen.add(workflow);
-  const team = workflow.team ?? outer;
-  const found = new Map<unknown, Ladder>();
+function laddersOf(workflow: Workflow, around: Around): UsedLadder[] {
+  const { seen, override } = around;
+  const inDollars = around.inDollars || workflow.budget.usd !== undefined;
+  if (seen.get(workflow) || seen.get(workflow) === inDollars) return [];
+  seen.set(workflow, inDollars);
+  const team = workflow.team ?? around.team;
+  const found = new Map<unknown, UsedLadder>();
+  const note = (ladder: UsedLadder): void => {
+    if (!found.get(ladder.names)?.inDollars) found.set(ladder.names, ladder);
+  };
   const use = (role: string | undefined, ladder: Ladder | undefined): void => {
     const names = ladder?.names ?? team?.roles[role ?? ""]?.agent;
-    if (names) found.set(names, ladder ?? { names, team });
+    if (names) note({ ...(ladder ?? { names, team }), inDollars });
   };
   const visit = (step: NodeStep, inherited: Ladder | undefined): void => {
     const ladder = step.agent ? { names: step.agent, team } : inherited;
-    if (step.kind === "uses")
-      for (const each of laddersOf(step.workflow, team, seen, ladder)) found.set(each.names, each);
+    if (step.kind === "uses") laddersOf(step.workflow, { team, override: ladder, inDollars, seen }).forEach(note);
     else for (const child of declaredChildren(step)) visit(child, ladder);
     if (step.kind !== "agent") return;
     for (const role of [step.role, ...(step.plan ? (step.plan.roles ?? Object.keys(team?.roles ?? {})) : [])])

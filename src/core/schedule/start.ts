@@ -9,7 +9,7 @@ import { childrenOf, lineage } from "../state/nodes.ts";
 import { compareRank } from "../state/phase.ts";
 import type { Node, State } from "../state/state.ts";
 import { type Decision, type Turn, wakeAt } from "../state/turn.ts";
-import { budgetSpent, freeInRole, freeSlots } from "./capacity.ts";
+import { freeInRole, freeSlots, withinBudget } from "./capacity.ts";
 import { asMember, sharingKey, sharingLimits } from "./coalescing.ts";
 
 /** What one look at the ready steps has found to be held, so that a crowd behind one holder is passed quickly. */
@@ -82,9 +82,7 @@ function slotsFor(turn: Turn, node: Node): number {
   const slots = freeSlots(state, node);
   if (node.step.kind !== "agent" || !callsAgent(node)) return slots;
   if (state.baselines.size > 0) return 0;
-  if (budgetSpent(state) < 1) return Math.min(slots, freeInRole(state, node.scope, node.step.role));
-  turn.lacks.add("budget");
-  return 0;
+  return withinBudget(turn, node.scope) ? Math.min(slots, freeInRole(state, node.scope, node.step.role)) : 0;
 }
 
 /** Without `taken`, what other steps hold does not count. */
@@ -96,7 +94,7 @@ function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
     return false;
   }
   // A retry may have brought back one of its dependencies too.
-  for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0) return false;
+  for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0 || state.doubted.has(at)) return false;
   if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
   if (taken && isExcluded(state, node, taken)) return false;
   return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;

@@ -3,6 +3,7 @@ import type { FailureKind } from "../../model/failure.ts";
 import type { Role } from "../../model/team.ts";
 import type { Landing, StepOptions } from "../../model/workflow.ts";
 import { lineage, subtree } from "./nodes.ts";
+import { tightest } from "./phase.ts";
 import type { Node, Scope } from "./state.ts";
 
 const MINUTE = 60_000;
@@ -49,25 +50,27 @@ export interface RetryPolicy {
 
 export function retryOf(node: Node): RetryPolicy {
   const agent = node.step.kind === "agent";
-  const layers = lineage(node).flatMap(({ step, inner }) => [agent ? inner?.workflow.retry : undefined, step.retry]);
-  const { attempts, backoff, on } =
-    layers.reduceRight(
-      (outer, layer) => ({
-        attempts: layer?.attempts ?? outer?.attempts,
-        backoff: layer?.backoff ?? outer?.backoff,
-        on: layer?.on ?? outer?.on,
-      }),
-      undefined,
-    ) ?? {};
+  const layers = lineage(node).map(({ step, inner }) => {
+    const own = agent ? inner?.workflow.retry : undefined;
+    return { ...own, ...step.retry, attempts: tightest(own?.attempts, step.retry?.attempts) };
+  });
+  const { attempts, backoff, on } = layers.reduceRight((outer, layer) => ({
+    attempts: layer.attempts ?? outer.attempts,
+    backoff: layer.backoff ?? outer.backoff,
+    on: layer.on ?? outer.on,
+  }));
   const repeatable = agent || (attempts ?? 1) > 1;
   return { attempts: attempts ?? (agent ? 3 : 1), backoff: backoff ?? 1000, on, repeatable };
 }
 
 /** Infinity is no number in JSON, so a command with no timeout has 0. */
 export function timeoutOf(node: Node): number {
-  for (const { step, inner } of lineage(node)) {
-    const timeout = inner?.workflow.timeout ?? step.timeout;
-    if (timeout !== undefined) return timeout;
+  const chain = lineage(node);
+  for (const [index, { step, inner }] of chain.entries()) {
+    const own = inner?.workflow.timeout;
+    // A workflow's default cannot loosen what the steps that include it allow.
+    if (own !== undefined) return Math.min(own, ...chain.slice(index).map((at) => at.step.timeout ?? own));
+    if (step.timeout !== undefined) return step.timeout;
   }
   return node.step.kind === "agent" ? 30 * MINUTE : 0;
 }

@@ -65,6 +65,7 @@ export function makeNode(id: string, key: string, step: NodeStep, scope: Scope, 
     round: 1,
     pastRounds: 0,
     notes: [],
+    version: 0,
     progress: noProgress(),
   };
 }
@@ -94,6 +95,7 @@ export function removeNode(state: State, node: Node): void {
   for (const child of childrenOf(node)) removeNode(state, child);
   setPhase(state, node, { name: "ended", status: "cancelled" });
   state.nodes.delete(node.id);
+  state.doubted.delete(node);
   state.groups.refile(node, true);
   if (node.inner) state.baselines.delete(node.inner);
   node.parent?.children?.delete(node.key);

@@ -1,5 +1,7 @@
 // Every change of phase goes through here, which keeps the state's indexes true.
 import type { Claim } from "../../model/events.ts";
+import { budgetsAround } from "./budgets.ts";
+import { trackDoubt } from "./doubt.ts";
 import type { Node, Phase, State } from "./state.ts";
 
 export function setPhase(state: State, node: Node, phase: Phase): void {
@@ -12,6 +14,7 @@ export function setPhase(state: State, node: Node, phase: Phase): void {
   if (["ended", "asking", "pending", "finishing"].includes(phase.name)) state.holders.delete(node);
   toggle(state.held, node, phase.name === "held");
   toggle(state.asking, node, phase.name === "asking");
+  trackDoubt(state, node, before);
 
   const change = Number(before.name === "ended") - Number(phase.name === "ended");
   if (change !== 0) {
@@ -37,7 +40,8 @@ export function makeReady(state: State, node: Node, notBefore = 0): void {
   while (limit && limitOf(limit) === undefined) limit = limit.parent;
   const role = node.step.kind === "agent" && !node.progress.adopt ? `${node.scope.team?.name} ${node.step.role}` : "";
   const shared = mostWanted(state, node.progress.claim ?? {});
-  const lane = `${limit?.id ?? ""}\n${role}${shared ? JSON.stringify(shared) : ""}`;
+  const budget = role && budgetsAround(state, node.scope)[0]?.step;
+  const lane = `${limit?.id ?? ""}\n${budget}\n${role}${shared ? JSON.stringify(shared) : ""}`;
   setPhase(state, node, { name: "ready", notBefore, lane, shared });
 }
 
@@ -56,9 +60,20 @@ function mostWanted({ demand }: State, { locks = [], writes = [] }: Claim): Clai
 }
 
 /** How many jobs may run below a node. The run's own limit is in its options. */
-export function limitOf({ step, parent }: Node): number | undefined {
+export function limitOf({ step, parent, scope }: Node): number | undefined {
   if (!parent) return undefined;
-  return step.maxConcurrency ?? (step.kind === "uses" ? step.workflow.maxConcurrency : undefined);
+  if (step.kind !== "uses") return step.maxConcurrency;
+  const { maxConcurrency, team } = step.workflow;
+  // The includer has already applied, or overridden, the limit of its own team.
+  return tightest(
+    step.maxConcurrency,
+    maxConcurrency ?? (team?.name === scope.team?.name ? undefined : team?.maxConcurrency),
+  );
+}
+
+export function tightest(...bounds: (number | undefined)[]): number | undefined {
+  const set = bounds.filter((bound) => bound !== undefined);
+  return set.length > 0 ? Math.min(...set) : undefined;
 }
 
 export function refresh(state: State, node: Node): void {

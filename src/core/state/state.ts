@@ -45,6 +45,8 @@ export interface State {
   checking: Set<Node>;
   held: Set<Node>;
   asking: Set<Node>;
+  /** Nodes downstream of one that was given a new start after their turn. They start nothing until that is settled. */
+  doubted: Set<Node>;
   /** Ready steps, best first, filed by the limits that they share. */
   lanes: Map<string, Node[]>;
   /** How often each lock and glob has been asked for by a step that became ready. */
@@ -76,7 +78,8 @@ export interface State {
   follow: { stale: boolean; pending?: Revision; problem?: string };
 
   usage: Usage;
-  budget: Budget & { warned?: boolean; reached?: boolean };
+  /** By the step that includes the workflow. The run's own, "", is there even if it sets no limit. */
+  budgets: Map<string, Allowance>;
   approval?: {
     status: "pending" | "approved";
     hash: string;
@@ -97,6 +100,14 @@ export interface State {
   notices: string[];
   checkoutChanged: string[];
   deliveries: Delivery[];
+}
+
+export interface Allowance {
+  step: string;
+  limit: Budget;
+  usage: Usage;
+  warned?: boolean;
+  reached?: boolean;
 }
 
 /** One use of a workflow file: the run's own, or an included one. */
@@ -168,8 +179,19 @@ export interface Node {
   /** A message has come since its last attempt began. */
   unread?: boolean;
   progress: Progress;
+  /** Its dependencies as they were when its turn came. */
+  seen?: Seen[];
+  /** Rises whenever something in it lands, is done or starts over. */
+  version: number;
   openedAt?: number;
   endedAt?: number;
+}
+
+export interface Seen {
+  dependency: Node;
+  phase: Phase;
+  version: number;
+  summary: string | undefined;
 }
 
 /** What a node has got to in this round. */
@@ -219,6 +241,8 @@ export type JobRecord = {
   slot: boolean;
   /** The nodes whose `maxConcurrency` it counts against. */
   limits: Node[];
+  /** The workflow whose budget, and those around it, it counts against. */
+  scope: Scope;
   startedAt: number;
   endedAt?: number;
   usage?: Usage;

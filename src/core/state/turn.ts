@@ -2,7 +2,7 @@ import type { EventBody } from "../../model/events.ts";
 import type { Job } from "../../model/job.ts";
 import type { Work } from "../../model/revision.ts";
 import type { StepResult } from "../../model/run.ts";
-import type { State } from "./state.ts";
+import type { Allowance, State } from "./state.ts";
 
 /** All that the scheduler knows beyond the journal. */
 export interface World {
@@ -40,6 +40,8 @@ export interface Turn {
   world: World;
   wakeAt: number;
   lacks: Set<"budget" | "quota">;
+  /** A spent budget that has kept an agent from starting, which the journal does not say yet. */
+  reached?: Allowance;
 }
 
 export function wakeAt(turn: Turn, time: number): void {

@@ -5,11 +5,13 @@ import type { EventBody } from "../../model/events.ts";
 import type { Request } from "../../model/request.ts";
 import { schemaProblem } from "../../model/schema.ts";
 import { listSome } from "../../model/text.ts";
+import type { Budget } from "../../model/workflow.ts";
 import { suggest } from "../../workflow/definition/suggest.ts";
 import { checkApprovalRequest } from "../approval/approval-requests.ts";
 import { followUpStep, repairRole } from "../closeout/follow-up.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { failedMembers } from "../landing/land-with.ts";
+import { holdsBack, runBudget, shareSpent } from "../state/budgets.ts";
 import { blocksOthers, canBeWithdrawn, hasFailed, subtree, wasBlockedUpstream } from "../state/nodes.ts";
 import type { Node, State } from "../state/state.ts";
 import type { Turn, World } from "../state/turn.ts";
@@ -54,14 +56,9 @@ export function checkRequest(state: State, world: World, request: Request): Even
     case "pause":
       refuseIfOver(state);
       return { type: "paused" };
-    case "resume": {
+    case "resume":
       refuseIfRejected(state);
-      const { usd = state.budget.usd, tokens = state.budget.tokens } = request;
-      return {
-        type: "unpaused",
-        budget: request.usd === undefined && request.tokens === undefined ? undefined : { usd, tokens },
-      };
-    }
+      return resumption(state, request);
     case "add": {
       refuseIfRejected(state);
       checkRoom(state, request.steps.length);
@@ -156,6 +153,21 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
     throw new UserError(`${what} deadlettered, blocked or cancelled`, seeStatus(state.manifest.id));
   }
   return [...targets].map((node) => node.id);
+}
+
+/** A new total for the run also replaces the budgets of included workflows that are spent in the same unit. */
+function resumption(state: State, { usd, tokens }: Extract<Request, { kind: "resume" }>): EventBody {
+  if (usd === undefined && tokens === undefined) return { type: "unpaused" };
+  const included = [...state.budgets.values()].flatMap((each) => {
+    const { step, limit } = each;
+    const raise = (unit: keyof Budget, to: number | undefined): number | undefined =>
+      to !== undefined && shareSpent(each, unit) >= 1 ? Math.max(to, limit[unit] ?? 0) : limit[unit];
+    const budget = { usd: raise("usd", usd), tokens: raise("tokens", tokens) };
+    return step && holdsBack(state, each) ? [{ step, budget }] : [];
+  });
+  const { limit } = runBudget(state);
+  const budget = { usd: usd ?? limit.usd, tokens: tokens ?? limit.tokens };
+  return { type: "unpaused", budget, included: included.length > 0 ? included : undefined };
 }
 
 function revision(state: State, { text, role, merge }: Extract<Request, { kind: "revise" }>): EventBody {

@@ -1,7 +1,7 @@
 // `crew pr --watch`: publish, follow, revise, and again.
 
 import { FIT_TOGETHER } from "../../core/landing/follow.ts";
-import { budgetSpent } from "../../core/schedule/capacity.ts";
+import { spentBudget } from "../../core/state/budgets.ts";
 import { reviseRun } from "../../delivery/revise.ts";
 import type { Revision } from "../../model/revision.ts";
 import { StoredRun } from "../../runs/store/stored.ts";
@@ -57,7 +57,7 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
     const again = `crew pr ${id} --watch`;
     if (look.status !== "not-ready") return end(EXIT_CODE_OF[look.status] > 1 ? `to watch on: ${again}` : undefined);
     if (rounds >= options.rounds) return end(`no revision is left of --rounds ${options.rounds}. For more: ${again}`);
-    if (budgetSpent(new StoredRun(site, id).state) >= 1)
+    if (spentBudget(new StoredRun(site, id).state))
       return end(
         `the run's budget is spent. Raise it with crew resume ${id} --budget-usd or --budget-tokens, then: ${again}`,
         3,

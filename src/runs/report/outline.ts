@@ -1,6 +1,7 @@
 // The report in words, as plain text in a neutral shape. Text, Markdown and HTML only lay it out and escape it.
 
 import { clip, formatDuration, formatUsd, listSome, oneLine, plural } from "../../model/text.ts";
+import { spentBudgets } from "../../views/budgets.ts";
 import { countSteps, countsText } from "../../views/counts.ts";
 import { questionsOf } from "../../views/next-commands.ts";
 import { ownFailure } from "../../views/step.ts";
@@ -97,7 +98,8 @@ function factsOf(report: Report): Outline["facts"] {
   return Object.entries(facts).flatMap(([name, parts]) => (joined(parts) ? [[name, joined(parts, "; ")]] : []));
 }
 
-function needsOf({ failure, steps, approval, budget, status, checkoutChanged, notices }: Report): Item[] {
+function needsOf(report: Report): Item[] {
+  const { failure, steps, approval, status, checkoutChanged, notices } = report;
   const open = status === "waiting" || status === "running" || status === "paused";
   const parked = steps.find(({ waitingFor }) => waitingFor?.what === "provider")?.waitingFor;
   const wait = (when: unknown, text: string, quote?: string): Item[] => (when ? [{ mood: "wait", text, quote }] : []);
@@ -114,7 +116,7 @@ function needsOf({ failure, steps, approval, budget, status, checkoutChanged, no
       : []),
     ...wait(open && approval.status === "pending", "The plan waits for approval."),
     ...questionsOf(steps).flatMap(({ id, question }) => wait(true, `${id} asks: ${question}`)),
-    ...wait(open && budget?.spent, "The budget is spent."),
+    ...spentBudgets(report).flatMap(({ step }) => wait(open, `The budget${step && ` of ${step}`} is spent.`)),
     ...(parked?.what === "provider" ? wait(true, `Steps wait for their provider: ${parked.reason}`) : []),
     ...failed.sort((a, b) => Number(b.mood === "bad") - Number(a.mood === "bad")),
     ...wait(checkoutChanged.length > 0, `Your checkout changed during the run: ${listSome(checkoutChanged)}`).map(

@@ -1,6 +1,7 @@
 // A clock that stands still while the run cannot work, so that nobody is charged for a person's lunch.
 
-import { budgetSpent, freeSlots } from "../../core/schedule/capacity.ts";
+import { freeSlots } from "../../core/schedule/capacity.ts";
+import { holdsBack } from "../../core/state/budgets.ts";
 import { asksPerson, isIdle } from "../../core/state/phase.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Event } from "../../model/events.ts";
@@ -68,7 +69,7 @@ export class Clock {
 }
 
 function needsPerson(state: State): boolean {
-  return state.paused || asksPerson(state) || budgetSpent(state) >= 1;
+  return state.paused || asksPerson(state) || [...state.budgets.values()].some((budget) => holdsBack(state, budget));
 }
 
 /** How much active time had passed at a moment, in a run that began at `start`. */

@@ -42,6 +42,7 @@ function play(die, definition, endings, reusable) {
   const unlucky = () => storm > 0 && oneIn(odds);
   const passed = new Set();
   const shown = new Set();
+  const read = new Map();
   const failure = (job) => ({
     kind: any(...MISHAPS, ...(job.action.kind === "agent" ? [...TROUBLES, "regroup"] : [])),
     message: "pretend",
@@ -80,6 +81,7 @@ function play(die, definition, endings, reusable) {
           if (kind === "plan") shown.add(state.nodes.get(step).children);
       }
       if (event.type === "step-opened") checkTurn(state.nodes.get(event.step));
+      if (event.type === "step-opened") read.set(state.nodes.get(event.step), inputsOf(state.nodes.get(event.step)));
       if (event.type === "attempt-started") checkStart(event, state, shown);
       if (event.type === "landed") checkLanding(event, state, passed);
     },
@@ -87,6 +89,10 @@ function play(die, definition, endings, reusable) {
 
   for (let turns = 0; ; turns++) {
     checkEnd(run, passed);
+    for (const node of run.view.status === "succeeded" ? run.state.nodes.values() : []) {
+      if (node.phase.status === "done" && read.has(node))
+        assert.deepEqual(inputsOf(node), read.get(node), "a step kept a stale result");
+    }
     endings.add(run.view.status);
     if (turns > 3) storm = 0;
     const request = nextRequest(run, turns);
@@ -136,6 +142,9 @@ const childrenOf = (node) => [...(node.children?.values() ?? [])];
 const below = (node) => childrenOf(node).flatMap((child) => [child, ...below(child)]);
 const isOver = ({ phase }) => phase.name === "ended";
 const isGood = ({ phase }) => phase.status === "done" || phase.status === "skipped";
+/** Which dependencies were done, with which result. One that was withdrawn counts as failed. */
+const inputsOf = ({ dependencies }) =>
+  dependencies.map(({ phase, progress }) => phase.status === "done" && (progress.result?.output ?? true));
 
 function checkIndexes(state) {
   const nodes = [state.root, ...below(state.root)];

@@ -4,6 +4,7 @@ import type { State } from "../../../core/state/state.ts";
 import type { Event, EventOf } from "../../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../../model/text.ts";
 import type { Watched } from "../../../runs/drive/drive.ts";
+import { budgetName } from "../../../views/budgets.ts";
 import { costOf, gateTitle, joined, LOOKS, shellWord, type Tone } from "../../../views/text.ts";
 import { firstLine } from "../text/failure-text.ts";
 
@@ -60,6 +61,8 @@ function lineOf(event: Event, run: Watched): Line | undefined {
       return endLine(event, state);
     case "round-started":
       return { ...ASIDE, text: `${event.step} goes another round`, passing: true };
+    case "step-outdated":
+      return { ...ASIDE, text: `${event.step} starts over, because ${event.by} has changed` };
     case "gate-started":
       return { ...LOOKS.running, text: `${run.masked(gateTitle(event))} started`, passing: true };
     case "gate-finished":
@@ -94,10 +97,15 @@ function lineOf(event: Event, run: Watched): Line | undefined {
       return { ...LOOKS.paused, text: `paused; to go on: crew resume ${id}` };
     case "unpaused":
       return { ...ASIDE, text: event.budget ? "the budget was changed" : "the pause is over" };
-    case "budget-warned":
-      return { ...WARNING, text: `80% of the budget is spent (${costOf(state.usage)} so far)` };
+    case "budget-warned": {
+      const { usage } = state.budgets.get(event.step ?? "") ?? state;
+      return { ...WARNING, text: `80% of ${budgetName(event.step)} is spent (${costOf(usage)} so far)` };
+    }
     case "budget-reached":
-      return { ...WARNING, text: "the budget is spent, so no more agents start" };
+      return {
+        ...WARNING,
+        text: `${budgetName(event.step)} is spent, so no more agents start${event.step ? " in it" : ""}`,
+      };
     case "notice":
       return { ...WARNING, text: event.message };
     default:

@@ -1,10 +1,11 @@
 // What happened in a run, and what to type next.
 
-import { budgetSpent } from "../../../core/schedule/capacity.ts";
+import { isLimited, shareSpent } from "../../../core/state/budgets.ts";
 import type { Json } from "../../../model/json.ts";
 import { RUN_FILES } from "../../../model/run.ts";
-import { clip, formatDuration, formatUsd, listSome, oneLine, plural } from "../../../model/text.ts";
+import { clip, formatDuration, listSome, oneLine, plural } from "../../../model/text.ts";
 import type { StoredRun } from "../../../runs/store/stored.ts";
+import { limitText } from "../../../views/budgets.ts";
 import { countSteps, countsText } from "../../../views/counts.ts";
 import { nextCommands, questionsOf } from "../../../views/next-commands.ts";
 import type { RunView } from "../../../views/run.ts";
@@ -15,6 +16,7 @@ import { failureText, firstLine, widener } from "./failure-text.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_FAILURES = 10;
+const MAX_BUDGETS = 5;
 const MAX_ANSWERS = 5;
 const MAX_VALUE = 20_000;
 
@@ -44,21 +46,30 @@ function headline({ run, status, rejected, startedAt, updatedAt, live }: RunView
   return `${paint(tone, `${mark} Run ${run} ${rejected ? "was rejected" : HEADLINES[status]}`)} ${paint("dim", `(${time})`)}`;
 }
 
+/** The run's, then the included ones that are furthest gone. */
+function budgetsText({ state }: StoredRun): string {
+  const budgets = [...state.budgets.values()].filter(({ limit }) => isLimited(limit));
+  budgets.sort((a, b) => Number(b.step === "") - Number(a.step === "") || shareSpent(b) - shareSpent(a));
+  const lines = budgets.slice(0, MAX_BUDGETS).map((budget) => {
+    const share = shareSpent(budget);
+    const where = budget.step && ` in ${oneLine(budget.step)}`;
+    return `${share >= 0.8 ? "warning: " : ""}${Math.floor(share * 100)}% of ${limitText(budget.limit)} is spent${where}`;
+  });
+  return lines.join("; ");
+}
+
 function facts(view: RunView, stored: () => StoredRun): string[] {
   const { goal, branch, base, head, budget, processesSaved } = view;
   const reused = view.steps.filter((step) => step.reused).length;
   const reasons = goal.reasons.map((reason) => oneLine(firstLine(reason), 500)).join("; ");
   const unchecked = goal.verdict === "unchecked";
   const why = unchecked ? "nothing was checked, because no gate judged the result" : reasons;
-  const limit =
-    budget && joined([budget.usd !== undefined && formatUsd(budget.usd), !!budget.tokens && `${budget.tokens} tokens`]);
-  const share = budget ? budgetSpent(stored().state) : 0;
   const rows = {
     Goal: goal.verdict && view.status !== "cancelled" && joined([goal.verdict, why], ": "),
     Steps: `${countsText(countSteps(view.steps))}${reused > 0 ? ` (${reused} reused)` : ""}`,
     Branch: branch && (head === base ? "no changes have landed" : `${branch} at ${head?.slice(0, 7)}`),
     Cost: costOf(view.usage),
-    Budget: limit && `${share >= 0.8 ? "warning: " : ""}${Math.floor(share * 100)}% of ${limit} is spent`,
+    Budget: (budget || view.includedBudgets) && budgetsText(stored()),
     Agents: joined(
       [
         view.scripted && "scripted: no model was called",

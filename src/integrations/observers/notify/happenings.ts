@@ -6,9 +6,10 @@ import type { Event } from "../../../model/events.ts";
 import type { Usage } from "../../../model/failure.ts";
 import type { Json } from "../../../model/json.ts";
 import type { RunStatus } from "../../../model/run.ts";
-import { clip, formatUsd, oneLine } from "../../../model/text.ts";
+import { clip, oneLine } from "../../../model/text.ts";
 import type { NotifyEvent } from "../../../model/workflow.ts";
 import type { Watched } from "../../../runs/drive/drive.ts";
+import { budgetName, limitText } from "../../../views/budgets.ts";
 import { countSteps, countsText } from "../../../views/counts.ts";
 import { nextCommands } from "../../../views/next-commands.ts";
 import { type RunView, statusOf } from "../../../views/run.ts";
@@ -91,9 +92,9 @@ function happeningsOf(event: Event, run: string, look: () => RunView): Happening
       return [{ event: "deadletter", title: `${step} gave up`, text: failure?.message ?? "", next, step, details }];
     }
     case "budget-warned":
-      return [budget(look(), "warning")];
+      return [budget(look(), "warning", event.step)];
     case "budget-reached":
-      return [budget(look(), "reached")];
+      return [budget(look(), "reached", event.step)];
     case "run-ended":
       return event.status === "waiting" ? quota(look()) : [finished(look())];
     default:
@@ -121,14 +122,15 @@ function question(run: string, step: string, text: string): Happening {
   return { event: "question", title: `${step} has a question`, text, next, step };
 }
 
-function budget({ run, budget: limits, usage }: RunView, level: "warning" | "reached"): Happening {
-  const { usd, tokens } = limits ?? {};
-  const limit = joined([usd !== undefined && formatUsd(usd), tokens !== undefined && `${tokens} tokens`]);
+function budget(view: RunView, level: "warning" | "reached", step: string | undefined): Happening {
+  const included = view.includedBudgets?.find((each) => each.step === step);
+  const { usd, tokens } = included ?? view.budget ?? {};
   return {
     event: "budget",
-    title: level === "reached" ? "the budget is spent" : "most of the budget is spent",
-    text: `Spent: ${costOf(usage)}. Budget: ${limit}.`,
-    next: [`crew status ${run}`],
+    title: `${level === "reached" ? "" : "most of "}${budgetName(step)} is spent`,
+    text: `Spent: ${costOf((included ?? view).usage)}. Budget: ${limitText({ usd, tokens })}.`,
+    next: [`crew status ${view.run}`],
+    step,
     details: { level, usd: usd ?? null, tokens: tokens ?? null },
   };
 }

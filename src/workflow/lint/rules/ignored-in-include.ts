@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import type { Subject } from "../subject.ts";
 
-const RUN_WIDE = ["budget", "workspace", "hooks", "notify", "overlap"] as const;
+const RUN_WIDE = ["workspace", "hooks", "notify", "overlap"] as const;
 
 export function* ignoredInInclude({ steps, setting }: Subject): Iterable<Diagnostic> {
   for (const { included, place } of steps) {

@@ -1,6 +1,7 @@
 // What the run is, how far it has come, and the controls that apply to all of it.
 import type { JSX } from "preact";
 import { formatDuration, formatUsd } from "../../../../model/text.ts";
+import { spentBudgets, suggestedBudget } from "../../../../views/budgets.ts";
 import { countSteps } from "../../../../views/counts.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
 import { costOf, joined } from "../../../../views/text.ts";
@@ -61,15 +62,16 @@ export function Heading({ run }: { run: RunPage }): JSX.Element {
 
 function Steering({ run }: { run: RunPage }): JSX.Element {
   const { status, budget } = run;
+  const spent = spentBudgets(run).length > 0;
   const stopped = status === "paused" || status === "interrupted" || status === "cancelled";
   const open = status === "running" || status === "waiting" || status === "paused" || status === "interrupted";
   // With no process and no question, a waiting run waits for a provider, or for someone to go on with it.
   const idle = status === "waiting" && !run.live && run.approval.status !== "pending" && run.questions.length === 0;
   return (
     <div class="bar wrap">
-      {(stopped || (idle && !budget?.spent)) && <ActionButton primary label="Resume" action={{ kind: "resume" }} />}
+      {(stopped || (idle && !spent)) && <ActionButton primary label="Resume" action={{ kind: "resume" }} />}
       {status === "running" && <ActionButton label="Pause" action={{ kind: "pause" }} />}
-      {open && budget && !budget.spent && <RaiseBudget run={run} />}
+      {open && budget && !spent && <RaiseBudget run={run} />}
       <FormButton
         label="Add steps"
         title="Add steps"
@@ -94,23 +96,26 @@ function Steering({ run }: { run: RunPage }): JSX.Element {
   );
 }
 
-export function RaiseBudget({ run: { budget, usage } }: { run: RunPage }): JSX.Element {
+export function RaiseBudget({ run }: { run: RunPage }): JSX.Element {
+  const { budget, usage } = run;
+  const usd = budget?.usd ?? suggestedBudget(run, "usd");
+  const tokens = budget?.tokens ?? suggestedBudget(run, "tokens");
   return (
     <FormButton
       label="Raise the budget"
       title="Raise the budget"
       submit="Raise and go on"
-      look={budget?.spent ? "primary" : undefined}
+      look={spentBudgets(run).length > 0 ? "primary" : undefined}
       action={(values) => ({ kind: "resume", usd: numberFrom(values("usd")), tokens: numberFrom(values("tokens")) })}
     >
-      {budget?.usd !== undefined && (
+      {usd !== undefined && (
         <Field label="Dollars" help={`In all. ${formatUsd(usage.usd)} is spent.`}>
-          <input name="usd" type="number" step="any" min="0" required defaultValue={`${budget.usd}`} />
+          <input name="usd" type="number" step="any" min="0" required defaultValue={`${usd}`} />
         </Field>
       )}
-      {budget?.tokens !== undefined && (
+      {tokens !== undefined && (
         <Field label="Tokens" help={`In all. ${usage.inputTokens + usage.outputTokens} are spent.`}>
-          <input name="tokens" type="number" min="1" required defaultValue={`${budget.tokens}`} />
+          <input name="tokens" type="number" min="1" required defaultValue={`${tokens}`} />
         </Field>
       )}
     </FormButton>

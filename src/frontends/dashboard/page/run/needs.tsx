@@ -1,6 +1,7 @@
 // What the run needs from a person, above everything else.
 import type { JSX } from "preact";
 import { listSome, plural } from "../../../../model/text.ts";
+import { spentBudgets } from "../../../../views/budgets.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
 import { costOf } from "../../../../views/text.ts";
 import { Form } from "../parts/form.tsx";
@@ -19,6 +20,7 @@ export function needsPerson({ status, approval, questions }: RunPage): boolean {
 export function Needs({ run }: { run: RunPage }): JSX.Element {
   const stuck = run.steps.filter((step) => step.stuck).map(({ id }) => id);
   const open = !run.rejected && run.status !== "cancelled";
+  const [spent] = spentBudgets(run);
   const notices = [
     ...run.notices,
     ...(run.flaky.length > 0 ? [`Flaky gates, which failed and then passed: ${listSome(run.flaky)}`] : []),
@@ -34,9 +36,13 @@ export function Needs({ run }: { run: RunPage }): JSX.Element {
           {({ id: step, question }) => <Question key={`${step} ${question}`} step={step} question={question} />}
         </Paged>
       )}
-      {open && run.budget?.spent && run.goal.verdict === null && (
-        <Callout status="waiting" title="The budget is spent" actions={<RaiseBudget run={run} />}>
-          <p>{costOf(run.usage)} so far. No agent starts until it is raised.</p>
+      {open && spent && run.goal.verdict === null && (
+        <Callout
+          status="waiting"
+          title={`The budget${spent.step && ` of ${spent.step}`} is spent`}
+          actions={<RaiseBudget run={run} />}
+        >
+          <p>{costOf(spent.usage)} so far. No agent starts until it is raised.</p>
         </Callout>
       )}
       {open && run.failure && (

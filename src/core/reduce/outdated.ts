@@ -1,0 +1,35 @@
+import type { EventOf } from "../../model/events.ts";
+import { markChanged } from "../state/doubt.ts";
+import { nodeOf, noProgress, removeChildren, subtree } from "../state/nodes.ts";
+import { setPhase } from "../state/phase.ts";
+import type { Reducers } from "./index.ts";
+import { reopenAround } from "./steering.ts";
+import { markFresh } from "./steps.ts";
+
+export const outdatedReducers: Reducers<EventOf<"step-outdated" | "step-upheld">> = {
+  "step-outdated"(state, { step }) {
+    const node = nodeOf(state, step);
+    const inside = new Set(subtree(node).map(({ id }) => id));
+    // What was shown is gone. Whatever else waits is asked for again.
+    if (state.approval?.status === "pending" && state.approval.subjects.some((subject) => inside.has(subject.step)))
+      state.approval = undefined;
+    reopenAround(state, node);
+    removeChildren(state, node);
+    const { attempts, carry, setbacks, adopt } = node.progress;
+    // An agent that was about to go on from its last attempt still does.
+    const goesOn = node.phase.name === "ready" && node.step.kind === "agent" && !(adopt && node.progress.reused);
+    node.progress = { ...noProgress(), attempts, granted: attempts, ...(goesOn && { carry, setbacks }) };
+    node.approved = false;
+    node.round = 1;
+    node.pastRounds = 0;
+    node.previous = undefined;
+    node.endedAt = undefined;
+    markFresh(node);
+    markChanged(node);
+    setPhase(state, node, { name: "pending" });
+  },
+
+  "step-upheld"(state, { step }) {
+    state.doubted.delete(nodeOf(state, step));
+  },
+};

@@ -1,0 +1,57 @@
+import { holdsBack } from "../core/state/budgets.ts";
+import type { State } from "../core/state/state.ts";
+import type { Usage } from "../model/failure.ts";
+import { formatUsd } from "../model/text.ts";
+import type { Budget } from "../model/workflow.ts";
+import { joined } from "./text.ts";
+
+export interface IncludedBudget extends Budget {
+  /** The step that includes the workflow. */
+  step: string;
+  usage: Usage;
+  /** It is used up before its workflow has ended. */
+  spent: boolean;
+}
+
+interface Budgeted {
+  budget: (Budget & { spent: boolean }) | null;
+  includedBudgets?: IncludedBudget[];
+  usage: Usage;
+}
+
+export function includedBudgets(state: State): IncludedBudget[] | undefined {
+  const included = [...state.budgets.values()].filter(({ step }) => step !== "");
+  if (included.length === 0) return undefined;
+  return included.map((budget) => {
+    const { step, limit, usage } = budget;
+    return { step, ...limit, usage: rounded(usage), spent: holdsBack(state, budget) };
+  });
+}
+
+/** The budgets that keep agents from starting. The run's own has the step "". */
+export function spentBudgets({ budget, includedBudgets = [], usage }: Budgeted): IncludedBudget[] {
+  return [...(budget ? [{ ...budget, step: "", usage }] : []), ...includedBudgets].filter(({ spent }) => spent);
+}
+
+/** A total for the run that gives each spent budget as much again, if one is spent in this unit. */
+export function suggestedBudget(view: Budgeted, unit: keyof Budget): number | undefined {
+  const amount = ({ usd, inputTokens, outputTokens }: Usage): number =>
+    unit === "usd" ? usd : inputTokens + outputTokens;
+  const limits = spentBudgets(view).flatMap(({ [unit]: limit, usage }) =>
+    limit !== undefined && amount(usage) >= limit ? [limit] : [],
+  );
+  if (limits.length === 0) return undefined;
+  return Math.max(view.budget?.[unit] ?? 0, Math.ceil(amount(view.usage) + Math.max(...limits)));
+}
+
+export function budgetName(step: string | undefined): string {
+  return step ? `the budget of ${step}` : "the budget";
+}
+
+export function limitText({ usd, tokens }: Budget): string {
+  return joined([usd !== undefined && formatUsd(usd), tokens !== undefined && `${tokens} tokens`]);
+}
+
+export function rounded(usage: Usage): Usage {
+  return { ...usage, usd: Number(usage.usd.toFixed(6)) };
+}
