@@ -35,9 +35,11 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
       `${into} had the work of run ${state.manifest.id}, and it has been undone there`,
       "to have it back, git revert the commit that undid it. Then merge again, if the run was revised",
     );
-  const sent = state.deliveries.findLast(
-    (each) => each.kind === "merge" && each.into === into && each.head !== head.commit,
-  )?.head;
+  // Somebody may have taken any of these by hand and edited it, which leaves no record and no exact match.
+  const reviewed = reviewedHeads(state);
+  const sent = reviewed
+    .slice(0, delivered ? reviewed.indexOf(delivered) : undefined)
+    .filter((each) => each !== head.commit);
   const from = delivered ?? base.commit;
   let withHistory = await isAncestor(repo, from, target.commit);
   // A snapshot of uncommitted work never enters the user's history, and what was squashed must not come twice.
@@ -50,7 +52,7 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
     from,
     head,
     withHistory,
-    sent: sent === delivered ? undefined : sent,
+    sent,
     strategy,
     message: message ?? (await defaultMessage(state, run, from, strategy)),
     alwaysCommit: message !== undefined,

@@ -47,6 +47,44 @@ test("a revision that takes a file back reaches a branch whose merge was rewritt
   expect((await repo.crew(["reject", "--reason", "too big"])).doc.notices).toEqual(["It was rejected: too big"]);
 });
 
+test.each(["merge", "squash", "rebase"])(
+  "every revision reaches a squash that was edited by hand: %s",
+  async (strategy) => {
+    const text = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
+    const script = {
+      a: { write: { dropped: "1", undone: "2", text: text("one", 6) } },
+      "revise-1": { delete: "undone", write: { text: text("two", 6) } },
+      "revise-2": { write: { text: text(1, 6), more: "3" } },
+    };
+    const repo = flow({ steps: [writer("a")] }, { script, files: { text: text(1, 6) } });
+    const { doc } = await repo.run();
+    const squash = (branch, files) => {
+      repo.git("switch", "-qc", branch, doc.base);
+      repo.git("merge", "-q", "--squash", doc.branch);
+      repo.git("rm", "-qf", "dropped");
+      repo.commit(files);
+    };
+    squash("first", { text: text("one", "mine") });
+    squash("clashing", { undone: "mine" });
+    await repo.crew(["revise", "Drop it"]);
+    squash("second", { text: text("two", "mine") });
+    await repo.crew(["revise", "Take the rest back"]);
+
+    for (const into of ["first", "second"]) {
+      const { doc: merged } = await repo.crew(["merge", "--into", into, "--strategy", strategy]);
+      // Replayed one by one, the first commit meets the text of the second.
+      if (strategy === "rebase" && into === "second") expect(merged.status).toBe("conflict");
+      else
+        expect([repo.tree(into), `${repo.show(into, "text")}\n`]).toEqual([
+          ["dropped", "more", "text"],
+          text(1, "mine"),
+        ]);
+    }
+    const clash = await repo.crew(["merge", "--into", "clashing", "--strategy", strategy]);
+    expect([clash.code, clash.doc.conflicts]).toEqual([1, expect.arrayContaining(["undone"])]);
+  },
+);
+
 test("--reuse runs again what an edited program or prompt file may change, and what git has pruned", async () => {
   const agent = (word) => `#!/bin/sh\necho ${word}\n`;
   const team = { agents: { own: { provider: "command", command: ["./agent"] } }, roles: { r: { agent: "own" } } };

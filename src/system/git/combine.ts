@@ -15,8 +15,8 @@ export interface Combination {
   head: Revision;
   /** Whether `from` and its history may become part of the target's. If not, the work is lifted off them. */
   withHistory: boolean;
-  /** A later commit than `from`, of which the target may have a part. What the work has undone since is undone there too. */
-  sent?: string;
+  /** Later commits than `from`, of which the target may have parts. What the work has undone since is undone there too. */
+  sent: string[];
   strategy: Strategy;
   /** Of the squash or merge commit. */
   message: string;
@@ -34,8 +34,7 @@ export async function combine(repo: Repository, how: Combination): Promise<Combi
     ? await mergeOnto(repo, target, head.commit)
     : await transplant(repo, { target, onto: target, from, to: head.commit });
   if (whole.conflicts.length > 0) return { conflicts: whole.conflicts, replaying: false };
-  const since = how.sent && (await transplant(repo, { target, onto: whole, from: how.sent, to: head.commit }));
-  const { tree, conflicts } = since || whole;
+  const { tree, conflicts } = await withLaterChanges(repo, how, whole.tree);
   if (conflicts.length > 0) return { conflicts, replaying: false };
   if (tree === target.tree) return { revision: target };
   if (strategy === "squash") return { revision: await commitTree(repo, tree, [target.commit], message) };
@@ -45,6 +44,26 @@ export async function combine(repo: Repository, how: Combination): Promise<Combi
   if ("conflicts" in side || strategy === "rebase") return side;
   if (!how.alwaysCommit && (await isAncestor(repo, target.commit, side.revision.commit))) return side;
   return { revision: await commitTree(repo, tree, [target.commit, side.revision.commit], message) };
+}
+
+/** A change that conflicts from one of the commits may be clean from another, so it is tried again after the rest. */
+async function withLaterChanges(
+  repo: Repository,
+  how: Combination,
+  start: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const { target, head } = how;
+  let tree = start;
+  const conflicts: string[] = [];
+  const sent: string[] = [];
+  for (const from of how.sent) {
+    const merged = await transplant(repo, { target, onto: { tree }, from, to: head.commit });
+    if (merged.conflicts.length === 0) tree = merged.tree;
+    else sent.push(from);
+    conflicts.push(...merged.conflicts);
+  }
+  if (sent.length > 0 && tree !== start) return withLaterChanges(repo, { ...how, sent }, tree);
+  return { tree, conflicts: [...new Set(conflicts)] };
 }
 
 /** Whether the target's files have the whole change between two commits, by whatever way it came there. */
