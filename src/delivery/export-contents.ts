@@ -28,7 +28,13 @@ const contentsSchema = z.strictObject({
   run: z.string().regex(RUN_ID),
   files: z.array(z.strictObject({ name: z.string(), size: z.int().min(0), sha256: z.string() })),
   git: z.optional(
-    z.strictObject({ refs: z.record(z.string(), objectId), edges: z.array(objectId), thin: z.boolean() }),
+    z.strictObject({
+      refs: z.record(z.string(), objectId),
+      edges: z.array(objectId),
+      thin: z.boolean(),
+      /** The commit in the pack that holds those of submodules. */
+      parcel: z.optional(objectId),
+    }),
   ),
 });
 

@@ -5,14 +5,13 @@ import type { State } from "../core/state/state.ts";
 import { openPool } from "../jobs/workspace/pool.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
-import { listSome } from "../model/text.ts";
 import { OwnedRun } from "../runs/store/owned.ts";
 import type { Site } from "../runs/store/site.ts";
 import { namesIn, statOf } from "../system/git/files.ts";
 import { lfsPath, writePack } from "../system/git/pack.ts";
+import { packParcel } from "../system/git/parcel.ts";
 import { listRefs } from "../system/git/refs.ts";
 import { type Repository, resolveObjects } from "../system/git/repository.ts";
-import { differences, GITLINK } from "../system/git/trees.ts";
 import { type Contents, JOB_FILE, LFS, PACK } from "./export-contents.ts";
 import { withStaging, writeExport } from "./export-file.ts";
 
@@ -65,7 +64,7 @@ export async function exportRun(site: Site, id: string, options: ExportOptions):
       });
     });
     renameSync(draft, file);
-    return { run: id, file, bytes: statSync(file).size, notices: repo ? await submoduleNotices(repo, state) : [] };
+    return { run: id, file, bytes: statSync(file).size, notices: [] };
   } finally {
     if (statOf(draft)) rmSync(draft);
     run.release();
@@ -99,14 +98,9 @@ async function packRun(
   if (!anchor || !tip) throw new UserError(`the commits of run ${manifest.id} are no longer in this repository`);
   const refs = await listRefs(repo, runRefs(manifest.id));
   const tips = [tip, ...refs.values(), ...(await commitsInUse(repo, state))];
-  const { edges, lfs } = await writePack(repo, { tips, anchor, thin, file });
+  const parcel = await packParcel(repo, { tips, known: [anchor] });
+  const { edges, lfs } = await writePack(repo, { tips: tips.concat(parcel ?? []), anchor, thin, file });
   sources.set(PACK, file);
   for (const id of lfs) sources.set(LFS + id, lfsPath(repo, id));
-  return { refs: Object.fromEntries(refs), edges, thin };
-}
-
-async function submoduleNotices(repo: Repository, { root, head }: State): Promise<string[]> {
-  const changes = await differences(repo, root.scope.start.commit, head.commit);
-  const paths = changes.filter(({ after }) => after.mode === GITLINK).map(({ path }) => path);
-  return paths.length > 0 ? [`Commits inside submodules are not in the file; push them: ${listSome(paths)}`] : [];
+  return { refs: Object.fromEntries(refs), edges, thin, parcel };
 }

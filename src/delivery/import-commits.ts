@@ -6,6 +6,7 @@ import { UserError } from "../model/errors.ts";
 import { runRefs } from "../model/run.ts";
 import type { Site } from "../runs/store/site.ts";
 import { inspectPack } from "../system/git/pack.ts";
+import { unpackParcel } from "../system/git/parcel.ts";
 import { forEachRef, moveRefs } from "../system/git/refs.ts";
 import { checkedOutAt, isAncestor, resolveObjects } from "../system/git/repository.ts";
 import { commitsInUse } from "./export.ts";
@@ -17,7 +18,7 @@ export type Undo = () => unknown;
 export async function prepareCommits(
   { repo }: Site,
   state: State,
-  { refs, edges, thin }: NonNullable<Contents["git"]>,
+  { refs, edges, thin, parcel }: NonNullable<Contents["git"]>,
   unpacked: string,
 ): Promise<(undos: Undo[]) => Promise<void>> {
   if (!repo) throw new UserError("this folder is not in a git repository", "import it in a clone of the run's");
@@ -28,7 +29,7 @@ export async function prepareCommits(
   const { view, admit } = await inspectPack(repo, join(unpacked, PACK), {
     edges,
     thin,
-    tips: async (both) => [...tips, ...(await commitsInUse(both, state))],
+    tips: async (both) => tips.concat(await commitsInUse(both, state), parcel ?? []),
   });
 
   // Evidence is filed by tree, so a commit must have the very tree that the journal gives it.
@@ -51,6 +52,8 @@ export async function prepareCommits(
 
   return async (undos) => {
     undos.push(admit());
+    if (parcel)
+      await unpackParcel(repo, parcel, { tips: [...tips, ...(await commitsInUse(repo, state))], known: edges });
     await moveRefs(repo, moves);
     const back = moves.map(({ ref, from, to }) => ({ ref, from: to, to: from }));
     undos.push(() => moveRefs(repo, back));

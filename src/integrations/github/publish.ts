@@ -17,6 +17,7 @@ import { repositoryOf } from "./address.ts";
 import { connect, type GitHub } from "./client.ts";
 import { findPull, openPull, type Pull, updatePull } from "./pulls.ts";
 import { Remote } from "./remote.ts";
+import { requireSubmodulesPushed } from "./submodules.ts";
 
 export interface PublishOptions {
   remote: string;
@@ -107,6 +108,7 @@ async function deliver(session: Session, run: StoredRun, work: Deliverable): Pro
   }
   const base = existing && !options.base ? existing.base.ref : await chooseBase(session, work);
   const pushed = run.state.deliveries.findLast(({ kind }) => kind === "pull-request")?.head;
+  await requireSubmodulesPushed(work);
   await push(session, work, pushed);
 
   const { issue } = run.state.manifest.options;

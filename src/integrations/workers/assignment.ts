@@ -46,7 +46,7 @@ export class Assignment {
       job: id,
       offer: randomId(),
       provider: AGENT_CLIS.find((name) => name === agent),
-      commits: commitsOf(job),
+      commits: commitsOf(job).concat(order.parcel ?? []),
       leaves: [RUN_FILES.prompt(id), ...spills, QUEUE_FILES.result(id)],
       losses: 0,
     });

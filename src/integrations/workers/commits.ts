@@ -1,5 +1,6 @@
 // The commits and refs that jobs and results name.
 import type { Job, JobResult } from "../../model/job.ts";
+import type { Span } from "../../system/git/parcel.ts";
 
 export function commitsOf(job: Job): string[] {
   const more =
@@ -11,10 +12,17 @@ export function commitsOf(job: Job): string[] {
   return [...new Set(named.filter((commit) => commit !== undefined))];
 }
 
+/** What the run has added to its base, as far as the job sees it. */
+export function spanOf(job: Job): Span {
+  return { tips: commitsOf(job), known: job.checkout?.base ? [job.checkout.base] : [] };
+}
+
 /** A job's result, with the refs that doing it made and their commits. */
 export interface Outcome {
   result: JobResult;
   refs: Record<string, string>;
+  /** Holds the commits that it made in submodules. */
+  parcel?: string;
 }
 
 export function commitsIn({ refs }: Outcome): string[] {

@@ -7,6 +7,7 @@ import { failedResult } from "../../jobs/execute/index.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
 import { runRefs } from "../../model/run.ts";
+import { unpackParcel } from "../../system/git/parcel.ts";
 import { setRefs } from "../../system/git/refs.ts";
 import { writeAtomically } from "../../system/process/files.ts";
 import { Assignment } from "./assignment.ts";
@@ -120,7 +121,14 @@ export class QueueExecutor implements Executor {
     const outcome: Outcome = JSON.parse(assignment.result());
     for (const [ref, commit] of Object.entries(outcome.refs)) this.#arriving.set(ref, commit);
     await this.#arrivals.ensure(Object.keys(outcome.refs));
-    this.#pushes.note(commitsIn(outcome));
+    if (outcome.parcel) {
+      await this.remote.fetch(this.queued.id, [outcome.parcel]);
+      await unpackParcel(this.remote.repo, outcome.parcel, {
+        tips: commitsIn(outcome),
+        known: assignment.state.commits,
+      });
+    }
+    this.#pushes.note(commitsIn(outcome).concat(outcome.parcel ?? []));
     this.#thinOut();
     const usage = assignment.withLosses(outcome.result.usage) ?? assignment.state.spent;
     return { ...outcome.result, usage, worker: assignment.state.holder?.name };

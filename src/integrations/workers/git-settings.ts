@@ -4,6 +4,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../../model/errors.ts";
+import { oneLine } from "../../model/text.ts";
 import { git } from "../../system/git/command.ts";
 import { identity } from "../../system/git/config.ts";
 import type { Repository } from "../../system/git/repository.ts";
@@ -45,12 +46,26 @@ export async function withGitSettings(
       `run git submodule update --init --recursive in ${repo.root}`,
     );
   }
+  // git has no setting that leaves this file out.
+  const own = join(repo.gitDir, "info/exclude");
+  const shared = new Set(rulesIn(excludes));
+  const extra = existsSync(own) && rulesIn(readFileSync(own, "utf8")).find((rule) => !shared.has(rule));
+  if (extra) {
+    throw new UserError(
+      `its clone has the ignore rule "${oneLine(extra)}", which the run's lacks, so it could drop a step's files`,
+      `take that line out of ${own}`,
+    );
+  }
   const file = join(folder, "excludes");
   writeFileSync(file, excludes);
   const count = Number(repo.env.GIT_CONFIG_COUNT ?? 0);
   const setting = { [`GIT_CONFIG_KEY_${count}`]: "core.excludesFile", [`GIT_CONFIG_VALUE_${count}`]: file };
   const signed = { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email };
   return { ...repo, env: { ...repo.env, ...setting, GIT_CONFIG_COUNT: `${count + 1}`, ...signed } };
+}
+
+function rulesIn(text: string): string[] {
+  return text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
 }
 
 async function copiedSubmodules(repo: Repository, treeish: string): Promise<string[]> {

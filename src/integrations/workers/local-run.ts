@@ -6,10 +6,12 @@ import { UserError } from "../../model/errors.ts";
 import type { Job, JobResult } from "../../model/job.ts";
 import { RUN_FILES, runRefs } from "../../model/run.ts";
 import { writeDiff } from "../../system/git/commits.ts";
+import { packParcel, unpackParcel } from "../../system/git/parcel.ts";
 import { deleteRefs, listRefs } from "../../system/git/refs.ts";
+import { submoduleNames } from "../../system/git/submodules.ts";
 import { append } from "../../system/process/files.ts";
 import { Batches, MAX_BATCH } from "./batch.ts";
-import { commitsIn, commitsOf, type Outcome } from "./commits.ts";
+import { commitsIn, commitsOf, type Outcome, spanOf } from "./commits.ts";
 import { withGitSettings } from "./git-settings.ts";
 import type { JobChannel } from "./job-channel.ts";
 import { moveRunFiles, type Order, unpackOrder } from "./order.ts";
@@ -53,9 +55,14 @@ export class LocalRun {
     const { fetches, pushes } = this.#transfers(run);
     const commits = commitsIn(outcome);
     fetches.note(commits);
-    await pushes.ensure(commits).catch((error) => {
+    try {
+      if (commits.length > 0 && (await submoduleNames(remote.repo, `--blob=${order.baseTree}:.gitmodules`)).size > 0)
+        outcome.parcel = await packParcel(remote.repo, { tips: commits, known: commitsOf(sealed) });
+      if (outcome.parcel) commits.push(outcome.parcel);
+      await pushes.ensure(commits);
+    } catch (error) {
       outcome = { result: { ...this.#failure(sealed, error, kept), usage: result.usage }, refs: {} };
-    });
+    }
     append(
       join(channel.folder, QUEUE_FILES.result(id)),
       moveRunFiles(JSON.stringify(outcome), channel.folder, order.folder),
@@ -79,7 +86,7 @@ export class LocalRun {
     const { repo } = remote;
     const { folder, signal, outbox } = channel;
     const job = unpackOrder(order, repo, folder);
-    await this.#transfers(job.run).fetches.ensure(commitsOf(job));
+    await this.#transfers(job.run).fetches.ensure(commitsOf(job).concat(order.parcel ?? []));
     for (const file of order.files) await this.#bring(file, order, channel);
     outbox.watch(RUN_FILES.prompt(job.id), RUN_FILES.log(job.id));
     if (job.kind === "attempt") {
@@ -88,6 +95,7 @@ export class LocalRun {
     }
     // The warm checkouts are on disk. An executor for each job keeps a long-lived worker from going by old findings.
     const seen = await withGitSettings(repo, order.gitSettings, order.baseTree, folder);
+    if (order.parcel) await unpackParcel(repo, order.parcel, spanOf(job));
     const executor = localExecutor({ root: repo.root, repo: seen, home, env: repo.env });
     try {
       return await executor.run(job, {

@@ -12,8 +12,10 @@ import { unseal } from "../../secrets/placeholders.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { fields, git, terminated } from "../../system/git/command.ts";
 import { digestFile } from "../../system/git/files.ts";
+import { packParcel } from "../../system/git/parcel.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { PACKAGE_ROOT } from "../../system/process/paths.ts";
+import { spanOf } from "./commits.ts";
 import type { GitSettings } from "./git-settings.ts";
 
 export interface Order {
@@ -32,6 +34,8 @@ export interface Order {
   /** Digests of the files that it runs from the checkout rather than from its workspace. */
   programs: Record<string, string>;
   gitSettings: GitSettings;
+  /** Holds the commits that the run has made in submodules. */
+  parcel?: string;
 }
 
 export interface Origin {
@@ -56,6 +60,7 @@ export async function packOrder(job: Job, { repo, folder, baseTree, secrets, git
     baseTree,
     programs: Object.fromEntries(programs.map((path) => [path, digestFile(join(repo.root, path))])),
     gitSettings,
+    parcel: gitSettings.submodules.length > 0 ? await packParcel(repo, spanOf(job)) : undefined,
   };
 }
 

@@ -4,7 +4,7 @@ import { listSome } from "../../model/text.ts";
 import { blob, readBlob } from "../../system/git/commits.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { filesIn } from "../../system/git/search.ts";
-import { fileDifferences } from "../../system/git/submodules.ts";
+import { fileDifferences, overwrittenSubmodules } from "../../system/git/submodules.ts";
 import { differences, GITLINK } from "../../system/git/trees.ts";
 import { matcher, namesLiterally } from "../../workflow/graph/glob.ts";
 import { weakenedChecks } from "../guard/guard.ts";
@@ -37,6 +37,7 @@ export async function scopeFault(
   const namedByWorkflow = (path: string): boolean =>
     namesLiterally(task.authored, path) || meant.some((submodule) => path.startsWith(`${submodule.path}/`));
   const links = await linksLeadingOut(repo, before, tree, namedByWorkflow);
+  const overwritten = await overwrittenSubmodules(repo, before, tree);
   const weakened = await weakenedChecks({
     changes,
     gates: task.checks,
@@ -55,10 +56,20 @@ export async function scopeFault(
     weakened.length > 0 &&
       `it would weaken a check: ${listSome(weakened.map(({ path, reason }) => `${path} (${reason})`))}`,
     links.length > 0 && `it made a symbolic link that leads out of the repository's files: ${listSome(links)}`,
+    overwritten.length > 0 &&
+      `it would replace the submodule ${listSome(overwritten)}, which is empty here until a person runs git submodule update --init`,
     leaks.length > 0 && `it wrote a secret into ${listSome(leaks.map(({ path, name }) => `${path} (${name})`))}`,
   ].filter(Boolean);
   if (faults.length === 0) return undefined;
-  const paths = [...new Set([...outside, ...forbidden, ...links, ...[...weakened, ...leaks].map(({ path }) => path)])];
+  const paths = [
+    ...new Set([
+      ...outside,
+      ...forbidden,
+      ...links,
+      ...overwritten,
+      ...[...weakened, ...leaks].map(({ path }) => path),
+    ]),
+  ];
   const detail = weakened.length + links.length > 0 ? IF_MEANT : undefined;
   return { kind: "scope", message: faults.join("; "), paths, detail };
 }

@@ -45,6 +45,20 @@ export async function fileDifferences(
   return found;
 }
 
+/** Submodules that .gitmodules still declares and `to` lacks, where the user has no copy: their folders were empty. */
+export async function overwrittenSubmodules(repo: Repository, from: string, to: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const { repo: holder, prefix, ...ends } of await comparisons(repo, from, to)) {
+    const gitmodules = `--blob=${ends.to}:.gitmodules`;
+    for (const { path, before, after } of await differences(holder, ends.from, ends.to)) {
+      if (before.mode !== GITLINK || after.mode === GITLINK) continue;
+      if ((await submoduleNames(holder, gitmodules)).has(path) && !(await copyOfSubmodule(holder, path, gitmodules)))
+        found.push(prefix + path);
+    }
+  }
+  return found;
+}
+
 export async function movedSubmodule(
   repo: Repository,
   treeish: string,

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { clone, everything } from "../../delivery/support.ts";
 import { waitForLanding } from "../../support/calls.ts";
 import { flow, waitFor, writer } from "../../support/flow.ts";
 
@@ -147,4 +148,53 @@ test("scopes, protect, the guard and secrets hold inside a submodule, which a co
   const history = spawnSync("git", ["log", "--all", "-p"], { cwd: join(repo.dir, "vendor/lib"), env: repo.env });
   expect(`${history.stdout}`).toContain("+***");
   expect(`${history.stdout}`).not.toContain(token);
+});
+
+const LOCAL = ["-c", "protocol.file.allow=always"];
+
+test("an export carries commits in submodules, nested and unlanded ones too, to a clone that has copies of them", async () => {
+  const steps = [
+    { id: "first", run: "echo 1 > vendor/lib/first; echo 2 > vendor/lib/deep/second", writes: "vendor/lib" },
+    { id: "failed", run: "echo 3 > vendor/lib/third; exit 1", writes: "vendor/lib", optional: true },
+    { id: "wait", ask: "Go on?", dependsOn: ["first", "failed"] },
+    { id: "last", run: "cd vendor/lib; cat first deep/second > both", writes: "vendor/lib", dependsOn: "wait" },
+  ];
+  const repo = withSubmodule({ steps });
+  repo.git("clone", "-q", "vendor/lib", "../deep");
+  repo.lib(...LOCAL, "submodule", "add", "-q", join(repo.top, "deep"), "deep");
+  repo.lib("commit", "-qm", "Nest");
+  repo.commit();
+  const other = clone(repo, "other");
+  const ready = clone(repo, "ready");
+  ready.git(...LOCAL, "submodule", "-q", "update", "--init", "--recursive");
+  const run = await repo.run();
+  expect([run.code, (await repo.crew(["export", "--output", "../run.crew"])).code]).toEqual([3, 0]);
+
+  const before = everything(repo, other.dir);
+  const refused = await other.crew(["import", "../run.crew"]);
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("git submodule update --init") });
+  expect(everything(repo, other.dir)).toBe(before);
+
+  expect((await ready.crew(["import", "../run.crew"])).code).toBe(0);
+  ready.git("-C", "vendor/lib", "gc", "-q", "--prune=now");
+  const unlanded = ready.git("rev-parse", `${run.steps.failed.ref}:vendor/lib`);
+  expect(ready.git("-C", "vendor/lib", "show", `${unlanded}:third`)).toBe("3");
+  expect((await ready.crew(["answer", "wait", "yes"])).code).toBe(0);
+
+  await ready.crew(["export", "--thin", "--output", "../back.crew"]);
+  expect([(await repo.crew(["import", "../back.crew"])).code, (await repo.crew(["merge"])).code]).toEqual([0, 0]);
+  expect(repo.inLib("main", "both")).toBe("1\n2");
+});
+
+test("a submodule that was never initialised is not replaced or removed by accident", async () => {
+  const script = {
+    writes: { write: { "vendor/lib/new": "1" } },
+    tidies: { run: "rmdir vendor/lib" },
+    removes: { run: "rmdir vendor/lib; rm .gitmodules" },
+  };
+  const steps = Object.keys(script).map((id) => writer(id, { priority: id === "removes" ? -1 : 0 }));
+  const repo = withSubmodule({ retry: { attempts: 1 }, steps }, script);
+  const result = await repo.run([], { cwd: clone(repo, "plain").dir });
+  const refused = expect.stringContaining("it would replace the submodule vendor/lib");
+  expect(result.doc.steps.map(({ error }) => error)).toEqual([refused, refused, null]);
 });

@@ -44,6 +44,21 @@ test("a report over GitHub's limit is cut to fit, also beside people's text", as
   expect(hub.pulls[0].body.endsWith(`<!-- /crew:report -->${theirs}`)).toBe(true);
 });
 
+test("nothing is pushed while a submodule's commit is on no remote", async (context) => {
+  const steps = { build: { write: { "greeting.txt": "hello\n", "lib/new": "1" } } };
+  const { crew, hub, git, commit, remote, bare, top, env } = await prepared(context, { steps });
+  git("clone", "-q", "--bare", bare, join(top, "lib.git"));
+  git("-c", "protocol.file.allow=always", "submodule", "add", "-q", join(top, "lib.git"), "lib");
+  git("-C", "lib", "remote", "set-branches", "origin", "main");
+  commit();
+  git("push", "-q", "origin", "main");
+  const { json: run } = await crew(RUN);
+  const { code, stderr } = await crew(["pr"]);
+  expect([code, hub.pulls, remote("branch", "--list", run.branch)]).toEqual([1, [], ""]);
+  spawnSync("sh", ["-c", /git -C .*/.exec(stderr)[0]], { env });
+  expect([(await crew(["pr"])).code, hub.pulls.length]).toEqual([0, 1]);
+});
+
 test("a rejected push or pull request names the local branch", async (context) => {
   const { crew, hub, write, bare, git, run } = await finished(context);
   const hook = join(bare, "hooks/pre-receive");

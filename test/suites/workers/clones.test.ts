@@ -24,17 +24,37 @@ test.concurrent("no gate passes on a submodule that the worker has left empty", 
   t.expect((await rig.crew(["retry", "--json"])).json).toMatchObject({ status: "unmet" });
 });
 
-test.concurrent("a merge waits for a submodule's commit that is still on the worker", async (t) => {
-  const rig = await rigFor(t, { steps: [{ id: "a", run: "echo edit > lib/new", writes: ["lib/**"] }] });
+test.concurrent("commits in a submodule travel to the run and on to other workers", async (t) => {
+  const steps = [
+    { id: "a", run: "echo a > lib/a", writes: ["lib/a"] },
+    { id: "b", run: "echo b > lib/b", writes: ["lib/b"] },
+    { id: "wait", ask: "Go on?", dependsOn: ["a", "b"] },
+    { id: "c", run: "cat lib/a lib/b > lib/c", writes: ["lib/c"], dependsOn: ["wait"] },
+  ];
+  const rig = await rigFor(t, { steps });
   addSubmodule(rig);
-  const worker = await rig.worker("one");
-  rig.gitIn(worker.dir, ...SUBMODULE, "update", "--init");
-  const { base, head } = await succeeded(rig.run());
-  t.expect((await rig.crew(["merge"])).stderr).toContain("your copy of the submodule lib lacks commit");
-  t.expect(rig.git("rev-parse", "main")).toBe(base);
-  rig.gitIn(join(worker.dir, "lib"), "push", "origin", `${rig.git("rev-parse", `${head}:lib`)}:refs/heads/edits`);
-  rig.gitIn(join(rig.dir, "lib"), "fetch");
+  const one = await rig.worker("one", { concurrency: 2 });
+  rig.gitIn(one.dir, ...SUBMODULE, "update", "--init");
+  t.expect((await rig.run().done).code).toBe(3);
+  await one.kill("SIGTERM");
+  const two = await rig.worker("two");
+  rig.gitIn(two.dir, ...SUBMODULE, "update", "--init");
+  t.expect((await rig.crew(["answer", "wait", "yes"])).code).toBe(0);
   t.expect((await rig.crew(["merge"])).code).toBe(0);
+  rig.git("submodule", "update");
+  t.expect([rig.read("lib/c"), rig.remoteRefs()]).toEqual(["a\nb\n", ["refs/heads/main"]]);
+});
+
+test.concurrent("a worker whose own ignore rules could drop a file does no job", async (t) => {
+  const rig = await rigFor(t, { steps: [{ id: "a", run: "touch a notes.txt", writes: ["**"] }] });
+  rig.write({ ".git/info/exclude": "*.shared" });
+  const worker = await rig.worker("one");
+  rig.write({ ".git/info/exclude": "# Mine\n*.shared\n*.txt\n" }, worker.dir);
+  const { code, stderr } = await rig.run().done;
+  t.expect([code, stderr]).toEqual([1, t.expect.stringContaining('has the ignore rule "*.txt"')]);
+  rig.write({ ".git/info/exclude": "# Mine\n*.shared\n" }, worker.dir);
+  const { head } = (await rig.crew(["retry", "--json"])).json;
+  t.expect(rig.git("ls-tree", "--name-only", head)).toContain("notes.txt");
 });
 
 test.concurrent("what lands follows the ignore rules and bears the name of the run's user, not the worker's", async (t) => {

@@ -169,21 +169,6 @@ describe.concurrent("a run on workers", () => {
     expect(rig.remoteRefs()).toEqual(["refs/heads/main"]);
   });
 
-  test("edits in a submodule stay on the worker, and the run says where", async (t) => {
-    const rig = await rigFor(t, { steps: [{ id: "a", run: "echo edit > lib/new", writes: ["lib", "lib/**"] }] });
-    const submodule = ["-c", "protocol.file.allow=always", "submodule"];
-    rig.gitIn(rig.top, "clone", "-q", rig.remote, "lib");
-    rig.git(...submodule, "add", join(rig.top, "lib"), "lib");
-    rig.commit({});
-    rig.git("push", "origin", "main");
-    const worker = await rig.worker("one");
-    rig.gitIn(worker.dir, ...submodule, "update", "--init");
-    const { notices, branch } = await succeeded(rig.run());
-    expect(notices.join()).toMatch(/On worker one: .* refs\/crew\/edits\//);
-    const ref = `refs/crew/edits/${rig.git("rev-parse", `${branch}:lib`)}`;
-    expect(rig.gitIn(join(worker.dir, "lib"), "show", `${ref}:new`)).toBe("edit");
-  });
-
   test("Git LFS files travel both ways", async (t) => {
     const steps = [{ id: "a", run: "cat old.bin old.bin > new.bin", writes: ["new.bin"] }];
     const rig = await rigFor(t, { steps });
