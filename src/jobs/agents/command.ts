@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentCall, AgentOutcome } from "../../model/agent-call.ts";
 import { NO_USAGE } from "../../model/failure.ts";
-import { isObject, type JsonObject } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { oneLine } from "../../model/text.ts";
 import { promptWithInstructions, scratchFile } from "./adapter.ts";
 import { agentEnvironment } from "./environment.ts";
-import { reportedUsage } from "./fields.ts";
+import { object, reportedUsage } from "./fields.ts";
 import { readEnding, textBefore } from "./final-object.ts";
 import { failed } from "./outcome.ts";
 import { endFailure, supervise } from "./supervise.ts";
@@ -49,6 +49,11 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
   const usage = ending.kind === "object" ? reportedUsage(ending.value.usage) : NO_USAGE;
   const failure = endFailure("the agent", { ...run, stderr: run.stderr || text.slice(-2000).trim() }, call);
   if (failure) return failed(failure, usage);
+  if (ending.kind === "object" && escapesBudget(call, ending.value.usage)) {
+    const message =
+      'the budget in dollars cannot be counted: the agent reports only tokens. Have it report "usd" too, or give it a price';
+    return failed({ kind: "unavailable", message }, usage);
+  }
   if (stdout.isCut && ending.kind === "prose" && /\]\s*\}[\s`]*$/.test(text.slice(-100))) {
     return failed(
       { kind: "bad-output", message: "the agent's result is too large to read; put large data in a file" },
@@ -58,6 +63,14 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
   // A cost reported on its own, after the answer, is no part of the answer.
   const onlyUsage = ending.kind === "object" && isUsageAlone(ending.value);
   return { ok: true, text: onlyUsage ? textBefore(text, ending.start) : text, denials: [], usage };
+}
+
+/** What a CLI reports is known before the run starts. A program's shows only in its reply. */
+function escapesBudget({ maxUsd, agent }: AgentCall, reported: Json | undefined): boolean {
+  const { inputTokens, outputTokens } = reportedUsage(reported);
+  return (
+    maxUsd !== undefined && !agent.price && inputTokens + outputTokens > 0 && (object(reported).usd ?? null) === null
+  );
 }
 
 function isUsageAlone({ usage, ...rest }: JsonObject): boolean {

@@ -27,6 +27,14 @@ test("its usage counts when it fails too, but never below zero", async () => {
   expect(outcome.usage).toEqual({ inputTokens: 0, outputTokens: 2, usd: 0.5 });
 });
 
+test("tokens without dollars do not pass under a dollar budget", async () => {
+  const reports = (usage, more, agent) => sh(`echo '{"usage":{"inputTokens":9${usage}}}'`, more, agent);
+  const budget = { maxUsd: 1 };
+  expect(await reports("", budget)).toMatchObject({ failure: { kind: "unavailable" }, usage: { inputTokens: 9 } });
+  const counted = [reports(""), reports(',"usd":0', budget), reports("", budget, { price: { input: 1, output: 1 } })];
+  expect((await Promise.all(counted)).map(({ ok }) => ok)).toEqual([true, true, true]);
+});
+
 test("of an output too long to hold, the end is kept and says so", async () => {
   const { text } = await sh("yes 0123456789 | head -c 40000000; echo END", { log() {} });
   expect(text).toMatch(/^\[The first \d+ bytes are only in the log.\]\n\d*\n/);
