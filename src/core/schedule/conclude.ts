@@ -5,7 +5,7 @@ import type { Json, JsonObject } from "../../model/json.ts";
 import type { StepResult } from "../../model/run.ts";
 import { schemaProblem } from "../../model/schema.ts";
 import { clip, listSome } from "../../model/text.ts";
-import { renderValue } from "../../workflow/definition/expression/index.ts";
+import { notedOutput, renderValue } from "../../workflow/definition/expression/index.ts";
 import { closeOut } from "../closeout/closeout.ts";
 import { childReader, scopeContext, stepContext } from "../expressions/context.ts";
 import { failureOf } from "../gates/gates.ts";
@@ -90,6 +90,9 @@ function outputOf(turn: Turn, node: Node): Json {
     context.step = (id) => read(id) ?? outer(id);
     return renderValue(step.outputs, context);
   }
-  const outputs = childrenOf(node).map(({ key }): [string, Json] => [key, read(key)?.output ?? null]);
+  const outputs = childrenOf(node).map(({ key }): [string, Json] => {
+    const child = read(key);
+    return [key, child ? notedOutput(child) : null];
+  });
   return step.kind === "each" ? outputs.map(([, output]) => output) : Object.fromEntries(outputs);
 }

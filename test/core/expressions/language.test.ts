@@ -289,3 +289,27 @@ test("--reuse reruns a changed step and its dependents, and nothing else", async
   await repo.run(["--reuse", second.doc.run]);
   expect(repo.lines("calls")).toHaveLength(10);
 });
+
+test("nothing computes with the head of a large output that a parent hands on", async () => {
+  const children = [
+    { id: "big", run: "seq 400000" },
+    { id: "small", run: "echo small" },
+  ];
+  const reads = (id, more) => ({ id, dependsOn: ["each", "list", "named"], run: "true", ...more });
+  const readers = [
+    reads("file", { run: "cat ${{ steps.each.file }}" }),
+    reads("search", { when: "contains(steps.list.output.big, '399999')" }),
+    reads("compare", { when: "steps.each.output[0] != ''" }),
+    reads("renamed", { when: "endsWith(steps.named.output.text, '400000')" }),
+  ];
+  const steps = [
+    { id: "each", forEach: ["a"], run: "seq 400000" },
+    { id: "list", steps: children },
+    { id: "named", steps: children, outputs: { text: "${{ steps.big.output }}", path: "${{ steps.big.file }}" } },
+    ...readers,
+    reads("rest", { run: "echo ${{ steps.list.output.small }}; tail -n 1 ${{ get(steps.named.output, 'path') }}" }),
+  ];
+  const { steps: seen } = await flow({ steps }).run();
+  for (const { id } of readers) expect(seen[id].error, id).toContain("only the start of an output");
+  expect(seen.rest.output).toBe("small\n400000");
+});

@@ -18,12 +18,14 @@ import { messageOf } from "../../../model/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../../model/json.ts";
 import { listSome, oneLine, plural } from "../../../model/text.ts";
 import { type Context, ExpressionError, type StepValue } from "./context.ts";
+import { notedOutput, requireUncut } from "./large-outputs.ts";
 import type { Expression } from "./template.ts";
 
 /** With `whole`, an output that was too large to inline is an error; without, it gives its head and names its file. */
 export function resultOf(expression: Expression, context: Context, whole: boolean): Json {
   try {
-    return new Evaluator(context, whole).read(expression.tree);
+    const evaluator = new Evaluator(context, whole);
+    return whole ? evaluator.readWhole(expression.tree) : evaluator.read(expression.tree);
   } catch (error) {
     throw new ExpressionError(`cannot evaluate "${oneLine(expression.source, 120)}": ${messageOf(error)}`);
   }
@@ -114,7 +116,7 @@ class Evaluator implements ExprVisitor<Json> {
   }
 
   visitIndexAccess(node: IndexAccess): Json {
-    if (node.index instanceof Star) return this.filter(this.readWhole(node.expr));
+    if (node.index instanceof Star) return this.filter(this.readOwner(node.expr));
     const key = textOf(this.readWhole(node.index));
     if (isContext(node.expr, "inputs")) return member(this.context.inputs, key) ?? null;
     if (isContext(node.expr, "env")) {
@@ -126,7 +128,7 @@ class Evaluator implements ExprVisitor<Json> {
       if (!step) throw new Error(`there is no step "${oneLine(key)}" to read here; name it in dependsOn`);
       return this.fieldsOf(step);
     }
-    const owner = this.readWhole(node.expr);
+    const owner = this.readOwner(node.expr);
     if (owner === null) return null;
     if (Array.isArray(owner) && this.filtered?.has(owner)) return this.pick(owner, key);
     const value = member(owner, key);
@@ -137,9 +139,10 @@ class Evaluator implements ExprVisitor<Json> {
   visitFunctionCall(node: FunctionCall): Json {
     const name = node.functionName.lexeme.toLowerCase();
     if (name === "case") return this.choose(node.args);
+    if (name === "get")
+      return member(this.readOwner(node.args[0] as Expr), textOf(this.readWhole(node.args[1] as Expr))) ?? null;
     const args = node.args.map((arg) => (QUOTING_FUNCTIONS.has(name) ? this.read(arg) : this.readWhole(arg)));
     const [first = null, second = null] = args;
-    if (name === "get") return member(first, textOf(second)) ?? null;
     if (name === "tojson") return JSON.stringify(first, null, 2);
     if (name === "fromjson") return parseJson(first);
     if (name === "join") return Array.isArray(first) ? first.map(textOf).join(textOf(second ?? ",")) : textOf(first);
@@ -148,7 +151,14 @@ class Evaluator implements ExprVisitor<Json> {
     return data.replacer("", wellKnownFunctions[name]?.call(...texts)) as Json;
   }
 
-  private readWhole(node: Expr): Json {
+  readWhole(node: Expr): Json {
+    const value = this.readOwner(node);
+    requireUncut(value);
+    return value;
+  }
+
+  /** A value of which a member is wanted, so its other members may be cut. */
+  private readOwner(node: Expr): Json {
     const before = this.whole;
     this.whole = true;
     const value = this.read(node);
@@ -163,19 +173,21 @@ class Evaluator implements ExprVisitor<Json> {
     return this.read(args.at(chosen < 0 ? -1 : chosen + 1) as Expr);
   }
 
-  private fieldsOf({ status, output, summary, file, truncated }: StepValue): JsonObject {
-    if (!truncated) return { status, output, summary, file };
-    const head = (): string => {
-      if (this.whole) throw new Error("the output is too large to use here; read it from the path in steps.<id>.file");
-      return `${textOf(output)}\n[The output is cut short here. All of it is in ${file}]`;
-    };
+  private fieldsOf(step: StepValue): JsonObject {
+    const { status, output, summary, file, truncated } = step;
+    const isWhole = (): boolean => this.whole;
     return {
       status,
       get output() {
-        return head();
+        if (truncated && isWhole())
+          throw new Error("the output is too large to use here; read it from the path in steps.<id>.file");
+        return notedOutput(step);
       },
       summary,
-      file,
+      get file() {
+        if (isWhole()) requireUncut(output);
+        return file;
+      },
     };
   }
 
