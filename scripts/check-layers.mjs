@@ -30,11 +30,14 @@ const IMPORTS = {
   "integrations/workers": "model secrets process git execute journal",
   "integrations/github": "model core views secrets proxy process git excerpt store drive report delivery",
   "integrations/observers": "model definition core views secrets proxy process store drive",
-  service: "model definition lint core views secrets process agents journal load store create drive workers github observers",
-  "frontends/dashboard/server": "model definition lint core views secrets process git journal load store create delivery service",
+  service:
+    "model definition lint core views secrets process agents journal load store create drive workers github observers",
+  "frontends/dashboard/server":
+    "model definition lint core views secrets process git journal load store create delivery service",
   "frontends/dashboard/page": "model views",
   "frontends/mcp": "model core views process git load store report delivery service",
-  "frontends/cli": "model shell definition lint core views secrets process git workspace agents guard journal load store create drive report delivery workers github service server mcp",
+  "frontends/cli":
+    "model shell definition lint core views secrets process git workspace agents guard journal load store create drive report delivery workers github service server mcp",
 };
 const PURE = ["model", "shell", "definition", "graph", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;
