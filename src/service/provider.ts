@@ -10,6 +10,7 @@ import { FAILURE_KINDS, type Failure, NO_USAGE, type Usage } from "../model/fail
 import type { JsonObject } from "../model/json.ts";
 import { oneLine } from "../model/text.ts";
 import { Countdown } from "../system/process/countdown.ts";
+import { keepLocked } from "../system/process/lock.ts";
 
 export type Provider = (call: ProviderCall) => ProviderReply | Promise<ProviderReply>;
 
@@ -46,6 +47,7 @@ export type ProviderReply =
 
 /** A function cannot be killed, so one that ignores its signal is left behind after this long. */
 const GRACE_MS = 5000;
+const ABANDONED: unique symbol = Symbol("abandoned");
 
 /** Makes `provider: NAME` valid in this process's teams. */
 export function registerProvider(name: string, provider: Provider): void {
@@ -67,8 +69,8 @@ async function supervised(provider: Provider, call: AgentCall): Promise<AgentOut
     stop.abort(new Error(cause.message));
   };
   const interrupt = (): void => halt(INTERRUPTED);
-  const abandoned = new Promise<string>((resolve) =>
-    stop.signal.addEventListener("abort", () => after(GRACE_MS, () => resolve(""))),
+  const abandoned = new Promise<typeof ABANDONED>((resolve) =>
+    stop.signal.addEventListener("abort", () => after(GRACE_MS, () => resolve(ABANDONED))),
   );
   after(call.timeout, () => halt(outOfTime("timeout", call)));
   const idle = after(call.idleTimeout, () => halt(outOfTime("idle", call)));
@@ -98,7 +100,10 @@ async function supervised(provider: Provider, call: AgentCall): Promise<AgentOut
         if (!over) call.spent(reportedUsage(usage));
       },
     });
-    const outcome = outcomeOf(await Promise.race([reply, abandoned]));
+    const given = await Promise.race([reply, abandoned]);
+    // What it writes from now on would pass for the work of the checkout's next step.
+    if (given === ABANDONED) keepLocked(call.root, Promise.resolve(reply));
+    const outcome = outcomeOf(given === ABANDONED ? "" : given);
     if (outcome.ok) call.log(outcome.text);
     return cause ? failed(cause, outcome.usage) : outcome;
   } catch (error) {

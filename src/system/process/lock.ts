@@ -1,7 +1,7 @@
 // A lock is a folder holding one empty file, the baton, which is named "free" or after its owner. It changes hands
 // only by rename, so of any number of contenders for a free lock or a dead owner's lock exactly one succeeds.
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { errorCode } from "./files.ts";
 import { type Identity, isRunning, ownIdentity } from "./identity.ts";
 
@@ -20,6 +20,9 @@ const FREE = "free";
 const HEARTBEAT_MS = 5000;
 const SILENCE_MS = 20_000;
 
+/** The locks that this process holds, each with what has to end before it is released. */
+const holdings = new Set<{ dir: string; works: Promise<unknown>[] }>();
+
 /** Takes the lock `dir/lock`, creating `dir` if need be, or says who has it. */
 export function acquireLock(dir: string): { lock: Lock } | { owner: Identity } {
   const folder = join(dir, "lock");
@@ -34,6 +37,14 @@ export function acquireLock(dir: string): { lock: Lock } | { owner: Identity } {
     if (baton === undefined) create(folder);
     else if (take(join(folder, baton), mine)) return { lock: hold(mine, join(folder, FREE), ownerOf(baton)) };
   }
+}
+
+/** This process's locks on the folders above `path` stay taken until `work` has ended, even if they are released. */
+export function keepLocked(path: string, work: Promise<unknown>): void {
+  for (const { dir, works } of holdings)
+    unlessRemoved(() => {
+      if (realpathSync(path).startsWith(`${realpathSync(dir)}/`)) works.push(work);
+    });
 }
 
 /** The lock's owner, if it is alive. Writes nothing. */
@@ -80,10 +91,19 @@ function take(baton: string, mine: string): boolean {
 function hold(mine: string, free: string, previous: Identity | undefined): Lock {
   let held = true;
   const heartbeat = setInterval(() => unlessRemoved(() => touch(mine)), HEARTBEAT_MS).unref();
-  const release = (): void => {
+  const works: Promise<unknown>[] = [];
+  const holding = { dir: dirname(dirname(mine)), works };
+  holdings.add(holding);
+  const giveUp = (): void => {
     clearInterval(heartbeat);
-    if (held) unlessRemoved(() => renameSync(mine, free));
+    holdings.delete(holding);
+    unlessRemoved(() => renameSync(mine, free));
+  };
+  const release = (): void => {
+    if (!held) return;
     held = false;
+    if (works.length === 0) giveUp();
+    else void Promise.allSettled(works).then(giveUp);
   };
   return { release, baton: mine, ...(previous && { previous }) };
 }
