@@ -10,9 +10,10 @@ import { StoredRun } from "../../runs/store/stored.ts";
 import { submit } from "../../runs/store/submit.ts";
 import { findSecrets } from "../../secrets/secrets.ts";
 import { mergeBase, ownCommits } from "../../system/git/combine.ts";
+import { git } from "../../system/git/command.ts";
 import { setting } from "../../system/git/config.ts";
 import { readRef } from "../../system/git/refs.ts";
-import { countCommits, isAncestor } from "../../system/git/repository.ts";
+import { countCommits, isAncestor, type Repository } from "../../system/git/repository.ts";
 import { repositoryOf } from "./address.ts";
 import { connect, type GitHub } from "./client.ts";
 import { findPull, openPull, type Pull, updatePull } from "./pulls.ts";
@@ -157,7 +158,7 @@ export async function refuseIfRewritten(remote: Remote, branch: string, tip: Rev
 }
 
 /** The branch that the run started from, or the default branch if it started from a bare commit. */
-async function chooseBase({ github, remote, options }: Session, work: Deliverable): Promise<string> {
+async function chooseBase({ id, github, remote, options }: Session, work: Deliverable): Promise<string> {
   const started = work.baseBranch?.replace(/^refs\/(?:heads|remotes)\//, "");
   const local = started && (await readRef(work.repo, `refs/heads/${started}`)) ? started : undefined;
   const onRemote = started?.startsWith(`${remote.name}/`) ? started.slice(remote.name.length + 1) : undefined;
@@ -175,11 +176,24 @@ async function chooseBase({ github, remote, options }: Session, work: Deliverabl
   // A shallow clone may not know how the two are related.
   const fork = await mergeBase(work.repo, tip.commit, work.base.commit);
   const extra = fork ? await countCommits(work.repo, fork, work.base.commit) : 0;
+  // A push cannot be taken back, so the user's own commits go out with the run's only on request.
+  const asked = options.base !== undefined || options.includeDirty;
+  const own = extra > 0 && !asked ? await countUnpushed(work.repo, work.base.commit, tip.commit) : 0;
+  if (own > 0) {
+    throw new UserError(
+      `the run started on top of ${plural(own, "commit")} that you have not pushed, which the pull request would publish`,
+      `push that work first, or include it: crew pr ${id} --base ${oneLine(base)}`,
+    );
+  }
   if (extra > 0)
     options.say(
       `The run started from ${plural(extra, "commit")} that ${base} on ${remote.name} lacks, and the pull request includes that work.`,
     );
   return base;
+}
+
+async function countUnpushed(repo: Repository, commit: string, remoteTip: string): Promise<number> {
+  return Number(await git(repo, ["rev-list", "--count", commit, "--not", remoteTip, "--remotes", "--"]));
 }
 
 async function titleOf({ state, id }: StoredRun, { repo, base, head }: Deliverable): Promise<string> {

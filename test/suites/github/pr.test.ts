@@ -107,7 +107,7 @@ test("nothing is pushed for a failed run, or for a snapshot unasked", async (con
 });
 
 test("the base is the branch that the run started from, or else the default branch", async (context) => {
-  const { crew, git, commit, hub } = await prepared(context);
+  const { crew, git, commit, hub, remote } = await prepared(context);
   git("switch", "-qc", "topic");
   await crew(RUN);
   expect(await crew(["pr"])).toMatchObject({ code: 1, stderr: expect.stringContaining("origin has no branch topic") });
@@ -115,9 +115,14 @@ test("the base is the branch that the run started from, or else the default bran
   await crew(["pr", "--title", "Mine"]);
   git("switch", "-q", "--detach");
   commit({ "unpushed.txt": "1" });
+  const { json: run } = await crew(RUN);
+  expect(await crew(["pr"])).toMatchObject({ code: 1, stderr: expect.stringContaining("1 commit that you have not") });
+  expect(remote("branch", "--list", run.branch)).toBe("");
+  expect((await crew(["pr", "--base", "main"])).stderr).toContain("1 commit that main on origin lacks");
+  // That commit is public now.
   await crew(RUN);
   expect((await crew(["pr"])).stderr).toContain("1 commit that main on origin lacks");
-  expect(hub.pulls).toMatchObject([{ base: "topic", title: "Mine" }, { base: "main" }]);
+  expect(hub.pulls).toMatchObject([{ base: "topic", title: "Mine" }, { base: "main" }, { base: "main" }]);
 });
 
 test("a pull request whose answer was lost is found, not opened twice", async (context) => {
