@@ -9,6 +9,7 @@ import { holdsChange, mergeBase } from "../system/git/combine.ts";
 import { git } from "../system/git/command.ts";
 import { statOf } from "../system/git/files.ts";
 import { mergeOnto } from "../system/git/merge.ts";
+import { HELD } from "../system/git/pruned.ts";
 import { checkedOutAt, type Repository, resolveRevision } from "../system/git/repository.ts";
 import { lockOwner } from "../system/process/lock.ts";
 import { statusOf } from "../views/run.ts";
@@ -47,7 +48,7 @@ export async function assess(site: Site, { id, refs }: Remains): Promise<Assessm
   const landed = new Set(attempts.map((attempt) => attempt.landed && attempt.result?.ref));
   const unlanded: string[] = [];
   for (const [ref, commit] of refs) {
-    if (ref === branch || ref.endsWith(".artifacts") || landed.has(ref)) continue;
+    if (ref === branch || ref.endsWith(".artifacts") || ref.endsWith(HELD) || landed.has(ref)) continue;
     if (!repo || !(await isOnOwnBranch(repo, commit))) unlanded.push(ref);
   }
   const precious = (why: string): Assessment => ({ precious: why, unlanded });

@@ -61,7 +61,11 @@ export async function planClean(site: Site, options: CleanOptions): Promise<Clea
   const kept: Kept[] = [];
 
   const pool = site.repo && openPool(site.repo, site.home);
-  await pool?.rescue();
+  // On a full disk the edits cannot be saved until this has made room. Their checkouts are not idle, so they stay.
+  const saved = await pool?.rescue().then(
+    () => true,
+    () => false,
+  );
   for (const { path, bytes, status, usedAt } of runs || !pool ? [] : await pool.list()) {
     if (status !== "idle" || !isOld(usedAt)) continue;
     const removeSlot = async (): Promise<boolean> => (await pruneSlots([path], { all: true })).length > 0;
@@ -85,7 +89,10 @@ export async function planClean(site: Site, options: CleanOptions): Promise<Clea
     const { id, refs } = remains;
     const seenAt = lastActive(site, id);
     if (runs?.includes(id) === false || !isOld(seenAt)) continue;
-    const { inUse, precious, onlyRecord, unlanded } = await assess(site, remains);
+    const assessment = await assess(site, remains);
+    const { precious, onlyRecord, unlanded } = assessment;
+    const unsaved = saved === false && precious ? "edits in a checkout could not be saved yet" : undefined;
+    const inUse = assessment.inUse ?? unsaved;
     const unasked = onlyRecord && !runs && olderThan === undefined;
     const reason = precious ?? (unasked ? "its record is its only result (name it, or give --older-than)" : undefined);
     if (inUse ?? (reason && !force)) {

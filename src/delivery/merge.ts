@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
-import { EXIT_CODES, RUN_FILES } from "../model/run.ts";
+import { EXIT_CODES, RUN_FILES, runRefs } from "../model/run.ts";
 import { fenced, listSome, oneLine } from "../model/text.ts";
 import { OwnedRun } from "../runs/store/owned.ts";
 import type { Site } from "../runs/store/site.ts";
@@ -10,6 +10,7 @@ import { StoredRun } from "../runs/store/stored.ts";
 import { advanceBranch, checkAdvance } from "../system/git/advance.ts";
 import type { Strategy } from "../system/git/combine.ts";
 import { recoverAdvance } from "../system/git/half-way.ts";
+import { whileHeld } from "../system/git/pruned.ts";
 import { EDITS, submoduleWith } from "../system/git/submodules.ts";
 import { differences, GITLINK } from "../system/git/trees.ts";
 import { assertDeliverable, type Deliverable } from "./deliverable.ts";
@@ -104,8 +105,10 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const run = await OwnedRun.take(site, id, unjudged);
   if (!(run instanceof OwnedRun))
     throw new UserError(`process ${run.owner.pid} is working on run ${id}`, "merge again when it has ended");
+  const judge = async (): Promise<Judged> =>
+    (await import("./merge-gates.ts")).judgeMerge(run, revision, target, options);
   try {
-    const judged = unjudged && (await (await import("./merge-gates.ts")).judgeMerge(run, revision, target, options));
+    const judged = unjudged && (await whileHeld(repo, `${runRefs(id)}merge`, revision.commit, judge));
     if (options.signal?.aborted) throw new UserError(`stopped; ${into} is as it was`, undefined, EXIT_CODES.cancelled);
     // The run may have been rejected or revised meanwhile.
     run.readInbox(false);

@@ -7,7 +7,7 @@ import type { Revision, Work } from "./revision.ts";
 import type { EndStatus, Goal, StepEnd, StepResult } from "./run.ts";
 import type { Budget, DissolveStrategy, PlannedTask, Step } from "./workflow.ts";
 
-export type EventBody = RunEvent | StepEvent | JobEvent | LandingEvent | ApprovalEvent | SteeringEvent;
+export type EventBody = RunEvent | StepEvent | JobEvent | LandingEvent | PruningEvent | ApprovalEvent | SteeringEvent;
 
 export type Event = EventBody & {
   /** Epoch milliseconds. */
@@ -144,6 +144,17 @@ export type LandingEvent =
   | { type: "follow-finished"; revision?: Revision; problem?: string };
 
 export type Candidate = { revisions: Revision[] } | { conflict: { index: number; paths: string[] } };
+
+export type PruningEvent = {
+  type: "commits-pruned";
+  commits: string[];
+  /** How many landed commits stand. */
+  intact: number;
+  /** For each later one, the commit that was made in its place, or null if its work is gone. */
+  relanded: (Revision | null)[];
+  /** They start over. */
+  steps: string[];
+};
 
 /** Something that a person approves: a planner's tasks, one step, or the steps that a workflow declares. */
 export interface Subject {

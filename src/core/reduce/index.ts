@@ -11,6 +11,7 @@ import { approvalReducers } from "./approval.ts";
 import { jobReducers } from "./jobs.ts";
 import { landingReducers } from "./landing.ts";
 import { outdatedReducers } from "./outdated.ts";
+import { pruningReducers } from "./pruning.ts";
 import { reopen, steeringReducers } from "./steering.ts";
 import { openScope, stepReducers } from "./steps.ts";
 
@@ -146,6 +147,7 @@ const reducers: Reducers<Event> = {
   ...outdatedReducers,
   ...jobReducers,
   ...landingReducers,
+  ...pruningReducers,
   ...approvalReducers,
   ...steeringReducers,
 };

@@ -7,6 +7,7 @@ import { RUN_FILES } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
 import { changesBetween } from "../../system/git/commits.ts";
 import { withoutLeaks } from "../../system/git/leaks.ts";
+import { despitePruning, HELD } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { namesLiterally } from "../../workflow/graph/glob.ts";
@@ -14,6 +15,7 @@ import type { Lease } from "../workspace/lease.ts";
 import type { Answer } from "./answer.ts";
 import { runCommand } from "./command.ts";
 import { type JobContext, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
+import { requireInPlace } from "./machine.ts";
 import { rigsInstall } from "./scope.ts";
 import { type Snapshot, settle } from "./settle.ts";
 import { type Start, startingPoint } from "./start.ts";
@@ -43,7 +45,12 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
   const failAll = (failure: Failure): Outcome => ({
     tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })),
   });
-  const start = await startingPoint(repo, checkout.revision, first, job.action.kind === "adopt");
+  const start = await despitePruning(async () => {
+    const found = await startingPoint(repo, checkout.revision, first, job.action.kind === "adopt");
+    const isNew = ![checkout.revision.commit, first.carry?.commit].includes(found.revision.commit);
+    if (isNew) await setRef(repo, job.ref + HELD, found.revision.commit);
+    return found;
+  });
   if (job.action.kind === "adopt") {
     const paths = start.conflicts;
     if (paths.length > 0)
@@ -55,15 +62,8 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
     const { answers } = await perform(job, "", [], context);
     const snapshot = await snapshotOf(repo, start, start.revision.tree);
     // This work was within its `writes` when it was made, bar the lockfiles that crew refreshed.
-    return {
-      tasks: await settle(
-        job,
-        start,
-        answers,
-        { ...snapshot, lockfiles: snapshot.changes.map(({ path }) => path) },
-        context,
-      ),
-    };
+    const lockfiles = snapshot.changes.map(({ path }) => path);
+    return { tasks: await despitePruning(() => settle(job, start, answers, { ...snapshot, lockfiles }, context)) };
   }
 
   let lease = await leaseFor(context, { ...checkout, revision: start.revision }, job.ref);
@@ -81,17 +81,34 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
   // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
   // and the next process to find it rescues the edits.
   const performed = await perform(job, lease.dir, start.conflicts, { ...context, env: lease.env(context.env) });
-  const { answers, snapshot } = await capture(job, start, performed.answers, lease, context);
-  const tasks = await settle(job, start, answers, snapshot, context);
-  const [only] = tasks;
-  if (only && only.outcome !== "failed" && first.artifacts.length > 0)
-    tasks[0] = await withArtifacts(job, only, start, lease, context);
+  requireInPlace(repo);
+  const held = lease;
+  const { tasks, snapshot } = await despitePruning(async (again) => {
+    if (again) await held.forgetSnapshots();
+    return keepWork(job, start, performed.answers, held, context);
+  });
   const refused = tasks.flatMap((task) =>
     task.outcome === "failed" && (task.unsafe || task.failure.kind === "regroup") ? [task.failure] : [],
   );
   const changed = refused.length > 0 ? snapshot.changes.map(({ path }) => path) : [];
   lease.release([...changed, ...refused.flatMap(({ paths }) => paths ?? [])]);
   return { tasks, usage: performed.usage };
+}
+
+/** Puts what the workspace holds under the tasks' refs. */
+async function keepWork(
+  job: AttemptJob,
+  start: Start,
+  given: Answer[],
+  lease: Lease,
+  context: JobContext,
+): Promise<{ tasks: TaskResult[]; snapshot: Snapshot }> {
+  const { answers, snapshot } = await capture(job, start, given, lease, context);
+  const tasks = await settle(job, start, answers, snapshot, context);
+  const [only] = tasks;
+  if (only && only.outcome !== "failed" && (job.tasks[0] as Task).artifacts.length > 0)
+    tasks[0] = await withArtifacts(job, only, start, lease, context);
+  return { tasks, snapshot };
 }
 
 async function perform(

@@ -8,13 +8,13 @@ import { isCredential } from "../../secrets/credentials.ts";
 import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
 import { namesIn, remove } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { errorCode } from "../../system/process/files.ts";
 import { openLog } from "../../system/process/log.ts";
 import { installedProviders } from "../agents/registry.ts";
 import type { Pool } from "../workspace/pool.ts";
 import { runAttempt } from "./attempt.ts";
 import { INTERRUPTED, type JobContext } from "./context.ts";
 import { runGate } from "./gate.ts";
+import { Disks, isMachineFault, requireInPlace } from "./machine.ts";
 
 export interface Machine {
   /** Where steps run under `isolation: none`. */
@@ -27,6 +27,7 @@ export interface Machine {
 
 export function localExecutor(machine: Machine): Executor {
   const { repo, home, env } = machine;
+  requireInPlace(repo);
   let providers: string[] | undefined;
   let pool: Promise<Pool> | undefined;
   let rescued: Promise<void> | undefined;
@@ -84,16 +85,36 @@ async function execute(
     log,
     activity: (text) => control.activity(tools.secrets.mask(text)),
   };
+  const workplace = job.checkout ? tools.home : tools.root;
+  const disks = new Disks([workplace, control.folder, job.env.TMPDIR || tools.env.TMPDIR || "/tmp"]);
   try {
-    return await (job.kind === "attempt" ? runAttempt(job, context) : runGate(job, context));
-  } catch (error) {
-    // A full disk is no step's fault: the run stops, and can be resumed.
-    if (errorCode(error) === "ENOSPC" || /No space left on device/.test(messageOf(error))) throw error;
-    const message = tools.secrets.mask(messageOf(error));
-    return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
+    const doing: Promise<JobResult> = job.kind === "attempt" ? runAttempt(job, context) : runGate(job, context);
+    const result = await doing.catch((error: unknown) => {
+      if (isMachineFault(error)) throw error;
+      const message = tools.secrets.mask(messageOf(error));
+      return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
+    });
+    log.close();
+    try {
+      requireInPlace(tools.repo);
+      if (wentBadly(result)) disks.blame(JSON.stringify(result) + log.tail());
+      else if (result.kind === "attempt" && result.tasks.some(({ work }) => work)) disks.requireNeverFull(workplace);
+    } catch (fault) {
+      // The result is void, and what it cost is not.
+      if (result.usage) control.spent(result.usage);
+      throw fault;
+    }
+    return result;
   } finally {
+    disks.close();
     log.close();
   }
+}
+
+/** It failed, and not because it was stopped. */
+export function wentBadly(result: JobResult): boolean {
+  if (result.kind === "gate") return result.verdict ? result.verdict !== "pass" : result.failure.kind !== "interrupted";
+  return result.tasks.some((task) => task.outcome === "failed" && task.failure.kind !== "interrupted");
 }
 
 export function failedResult(job: Job, failure: Failure): JobResult {

@@ -15,6 +15,8 @@ export interface Lease {
   env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
   snapshot(): Promise<string>;
+  /** Makes the next snapshot write every changed file again, in case git has pruned what an earlier one wrote. */
+  forgetSnapshots(): Promise<void>;
   /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
   refreshLockfile(changes: Change[]): Promise<string[]>;
   /** A commit of the ignored files that match, if there are any. */
@@ -45,6 +47,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       unsaved = false;
       return tree;
     },
+    forgetSnapshots: () => slot.unstageAll(request.revision),
     async refreshLockfile(changes) {
       const { checkout } = slot;
       const parts = await partsOf(checkout, request.revision.commit);

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { basename, join } from "node:path";
-import { digest, parentsOf } from "../../system/git/files.ts";
+import { basename, dirname, join } from "node:path";
+import { digest, namesIn, parentsOf } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { acquireLock } from "../../system/process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../../system/process/run.ts";
 import { filesToCopy } from "./copy.ts";
 import { type Lease, leaseOf } from "./lease.ts";
+import { isStrangers, wasLeftBehind } from "./ownership.ts";
 import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import { SetupError } from "./setup-error.ts";
 import { type LeaseRequest, Slot } from "./slot.ts";
@@ -72,9 +73,17 @@ export class Pool {
     }
   }
 
-  /** Commits the edits in every slot whose owner died, each under the ref that its lease named. */
+  /**
+   * Commits the edits in every slot whose owner died, each under the ref that its lease named. A repository that has
+   * been moved has a new pool, so the other pools are searched too.
+   */
   async rescue(): Promise<void> {
-    for (const meta of slotsIn(this.folder)) if (readState(meta)?.tenancy) (await this.take(meta))?.unlock();
+    const checkouts = dirname(this.folder);
+    for (const meta of namesIn(checkouts).flatMap((pool) => slotsIn(join(checkouts, pool)))) {
+      const state = readState(meta);
+      const waits = dirname(meta) === this.folder ? state?.tenancy : wasLeftBehind(this.repo, meta, state);
+      if (waits) (await this.take(meta))?.unlock();
+    }
   }
 
   list(): Promise<SlotInfo[]> {
@@ -84,7 +93,8 @@ export class Pool {
   /** A lease that is still out is left for `rescue`, as if this process had died. */
   async close(): Promise<void> {
     for (const unlock of this.held.values()) unlock();
-    await tidyOccasionally(join(this.home, "checkouts"));
+    // Tidying can wait for a better day, and must not hide why a run stopped.
+    await tidyOccasionally(join(this.home, "checkouts")).catch(() => {});
   }
 
   /** Searched once: the same list holds for every step of a run. */
@@ -135,6 +145,8 @@ export class Pool {
     try {
       if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
       const slot = new Slot(this.repo, realpathSync(meta));
+      // They wait for the repository that used to be at this path.
+      if (isStrangers(this.repo, slot.state)) return void unlock();
       if (taken.lock.previous || slot.state.tenancy) await slot.rescue();
       return { slot, unlock, baton: taken.lock.baton };
     } catch (error) {

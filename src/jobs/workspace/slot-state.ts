@@ -35,6 +35,8 @@ export interface Setup {
 export interface Tenancy {
   revision: Revision;
   rescueRef?: string;
+  /** Where the repository was. */
+  gitDir?: string;
   /** Of the secrets that the edits may hold. */
   prints?: Prints;
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */

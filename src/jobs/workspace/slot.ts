@@ -5,6 +5,7 @@ import type { Prints } from "../../secrets/prints.ts";
 import { commitTree } from "../../system/git/commits.ts";
 import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
 import { withoutLeaks } from "../../system/git/leaks.ts";
+import { despitePruning } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import { type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { matcher, patternsOf } from "../../workflow/graph/glob.ts";
@@ -122,6 +123,7 @@ export class Slot {
     const tenancy = {
       revision,
       rescueRef: request.rescueRef,
+      gitDir: this.repo.gitDir,
       prints: request.prints,
       broken,
       brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
@@ -149,23 +151,20 @@ export class Slot {
     });
   }
 
+  /** Takes the index back to `revision` and leaves the files alone. */
+  async unstageAll(revision: Revision): Promise<void> {
+    distrust(this.state.checkout);
+    await this.checkout.run(["read-tree", "--reset", revision.tree]);
+  }
+
   /** Commits what a dead owner's step had edited. */
   async rescue(): Promise<void> {
     const { tenancy, checkout } = this.state;
     distrust(checkout);
     for (const name of readdirSync(this.meta)) if (/^index.*\.lock$/.test(name)) remove(join(this.meta, name));
     if (tenancy?.rescueRef && statOf(this.dir)?.isDirectory() && statOf(this.checkout.index)) {
-      const { revision, rescueRef } = tenancy;
-      const edited = await this.snapshot(tenancy, () => {});
-      const telling = await secretsInEdits(this.checkout, revision.tree, edited, tenancy.prints);
-      const { tree, leaks } = await withoutLeaks(this.repo, { telling }, revision.tree, edited, () => false);
-      const earlier = await resolveRevision(this.repo, rescueRef);
-      if (tree !== revision.tree && tree !== earlier?.tree) {
-        if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
-        const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
-        await setRef(this.repo, rescueRef, commit);
-      }
-      this.takeBack(leaks.map(({ path }) => path));
+      const { rescueRef } = tenancy;
+      await despitePruning(() => this.commitEdits(tenancy, rescueRef));
     }
     this.takeBack(tenancy?.brought ?? []);
     this.state.tenancy = undefined;
@@ -178,6 +177,23 @@ export class Slot {
       const file = inside(this.dir, path);
       if (file) remove(file);
     }
+  }
+
+  private async commitEdits(tenancy: Tenancy, rescueRef: string): Promise<void> {
+    // git may have pruned what was staged, and even the commit that the step began from. The files are still here.
+    const began = await resolveRevision(this.repo, tenancy.revision.commit);
+    const revision = began ?? (await resolveRevision(this.repo, "HEAD")) ?? tenancy.revision;
+    await this.unstageAll(revision);
+    const edited = await this.snapshot(tenancy, () => {});
+    const telling = await secretsInEdits(this.checkout, revision.tree, edited, tenancy.prints);
+    const { tree, leaks } = await withoutLeaks(this.repo, { telling }, revision.tree, edited, () => false);
+    const earlier = await resolveRevision(this.repo, rescueRef);
+    if (tree !== revision.tree && tree !== earlier?.tree) {
+      if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
+      const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
+      await setRef(this.repo, rescueRef, commit);
+    }
+    this.takeBack(leaks.map(({ path }) => path));
   }
 
   /** A `../node_modules` that one step left would be found by the next one's imports. */

@@ -4,7 +4,8 @@ import type { State } from "../../core/state/state.ts";
 import type { Decision } from "../../core/state/turn.ts";
 import { refuseIfRejected } from "../../core/steering/requests.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
-import { messageOf, UserError } from "../../model/errors.ts";
+import { requireInPlace } from "../../jobs/execute/machine.ts";
+import { hintOf, messageOf, UserError } from "../../model/errors.ts";
 import type { Event, EventBody } from "../../model/events.ts";
 import type { Executor } from "../../model/job.ts";
 import type { RunView } from "../../views/run.ts";
@@ -52,13 +53,18 @@ export async function drive(site: Site, id: string, options: DriveOptions = {}):
   try {
     refuseIfRejected(run.state);
     // A finished run has nothing left to do, and a paused one waits for `crew resume`.
-    if (run.state.ended?.status !== "succeeded" && (options.explicit || !run.state.paused))
-      await new Driver(run, options).run();
+    const finished = run.state.ended?.status === "succeeded" && !(await hasBrokenRefs(run));
+    if (!finished && (options.explicit || !run.state.paused)) await new Driver(run, options).run();
     return run.view(false);
   } finally {
     run.release();
     await Promise.allSettled((options.observers ?? []).map(async (observer) => observer.close?.()));
   }
+}
+
+async function hasBrokenRefs({ site: { repo }, state }: OwnedRun): Promise<boolean> {
+  if (!repo || !state.manifest.git) return false;
+  return new (await import("./pruning.ts")).Pruning(repo, state).lookAtRefs();
 }
 
 class Driver {
@@ -81,10 +87,16 @@ class Driver {
     if (state.manifest.git) this.#git = await (await import("./git-effects.ts")).openGitEffects(owned);
     if (state.manifest.options.reuse) world.reusable = await (await import("./reuse.ts")).findReusable(owned);
     const executor = await (options.executor?.(owned) ?? localExecutor({ ...site, root: world.root }));
-    const jobs = new Jobs(owned, executor, this.#hooks, {
-      activity: (job, text) => this.#tell((observer) => observer.activity?.(job, text)),
-      event: (event) => this.#start(Promise.resolve(event)),
-    });
+    const jobs = new Jobs(
+      owned,
+      executor,
+      this.#hooks,
+      {
+        activity: (job, text) => this.#tell((observer) => observer.activity?.(job, text)),
+        event: (event) => this.#start(Promise.resolve(event)),
+      },
+      (job) => this.#git?.pruning.spoilt(job),
+    );
     const stopWatching = this.#alarm.watch(owned.paths.inbox, options.signal);
     try {
       owned.record(
@@ -103,7 +115,7 @@ class Driver {
       this.#fatal ??= { error };
       jobs.abortAll();
       await Promise.all(this.#tasks);
-      throw stoppedBy(this.#fatal.error, state.manifest.id);
+      throw stoppedBy(rootCause(this.#fatal.error, site), state.manifest.id);
     } finally {
       stopWatching();
       await executor.close();
@@ -115,9 +127,19 @@ class Driver {
     const { state, world } = owned;
     let settled = false;
     while (!state.ended) {
-      if (this.#fatal) throw this.#fatal.error;
+      if (this.#fatal) {
+        // What ended before the fault need not be done again.
+        this.#publish();
+        throw this.#fatal.error;
+      }
+      requireInPlace(owned.site.repo);
       if (options.signal?.aborted && !state.cancelling) owned.record({ type: "cancel-requested" });
       if (this.#alarm.takeMail()) owned.readInbox(true);
+      if (this.#git?.pruning.found) {
+        settled = false;
+        await this.#mend(this.#git, jobs);
+        continue;
+      }
       world.wait = typeof options.wait === "function" ? options.wait() : (options.wait ?? false);
       world.providers = executor.providers();
 
@@ -140,10 +162,18 @@ class Driver {
       if (ending) {
         // The end is recorded only once the branch is where the journal says, and the user's checkout has been looked at.
         await Promise.all(this.#tasks);
-        await this.#git?.noteCheckoutChanges();
+        await this.#git?.finish();
         settled = true;
       } else if (!state.ended) await this.#alarm.sleep("wakeAt" in next ? next.wakeAt : 0);
     }
+  }
+
+  async #mend(git: GitEffects, jobs: Jobs): Promise<void> {
+    const inTheWay = await git.mend(() => this.#publish());
+    if (inTheWay.length === 0) return;
+    for (const job of inTheWay) jobs.abort(job);
+    this.#publish();
+    await this.#alarm.sleep(Infinity);
   }
 
   #decide(): ReturnType<typeof decide> {
@@ -191,8 +221,20 @@ class Driver {
   }
 }
 
+/** Once the repository has been moved, anything can fail in any way. */
+function rootCause(error: unknown, { repo }: Site): unknown {
+  try {
+    requireInPlace(repo);
+    return error;
+  } catch (moved) {
+    return moved;
+  }
+}
+
 function stoppedBy(error: unknown, id: string): unknown {
   if (!(error instanceof UserError) && !(error instanceof Error && "code" in error)) return error;
-  const remedy = error instanceof UserError && error.hint ? `${error.hint}. Then` : "put that right, then";
+  const full = "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
+  const hint = full ? "make room there (crew clean frees idle checkouts)" : hintOf(error);
+  const remedy = hint ? `${hint}. Then` : "put that right, then";
   return new UserError(`run ${id} stopped: ${error.message}`, `nothing is lost: ${remedy}: crew resume ${id}`, 1);
 }

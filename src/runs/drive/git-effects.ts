@@ -1,21 +1,29 @@
 // What a run does to the repository outside its jobs: its branch, candidates, and looks at history.
 import { nodeOf } from "../../core/state/nodes.ts";
+import type { State } from "../../core/state/state.ts";
 import { UserError } from "../../model/errors.ts";
 import type { EventBody } from "../../model/events.ts";
 import type { Work } from "../../model/revision.ts";
+import { runRefs } from "../../model/run.ts";
+import { GitError } from "../../system/git/command.ts";
 import { changedSince, fingerprintCheckout } from "../../system/git/fingerprint.ts";
 import { followedTip } from "../../system/git/follow.ts";
+import { despitePruning, HELD } from "../../system/git/pruned.ts";
 import { readRef, setRef } from "../../system/git/refs.ts";
 import { checkedOutAt, isAncestor, type Repository } from "../../system/git/repository.ts";
 import { stack } from "../../system/git/stack.ts";
-import { requireHead } from "../store/changes.ts";
 import type { OwnedRun } from "../store/owned.ts";
 import { inspect } from "./inspect.ts";
+import { Pruning, requireBase } from "./pruning.ts";
 
 export interface GitEffects {
   /** Undefined if the event asks for nothing of git. */
   act(event: EventBody): Promise<EventBody | undefined> | undefined;
-  noteCheckoutChanges(): Promise<void>;
+  pruning: Pruning;
+  /** Records what git has pruned, or gives the attempts that must be stopped before that can be done. */
+  mend(publish: () => void): Promise<number[]>;
+  /** The last look before the run ends. */
+  finish(): Promise<void>;
 }
 
 export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
@@ -38,7 +46,9 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
     await setRef(repo, `refs/heads/${branch}`, to, at ?? "");
     at = to;
   };
-  let moving = moveBranch(state.head.commit);
+  const pruning = new Pruning(repo, state);
+  if (run.started && found !== state.head.commit) await requireBase(repo, state.root.scope.start.commit);
+  let moving = run.started && (await pruning.look()) ? Promise.resolve(undefined) : moveBranch(state.head.commit);
   await moving.catch(async (error: unknown) => {
     if (!(await readRef(repo, "refs/heads/crew"))) throw error;
     throw new UserError(
@@ -47,48 +57,75 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
     );
   });
 
-  return {
-    act(event) {
-      switch (event.type) {
-        case "landed": {
-          const to = state.head.commit;
-          moving = moving.then(() => moveBranch(to));
-          return moving;
-        }
-        case "candidate-started": {
-          const works = event.steps.map((step) => nodeOf(state, step).progress.work as Work);
-          return stack(repo, state.head, works).then((candidate) => ({
-            type: "candidate-finished",
-            steps: event.steps,
-            candidate,
-          }));
-        }
-        case "follow-started":
-          return lookAtFollowed(repo, event.branch, state.head.commit);
-        case "inspection-started":
-          return inspect(repo, state, event);
-        default:
-          return undefined;
+  const effectOf = (event: EventBody): Promise<EventBody | undefined> | undefined => {
+    switch (event.type) {
+      case "landed": {
+        const to = state.head.commit;
+        moving = moving.then(() => moveBranch(to));
+        return moving;
       }
+      case "candidate-started":
+        return buildCandidate(repo, state, event.steps);
+      case "follow-started":
+        return lookAtFollowed(repo, event.branch, state.head.commit);
+      case "inspection-started":
+        return inspect(repo, state, event);
+      default:
+        return undefined;
+    }
+  };
+  const underWay = new Set<Promise<unknown>>();
+
+  return {
+    pruning,
+    act(event) {
+      const effect = effectOf(event)?.catch(async (error: unknown) => {
+        if (error instanceof GitError && (await pruning.look())) return undefined;
+        throw error;
+      });
+      if (!effect) return undefined;
+      underWay.add(effect);
+      return effect.finally(() => underWay.delete(effect));
     },
-    async noteCheckoutChanges() {
-      const [paths, tip] = await Promise.all([changedSince(repo, fingerprint), readRef(repo, `refs/heads/${branch}`)]);
+    async mend(publish) {
+      await Promise.all(underWay);
+      const stop = await pruning.mend(moveBranch, (event) => run.record(event));
+      if (stop.length > 0) return stop;
+      publish();
+      moving = Promise.resolve(undefined);
+      await moveBranch(state.head.commit).catch(async (error: unknown) => {
+        if (!(await pruning.look())) throw error;
+      });
+      return [];
+    },
+    async finish() {
+      const [paths, tip] = await Promise.all([
+        changedSince(repo, fingerprint),
+        readRef(repo, `refs/heads/${branch}`),
+        pruning.finish(),
+      ]);
       if (tip !== at) throw movedByOthers(branch, state.head.commit);
       if (paths.some((path) => !state.checkoutChanged.includes(path))) run.record({ type: "checkout-changed", paths });
     },
   };
 }
 
+async function buildCandidate(repo: Repository, state: State, steps: string[]): Promise<EventBody> {
+  const { head, manifest } = state;
+  const works = steps.map((step) => nodeOf(state, step).progress.work as Work);
+  return despitePruning(async () => {
+    const candidate = await stack(repo, head, works);
+    const top = "revisions" in candidate && candidate.revisions.at(-1);
+    if (top) await setRef(repo, `${runRefs(manifest.id)}candidate${HELD}`, top.commit);
+    return { type: "candidate-finished", steps, candidate };
+  });
+}
+
 /** Where the branch is, once it is clear that the journal and git agree. */
-async function checkedBranch(
-  { state, started }: OwnedRun,
-  repo: Repository,
-  branch: string,
-): Promise<string | undefined> {
+async function checkedBranch({ state }: OwnedRun, repo: Repository, branch: string): Promise<string | undefined> {
   const tip = await readRef(repo, `refs/heads/${branch}`);
   const known = [state.root.scope.start, ...state.landed.map(({ revision }) => revision)];
   if (tip && !known.some(({ commit }) => commit === tip)) throw movedByOthers(branch, state.head.commit);
-  if (started && tip !== state.head.commit) await requireHead(repo, state);
   return tip;
 }
 

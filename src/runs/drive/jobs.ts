@@ -2,10 +2,12 @@
 import { attemptRef } from "../../core/jobs/attempt-job.ts";
 import type { JobRecord, State } from "../../core/state/state.ts";
 import { INTERRUPTED } from "../../jobs/execute/context.ts";
-import { failedResult } from "../../jobs/execute/index.ts";
+import { failedResult, wentBadly } from "../../jobs/execute/index.ts";
+import { Disks } from "../../jobs/execute/machine.ts";
 import type { EventBody } from "../../model/events.ts";
 import { addUsage, exceeds, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
+import { GitError } from "../../system/git/command.ts";
 import { readRef } from "../../system/git/refs.ts";
 import type { OwnedRun } from "../store/owned.ts";
 import type { Hooks } from "./hooks.ts";
@@ -19,13 +21,20 @@ export class Jobs {
     private readonly executor: Executor,
     private readonly hooks: Hooks,
     private readonly report: { activity(job: number, text: string): void; event(event: EventBody): void },
+    /** Whether git pruned something that a job was given. */
+    private readonly spoilt: (job: Job) => Promise<boolean> | undefined = () => undefined,
   ) {}
 
   run(job: Job): Promise<EventBody> {
     return this.#track(job.id, async (control) => {
-      await materialize(this.owned, job);
-      const failure = job.kind === "attempt" ? await this.hooks.beforeStep(job, control.signal) : undefined;
-      return failure ? failedResult(job, failure) : this.executor.run(job, control);
+      try {
+        const result = await this.#perform(job, control);
+        if (!wentBadly(result) || !(await this.spoilt(job))) return result;
+        return { ...failedResult(job, INTERRUPTED), usage: result.usage };
+      } catch (error) {
+        if (error instanceof GitError && (await this.spoilt(job))) return failedResult(job, INTERRUPTED);
+        throw error;
+      }
     });
   }
 
@@ -47,12 +56,26 @@ export class Jobs {
         job.kind === "attempt"
           ? job.nodes.some(({ cancelling }) => cancelling)
           : owner?.phase.name === "ended" && owner.phase.status === "cancelled";
-      if (unwanted) this.#controllers.get(job.id)?.abort();
+      if (unwanted) this.abort(job.id);
     }
   }
 
   abortAll(): void {
     for (const controller of this.#controllers.values()) controller.abort();
+  }
+
+  abort(job: number): void {
+    this.#controllers.get(job)?.abort();
+  }
+
+  async #perform(job: Job, control: JobControl): Promise<JobResult> {
+    await materialize(this.owned, job);
+    const failure = job.kind === "attempt" ? await this.hooks.beforeStep(job, control.signal) : undefined;
+    if (!failure) return this.executor.run(job, control);
+    const disks = new Disks([this.owned.world.root, control.folder, this.owned.site.env.TMPDIR || "/tmp"]);
+    disks.close();
+    disks.blame(failure.detail ?? "");
+    return failedResult(job, failure);
   }
 
   async #track(job: number, work: (control: JobControl) => Promise<JobResult>): Promise<EventBody> {

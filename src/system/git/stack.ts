@@ -4,7 +4,10 @@ import { commitTree } from "./commits.ts";
 import { mergeOnto } from "./merge.ts";
 import { type Repository, resolveObjects } from "./repository.ts";
 
-/** One commit for each work on top of `tip`, in order, or the first work that does not merge. */
+/**
+ * One commit for each work on top of `tip`, in order, or the first work that does not merge. The same work on the same
+ * tip always gives the same commit, so one that git has pruned can be made again.
+ */
 export async function stack(
   repo: Repository,
   tip: Revision,
@@ -17,12 +20,21 @@ export async function stack(
       revisions.push({ commit: work.commit, tree: work.tree });
       continue;
     }
-    const [message, commit] = await Promise.all([messageOf(repo, work), withSecondParent(repo, work)]);
+    const [message, commit, date] = await Promise.all([
+      messageOf(repo, work),
+      withSecondParent(repo, work),
+      latestDate(repo, [head.commit, work.commit]),
+    ]);
     const { tree, conflicts } = await mergeOnto(repo, head, commit);
     if (conflicts.length > 0) return { conflict: { index, paths: conflicts } };
-    revisions.push(await commitTree(repo, tree, work.merges ? [head.commit, work.merges] : [head.commit], message));
+    const parents = work.merges ? [head.commit, work.merges] : [head.commit];
+    revisions.push(await commitTree(repo, tree, parents, message, date));
   }
   return { revisions };
+}
+
+function latestDate(repo: Repository, commits: string[]): Promise<string> {
+  return git(repo, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...commits, "--"]);
 }
 
 /** A resolved merge must have the followed commit as a parent, or git would find the same conflicts again. */

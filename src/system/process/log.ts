@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Secrets } from "../../secrets/secrets.ts";
 
@@ -27,7 +27,8 @@ export function openLog(file: string, secrets: Secrets): Log {
     tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
     try {
       if (fd === undefined) {
-        mkdirSync(dirname(file), { recursive: true });
+        // Never the folders above it, which would stand in the way of a repository that was moved and comes back.
+        if (!existsSync(dirname(file))) mkdirSync(dirname(file));
         fd = openSync(file, "a");
       }
       if (lost > 0) writeFileSync(fd, `\n[crew: up to ${lost} bytes could not be written to this log]\n`);
