@@ -19,6 +19,8 @@ export interface JobBase {
   /** Laid over the environment of the machine that does the job. */
   env: Record<string, string>;
   secrets: string[];
+  /** Secrets that its machine does not know, such as an input, by name. The job hides them too. */
+  lent?: Record<string, string>;
   timeout: number;
 }
 
@@ -130,6 +132,9 @@ export interface JobControl {
   spent(usage: Usage): void;
   /** Something that a person should hear of, whatever the job's result. */
   notice?(message: string): void;
+  /** For a job that leaves this process: a value as JSON with the run's secrets sealed, and such JSON restored. */
+  seal?(value: unknown): string;
+  unseal?(json: string): string;
   /** The worker that now has the job, or none if it waits for one again. */
   placed?(worker: string | undefined): void;
 }

@@ -44,6 +44,13 @@ export interface Input {
   default?: Json;
   enum?: Json[];
   description?: string;
+  /** Absent means that its name decides. */
+  secret?: boolean;
+}
+
+/** The environment variable that can give an input. */
+export function inputVariable(name: string): string {
+  return `CREW_INPUT_${name.toUpperCase().replace(/\W/g, "_")}`;
 }
 
 export type OverlapPolicy = "serialize" | "merge" | "error";

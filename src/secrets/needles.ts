@@ -1,6 +1,6 @@
 import { groupBy } from "../model/group-by.ts";
 
-export interface Hit {
+interface Found {
   start: number;
   needle: string;
 }
@@ -22,7 +22,7 @@ export class Needles {
   }
 
   /** The first needle at or after `from`; of several in one place, the longest. */
-  find(text: string, from = 0): Hit | undefined {
+  find(text: string, from = 0): Found | undefined {
     for (let next = from; ; ) {
       this.anchors.lastIndex = next;
       const start = this.anchors.exec(text)?.index;
@@ -33,13 +33,14 @@ export class Needles {
     }
   }
 
-  /** Where the end of the text could be the start of a needle, else the text's length. */
-  unfinishedAt(text: string): number {
-    for (let start = Math.max(0, text.length - this.longest + 1); start < text.length; start++) {
+  /** The longest stretch before `end` that is the start of a needle. It is empty if there is none. */
+  unfinished(text: string, end: number = text.length): Found {
+    for (let start = Math.max(0, end - this.longest + 1); start < end; start++) {
       const begun = (needle: string): boolean =>
-        needle.length > text.length - start && needle.startsWith(text.slice(start));
-      if (this.byFirst.get(text[start])?.some(begun)) return start;
+        needle.length > end - start && needle.startsWith(text.slice(start, end));
+      const needle = this.byFirst.get(text[start])?.find(begun);
+      if (needle !== undefined) return { start, needle };
     }
-    return text.length;
+    return { start: end, needle: "" };
   }
 }

@@ -1,31 +1,40 @@
-import { colourless } from "./colours.ts";
+import { MASK } from "../model/placeholder.ts";
 import { type Environment, isGuessable, namesSecretValue } from "./credentials.ts";
 import { formsOf } from "./forms.ts";
+import { asLatin1, bytesOf, type Cover, covered, coveringStream, hitsIn, type TextStream } from "./hits.ts";
 import { Needles } from "./needles.ts";
-import { type Source, sealer, unseal } from "./placeholders.ts";
+import type { Source } from "./placeholders.ts";
+import { type Sealer, sealerOf } from "./seal.ts";
 
-export interface MaskingStream {
-  write(chunk: Uint8Array | string): void;
-  end(): void;
-}
-
-export interface Secrets {
+/** Mask what people read. Seal what crew stores and computes with later. */
+export interface Secrets extends Sealer {
   mask(text: string): string;
-  /** Masks across the borders of chunks, holding back only what could be the start of a secret. */
-  stream(write: (chunk: Buffer) => void): MaskingStream;
-  /** Replaces each secret in a JSON text with a placeholder that names its variable. */
-  seal(json: string): string;
-  /** Undoes `seal` with this environment's values. */
-  unseal(json: string): string;
+  /** Masks across the borders of chunks. */
+  stream(write: (chunk: Buffer) => void): TextStream;
   /** The name of a variable whose value the text holds. */
   foundIn(text: string): string | undefined;
   /** The spellings, each of one line, that no honest file holds by chance, with their variables. */
   telling: ReadonlyMap<string, string>;
+  /** Whether the text holds one of those. */
+  tells(text: string): boolean;
+  /** There is no secret at all. */
+  none: boolean;
+  /** What placeholders are unsealed with. */
+  values: Environment;
 }
 
-export const MASK = "***";
-/** Masking these because of a variable's name would garble output and hide nothing. */
-const PLAIN = /^(?:.{0,5}|(?:dis|en)abled|required|optional|default|undefined|password|secret|bearer)$/is;
+export { MASK };
+
+/** A few characters or one word, as "postgres" is. Hiding those would garble output and protect nothing. */
+const PLAIN = /^(?:.{0,5}|[A-Za-z][a-z]{0,10}|[A-Z]{0,11})$/s;
+
+/** Overlapping secrets share one mask. */
+const masked: Cover = (_, { start }, from) => (from === start ? MASK : "");
+
+/** Whether a variable that nobody declared is a secret as a whole. */
+export function isSecretVariable(name: string, value: string): boolean {
+  return namesSecretValue(name) && !PLAIN.test(value.trim());
+}
 
 /** The secrets of an environment: the `declared` variables, those named like credentials, and passwords in URLs. */
 export function findSecrets(env: Environment, declared: readonly string[]): Secrets {
@@ -33,72 +42,24 @@ export function findSecrets(env: Environment, declared: readonly string[]): Secr
   const telling = new Map<string, string>();
   for (const [name, value] of Object.entries(env)) {
     if (!value) continue;
-    const whole = declared.includes(name) || (namesSecretValue(name) && !PLAIN.test(value.trim()));
-    for (const [form, text] of formsOf(value, whole)) {
+    for (const [form, text] of formsOf(value, declared.includes(name) || isSecretVariable(name, value))) {
       if (!sources.has(text) || (form === "" && sources.get(text)?.form !== "")) sources.set(text, { name, form });
       const chance = isGuessable(value) || isGuessable(text) || form.endsWith("/in-url");
       if (!chance && !/[\r\n]/.test(text)) telling.set(text, name);
     }
   }
+  const none = sources.size === 0;
   const inText = new Needles(sources.keys());
-  // Streams are searched as latin1, one character a byte, so that any bytes pass unchanged.
-  const inBytes = new Needles(Array.from(sources.keys(), (text) => Buffer.from(text).toString("latin1")));
+  const inBytes = new Needles(Array.from(sources.keys(), asLatin1));
   return {
-    mask: (text) => (sources.size === 0 ? text : maskUpTo(inText, text, text.length, 0).masked),
+    ...sealerOf(sources),
+    mask: (text) => (none ? text : covered(text, hitsIn(inText, text), masked).text),
     stream: (write) =>
-      sources.size === 0 ? { write: (chunk) => write(bytesOf(chunk)), end() {} } : maskingStream(inBytes, write),
-    seal: sealer(sources),
-    unseal: (json) => unseal(json, env),
-    foundIn: (text) => sources.get(inText.find(text)?.needle ?? "")?.name,
+      none ? { write: (chunk) => write(bytesOf(chunk)), end() {} } : coveringStream(inBytes, masked, write),
+    foundIn: (text) => sources.get(hitsIn(inText, text)[0]?.needle ?? "")?.name,
     telling,
+    tells: (text) => !none && hitsIn(inText, text).some(({ needle }) => telling.has(needle)),
+    none,
+    values: env,
   };
-}
-
-function maskingStream(needles: Needles, write: (chunk: Buffer) => void): MaskingStream {
-  let held = "";
-  let hidden = 0;
-  const pass = (text: string, end: number, bytes?: Buffer): void => {
-    const { masked, hiddenTo } = maskUpTo(needles, text, end, hidden);
-    held = text.slice(end);
-    hidden = Math.max(0, hiddenTo - end);
-    if (masked) write(bytes && hiddenTo === 0 ? bytes.subarray(0, end) : Buffer.from(masked, "latin1"));
-  };
-  return {
-    write(chunk) {
-      const bytes = held ? Buffer.concat([Buffer.from(held, "latin1"), bytesOf(chunk)]) : bytesOf(chunk);
-      const text = bytes.toString("latin1");
-      const { plain, placeOf } = colourless(text);
-      pass(text, Math.min(needles.unfinishedAt(text), placeOf(needles.unfinishedAt(plain))), bytes);
-    },
-    end: () => pass(held, held.length),
-  };
-}
-
-/** Masks what starts before `end`; the first `hidden` characters are masked already. Overlaps share one mask. */
-function maskUpTo(needles: Needles, text: string, end: number, hidden: number): { masked: string; hiddenTo: number } {
-  let masked = "";
-  let hiddenTo = hidden;
-  for (const [start, stop] of secretsIn(needles, text)) {
-    if (start >= end) break;
-    if (start >= hiddenTo) masked += text.slice(hiddenTo, start) + MASK;
-    hiddenTo = Math.max(hiddenTo, stop);
-  }
-  return { masked: masked + text.slice(hiddenTo, end), hiddenTo };
-}
-
-/** Where each starts and ends, in order, also when colour codes run through it. */
-function secretsIn(needles: Needles, text: string): [start: number, end: number][] {
-  const found: [number, number][] = [];
-  const search = (within: string, placeOf: (at: number) => number): void => {
-    for (let hit = needles.find(within); hit; hit = needles.find(within, hit.start + 1))
-      found.push([placeOf(hit.start), placeOf(hit.start + hit.needle.length - 1) + 1]);
-  };
-  search(text, (at) => at);
-  const { plain, placeOf } = colourless(text);
-  if (plain.length < text.length) search(plain, placeOf);
-  return found.sort(([a], [b]) => a - b);
-}
-
-function bytesOf(chunk: Uint8Array | string): Buffer {
-  return typeof chunk === "string" ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
 }

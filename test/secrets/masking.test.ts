@@ -3,6 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isCredential, withoutCredentials } from "../../src/secrets/credentials.ts";
+import { jsonEscaped } from "../../src/secrets/forms.ts";
+import { refuse, unseal } from "../../src/secrets/placeholders.ts";
+import { sealRecord } from "../../src/secrets/records.ts";
 import { findSecrets } from "../../src/secrets/secrets.ts";
 import { writeAtomically } from "../../src/system/process/files.ts";
 import { openLog } from "../../src/system/process/log.ts";
@@ -88,24 +91,52 @@ test("a stream passes any bytes on at once, bar the possible start of a secret",
 });
 
 test("sealed JSON is valid, holds no secret, and unseals to what it was", () => {
-  const parts = [TOKEN, base64(TOKEN), env.SIGNING_KEY, "4711", "«secret:", "«secret:PIN»", ...'«»n\\\n"\u0001:'];
+  const parts = [
+    TOKEN,
+    base64(TOKEN),
+    env.SIGNING_KEY,
+    "4711",
+    "«secret:",
+    "«secret:PIN»",
+    "47\u001b[1m11",
+    `${TOKEN.slice(0, 7)}…`,
+    ...'«»n\\\n"\u0001:',
+  ];
   const text = fc.string({ unit: fc.constantFrom(...parts) });
   fc.assert(
     fc.property(text, fc.constantFrom("n", "«", "secret", ":", "0", '"', "\\"), (value, ODD) => {
       const found = findSecrets({ ...env, ODD }, ["PIN", "ODD"]);
-      const json = JSON.stringify({ [value]: [value, null, 10] });
-      const sealed = found.seal(json);
+      const record = { value: { [`${TOKEN}${value}`]: [value, null, 10] } };
+      const json = JSON.stringify(record);
+      const sealed = sealRecord(record, found);
       expect(JSON.stringify(JSON.parse(sealed))).not.toMatch(/spaces|line-of-it|4711/);
-      expect(found.unseal(sealed)).toBe(json);
+      expect(unseal(sealed, found.values, refuse, jsonEscaped)).toBe(json);
+      const chunks = [];
+      const stream = found.sealing((chunk) => chunks.push(chunk));
+      for (const byte of Buffer.from(value)) stream.write(Buffer.of(byte));
+      stream.end();
+      expect(unseal(String(Buffer.concat(chunks)), found.values)).toBe(value);
     }),
     seeded(1, 300),
   );
 });
 
 test("unseal takes the present value, and names a missing variable", () => {
-  const sealed = secrets.seal(JSON.stringify(`Bearer ${TOKEN}`));
-  expect(JSON.parse(findSecrets({ DEPLOY_TOKEN: 'new"' }, []).unseal(sealed))).toBe('Bearer new"');
-  expect(() => findSecrets({}, []).unseal(sealed)).toThrow("DEPLOY_TOKEN");
+  const sealed = secrets.seal(`Bearer ${TOKEN}`);
+  expect(unseal(sealed, { DEPLOY_TOKEN: 'new"' })).toBe('Bearer new"');
+  expect(() => unseal(sealed, {})).toThrow("DEPLOY_TOKEN");
+});
+
+test("a word is a secret only in a declared variable", () => {
+  const words = {
+    POSTGRES_PASSWORD: "postgres",
+    ADMIN_PASSWORD: "Changeme",
+    DB_PASSWORD: "hunter2",
+    A_KEY: "xKqPzRtw",
+  };
+  const text = Object.values(words).join(" ");
+  expect(findSecrets(words, []).mask(text)).toBe("postgres Changeme *** ***");
+  expect(findSecrets(words, ["POSTGRES_PASSWORD"]).mask(text)).toBe("*** Changeme *** ***");
 });
 
 test("a log is masked, and exists only once it has a byte", () => {

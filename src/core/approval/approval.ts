@@ -48,7 +48,9 @@ export function requestApproval(state: State, stuck: boolean): EventBody | undef
 }
 
 /** Binds an approval to this run, its definition, inputs and added steps, and the very tasks that were shown. */
-export function approvalHash(state: State, subjects: Subject[], edited?: PlannedTask[]): string {
+export function approvalHash(own: State, subjects: Subject[], edited?: PlannedTask[]): string {
+  // Whoever approves may lack the run's secrets, and must arrive at the same hash.
+  const state = own.asStored?.() ?? own;
   const contents = subjects.map((subject) => {
     const node = nodeOf(state, subject.step);
     if (subject.kind === "plan") return [nameOf(subject), edited ?? tasksOf(node)];

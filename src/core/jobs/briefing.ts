@@ -1,4 +1,5 @@
 // What crew tells an agent beside the step's own prompt.
+
 import type { Failure } from "../../model/failure.ts";
 import type { Task } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
@@ -7,7 +8,7 @@ import { unlessFaulty } from "../expressions/faults.ts";
 import { readyGates, withoutWaived } from "../gates/gates.ts";
 import { upstreamOf } from "../state/nodes.ts";
 import type { Node } from "../state/state.ts";
-import type { Turn } from "../state/turn.ts";
+import type { Turn, World } from "../state/turn.ts";
 
 /** In characters: for one dependency, and for all together. */
 const MAX_SUMMARY = 4000;
@@ -26,8 +27,17 @@ export function briefingOf(turn: Turn, node: Node, { plan, protect }: Pick<Task,
     .join("\n\n");
 }
 
+/** An agent is given a secret only where the workflow says so, never by what crew adds. */
+function masked({ secrets }: World, text: string): string {
+  return secrets?.mask(text) ?? text;
+}
+
 export function failureReport({ world }: Turn, { message, detail, log }: Failure): string {
-  return [message, detail && fenced(detail), log && `The whole log: ${world.folder}/${log}`]
+  return [
+    masked(world, message),
+    detail && fenced(masked(world, detail)),
+    log && `The whole log: ${world.folder}/${log}`,
+  ]
     .filter(Boolean)
     .join("\n\n");
 }
@@ -38,7 +48,8 @@ function scopeOf(turn: Turn, node: Node, protect: string[]): string {
   if (writes.length === 0) return "Read only: do not create, change or delete any file.";
   const names = withoutWaived(scope, [...new Set([...(step.gates ?? []), ...scope.workflow.landing.gates])]);
   const gates = (unlessFaulty(() => readyGates(turn, node, names, turn.state.head)) ?? []).map(
-    ({ name, does }) => `- ${name}: ${does.kind === "command" ? clip(does.display, 300) : "a review by another agent"}`,
+    ({ name, does }) =>
+      `- ${name}: ${does.kind === "command" ? clip(masked(turn.world, does.display), 300) : "a review by another agent"}`,
   );
   return [
     `You may change only paths that match: ${writes.join(", ")}`,
@@ -66,10 +77,10 @@ function summariesOf({ world }: Turn, node: Node): string {
   const shown = before.slice(0, MAX_SUMMARIES / each);
   const parts = shown.map(({ id, phase, progress: { result } }) => {
     if (phase.name === "ended" && phase.status !== "done")
-      return `### ${id} (${phase.status})\n${oneLine(phase.failure?.message ?? "")}`;
+      return `### ${id} (${phase.status})\n${oneLine(masked(world, phase.failure?.message ?? ""))}`;
     if (!result?.summary) return `### ${id}\nDone.`;
     const file = `${world.folder}/${result.spill ?? RUN_FILES.output(result.serial)}`;
-    return `### ${id}\n${clip(result.summary, each)}${result.summary.length > each ? `\nIts whole output: ${file}` : ""}`;
+    return `### ${id}\n${clip(masked(world, result.summary), each)}${result.summary.length > each ? `\nIts whole output: ${file}` : ""}`;
   });
   const rest = before.slice(shown.length).map(({ id }) => id);
   return [...parts, ...(rest.length > 0 ? [`Also: ${listSome(rest)}`] : [])].join("\n\n");
@@ -84,8 +95,8 @@ function setbacksOf(turn: Turn, { progress }: Node): string {
       : "Nothing of that attempt is in the files.";
   if (!last) return carry ? files : "";
   const tried = setbacks.map(({ failure, summary }, index) => {
-    const said = summary ? ` It reported: ${oneLine(summary, 500)}` : "";
-    return `${index + 1}. Failed: ${oneLine(failure.message, 300)}${said}`;
+    const said = summary ? ` It reported: ${oneLine(masked(turn.world, summary), 500)}` : "";
+    return `${index + 1}. Failed: ${oneLine(masked(turn.world, failure.message), 300)}${said}`;
   });
   return `${tried.join("\n")}\n\nWhy the last one failed: ${failureReport(turn, last.failure)}\n\n${files}`;
 }

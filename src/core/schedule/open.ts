@@ -42,7 +42,7 @@ export function open(turn: Turn, node: Node): EventBody {
   const opened = { type: "step-opened", step: id, claim: claimOf(turn, node, context) } as const;
   switch (step.kind) {
     case "each":
-      return { ...opened, items: itemsOf(state, step.items, context) };
+      return { ...opened, items: itemsOf(state, step.items, context, turn.world.secrets?.tells) };
     case "steps":
     case "uses": {
       checkRoom(state, declaredChildren(step).length);
@@ -79,10 +79,17 @@ export function defaultWrites(node: Node): string[] | undefined {
   return setter(node, "writes")?.progress.claim?.writes ?? (mayWrite ? ["**"] : undefined);
 }
 
-export function itemsOf(state: State, source: Json[] | Template, context: Context): { key: string; value: Json }[] {
+/** An id is stored and shown as it is, so an item that an expression gave is not named after a secret. */
+export function itemsOf(
+  state: State,
+  source: Json[] | Template,
+  context: Context,
+  isSecret?: (text: string) => boolean,
+): { key: string; value: Json }[] {
   const items = renderValue(source, context) ?? [];
   if (!Array.isArray(items))
     throw new ExpressionError(`forEach needs a list, and got ${oneLine(JSON.stringify(items), 80)}`);
   checkRoom(state, items.length);
-  return childKeys(items).map((key, index) => ({ key, value: items[index] ?? null }));
+  const hides = isSecret && ((key: string): boolean => isSecret(key) && !JSON.stringify(source).includes(key));
+  return childKeys(items, hides).map((key, index) => ({ key, value: items[index] ?? null }));
 }

@@ -28,6 +28,8 @@ export interface State {
   manifest: Manifest;
   /** Of the stored manifest. Approvals are bound to it. */
   digest: string;
+  /** Set where this state has the values of secrets: the same state with their placeholders. */
+  asStored?(): State;
   /** Of the stored records so far; see trail.ts. */
   trail: Hash;
   /** The workflow itself, as a step with the id "". */

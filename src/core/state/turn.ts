@@ -17,6 +17,8 @@ export interface World {
   providers: string[];
   /** Stay alive when only a person can move the run. */
   wait: boolean;
+  /** `tells` says that a text holds a secret which cannot be there by chance. */
+  secrets?: { mask(text: string): string; tells(text: string): boolean };
   /** Results of an earlier run, by step id. */
   reusable?: Map<string, Reusable>;
 }

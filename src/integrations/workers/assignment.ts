@@ -5,9 +5,9 @@ import { addUsage, exceeds, NO_USAGE, type Usage } from "../../model/failure.ts"
 import type { Job } from "../../model/job.ts";
 import { RUN_FILES, runFilesIn } from "../../model/run.ts";
 import { AGENT_CLIS } from "../../model/team.ts";
+import { randomId } from "../../secrets/envelope.ts";
 import { append, readChunk, sizeOf, writeAtomically } from "../../system/process/files.ts";
 import { commitsOf } from "./commits.ts";
-import { randomId } from "./envelope.ts";
 import type { Order } from "./order.ts";
 import { type AnswerBody, type Call, CHUNK_BYTES, QUEUE_FILES, type Report } from "./protocol.ts";
 

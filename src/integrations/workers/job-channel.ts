@@ -1,9 +1,9 @@
 // A worker's side of one job: its calls to the run, and the files that go each way.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { randomId } from "../../secrets/envelope.ts";
 import { Countdown } from "../../system/process/countdown.ts";
 import { append } from "../../system/process/files.ts";
-import { randomId } from "./envelope.ts";
 import type { Link } from "./link.ts";
 import { Outbox } from "./outbox.ts";
 import {
@@ -43,7 +43,7 @@ export class JobChannel {
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly link: Link,
+    readonly link: Link,
     private readonly worker: string,
     readonly ticket: Ticket,
     readonly folder: string,

@@ -3,8 +3,8 @@ import type { ConnectionOptions } from "bullmq";
 import { Redis, type RedisOptions } from "ioredis";
 import { messageOf, UserError } from "../../model/errors.ts";
 import { oneLine } from "../../model/text.ts";
+import { Envelopes } from "../../secrets/envelope.ts";
 import type { Address } from "./address.ts";
-import { Envelopes } from "./envelope.ts";
 
 const PATIENCE_MS = 5000;
 

@@ -8,7 +8,7 @@ import { replaceRunFiles, runFilesIn } from "../../model/run.ts";
 import { movedPath } from "../../model/text.ts";
 import { conceal } from "../../runs/journal/conceal.ts";
 import { jsonEscaped } from "../../secrets/forms.ts";
-import { unseal } from "../../secrets/placeholders.ts";
+import { refuse, unseal } from "../../secrets/placeholders.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { fields, git, terminated } from "../../system/git/command.ts";
 import { digestFile } from "../../system/git/files.ts";
@@ -78,7 +78,7 @@ export function unpackOrder(order: Order, repo: Repository, folder: string): Job
     if (digestFile(join(repo.root, path)) !== digest)
       throw new UserError(`its clone lacks the run's version of ${path}`, `commit it, and pull it in ${repo.root}`);
   }
-  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, repo.env), order.folder, folder));
+  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, repo.env, refuse, jsonEscaped), order.folder, folder));
   const relocate = (path: string): string =>
     movedPath(path, order.root, repo.root) ?? movedPath(path, order.crew, PACKAGE_ROOT) ?? path;
   job.env.CREW_WORKFLOW_DIR = relocate(job.env.CREW_WORKFLOW_DIR ?? "");

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Worker as TicketTaker } from "bullmq";
 import { messageOf } from "../../model/errors.ts";
-import { randomId } from "./envelope.ts";
+import { randomId } from "../../secrets/envelope.ts";
 import { JobChannel } from "./job-channel.ts";
 import type { Link } from "./link.ts";
 import { type Answer, HEARTBEAT_MS, PLACES, PROTOCOL, type Ticket } from "./protocol.ts";

@@ -35,7 +35,10 @@ export async function runAgent(
     if (reply.status === "invalid") return failed({ kind: "bad-output", message: reply.problem });
     if (reply.status === "question") return { outcome: "question", question: reply.question };
     if (reply.status === "failed") {
-      const failure: Failure = { kind: "failed", message: `the agent gave up: ${oneLine(reply.summary, 500)}` };
+      const failure: Failure = {
+        kind: "failed",
+        message: `the agent gave up: ${oneLine(context.secrets.mask(reply.summary), 500)}`,
+      };
       return { outcome: "failed", failure };
     }
     const answer = accept(reply, tasks[index] as Task, RUN_FILES.spill(job.id, index + 1), context);
@@ -48,7 +51,7 @@ function accept(
   { output, summary }: Extract<Reply, { status: "done" }>,
   { plan }: Task,
   spill: string,
-  { folder }: JobContext,
+  { folder, secrets }: JobContext,
 ): Answer {
   if (plan) {
     const linted = lintPlan(output, plan, plan.team);
@@ -63,7 +66,7 @@ function accept(
       },
     };
   }
-  const collected = collectOutput(join(folder, spill));
+  const collected = collectOutput(join(folder, spill), secrets);
   collected.write(Buffer.from(typeof output === "string" ? output : JSON.stringify(output)));
   const { text, spilled } = collected.end();
   return {

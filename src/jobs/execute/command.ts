@@ -3,19 +3,24 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
-import type { AttemptJob, CommandAction, Task } from "../../model/job.ts";
+import type { AttemptJob, CommandAction, JobBase, Task } from "../../model/job.ts";
 import type { Json } from "../../model/json.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { schemaProblem } from "../../model/schema.ts";
-import { clip, formatDuration, oneLine } from "../../model/text.ts";
+import { clip, formatBytes, formatDuration, oneLine, shellQuote } from "../../model/text.ts";
+import { unseal } from "../../secrets/placeholders.ts";
 import { describeEnd, type RunResult, runProcess } from "../../system/process/run.ts";
 import type { Answer } from "./answer.ts";
 import { INTERRUPTED, type JobContext, workingFolder } from "./context.ts";
 import { collectOutput } from "./output.ts";
+import { Scratch } from "./scratch.ts";
 
 const MAX_SUMMARY = 4000;
 /** How often the last line of a command's output is shown as what it is doing. */
 const ACTIVITY_MS = 250;
+/** A step's stdout is kept whole as its output, so past this much the log only gets its end. */
+const MAX_LOGGED_OUTPUT = 4 * 1024 * 1024;
+const END_BYTES = 64 * 1024;
 
 export async function runCommand(
   job: AttemptJob,
@@ -25,8 +30,9 @@ export async function runCommand(
 ): Promise<Answer> {
   const { schema } = job.tasks[0] as Task;
   const spill = RUN_FILES.spill(job.id, 1);
-  const stdout = collectOutput(join(context.folder, spill));
-  const end = await runShell(action, { ...job, env: { ...context.env, ...job.env } }, top, context, stdout.write);
+  const stdout = collectOutput(join(context.folder, spill), context.secrets);
+  const kept = { file: spill, write: stdout.write };
+  const end = await runShell(action, job, context.env, top, context, kept);
   const { text, spilled } = stdout.end();
   if (end.end !== "exit" || end.code !== 0) return { outcome: "failed", failure: failureOf(end, job.timeout, context) };
 
@@ -41,11 +47,15 @@ export async function runCommand(
     outcome: "failed",
     failure: { kind: "bad-output", message, detail: result.summary },
   });
+  const { mask, values } = context.secrets;
+  const whole = (): string => (spilled ? unseal(readFileSync(join(context.folder, spill), "utf8"), values) : text);
   let value: Json;
   try {
-    value = JSON.parse(spilled ? readFileSync(join(context.folder, spill), "utf8") : text);
+    value = JSON.parse(whole());
   } catch (error) {
-    return bad(`its output is not JSON: ${messageOf(error)}`);
+    // The parser quotes a piece of the text, and a piece of a secret is no longer recognised.
+    const quotes = spilled ? !context.secrets.none : mask(text) !== text;
+    return bad(`its output is not JSON${quotes ? "" : `: ${messageOf(error)}`}`);
   }
   const problem = schemaProblem(schema, value);
   return problem
@@ -53,49 +63,71 @@ export async function runCommand(
     : { outcome: "done", result: spilled ? result : { ...result, output: value } };
 }
 
-/** Runs a step's or a gate's command, with both streams going to the log. */
+/** Runs a step's or a gate's command, with both streams going to the log. `kept` gets its stdout as it is. */
 export async function runShell(
   { script, idleTimeout }: CommandAction,
-  { cwd, env, timeout }: { cwd: string; env: Record<string, string>; timeout: number },
+  job: JobBase,
+  inherited: Record<string, string>,
   top: string,
-  { secrets, log, signal, activity }: JobContext,
-  onStdout?: (chunk: Buffer) => void,
+  context: JobContext,
+  kept?: { file: string; write(chunk: Buffer): void },
 ): Promise<RunResult> {
+  const { secrets, log, signal, activity } = context;
   // What set-up printed stays in the log, and explains nothing about this command.
   log.mark();
   let shownAt = 0;
-  const record = (chunk: Buffer): void => {
-    log.write(chunk);
+  const show = (end: () => string): void => {
     if (Date.now() - shownAt < ACTIVITY_MS) return;
     shownAt = Date.now();
     activity(
       oneLine(
-        stripVTControlCharacters(log.tail())
+        stripVTControlCharacters(end())
           .trimEnd()
           .split(/[\r\n]/)
           .at(-1) ?? "",
       ),
     );
   };
+  const record = (chunk: Buffer): void => {
+    log.write(chunk);
+    show(log.tail);
+  };
+  let size = 0;
+  let ending = Buffer.alloc(0);
   // Each stream is masked by itself, or the other could cut a secret in two.
   const stderr = secrets.stream(record);
   const stdout = secrets.stream((chunk) => {
-    record(chunk);
-    onStdout?.(chunk);
+    const before = size;
+    size += chunk.length;
+    if (!kept || before <= MAX_LOGGED_OUTPUT) return record(chunk);
+    ending = Buffer.concat([ending, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
+    show(() => ending.toString());
   });
-  const end = await runProcess({
-    command: { script },
-    cwd: workingFolder(top, cwd),
-    env,
-    timeout: timeout || undefined,
-    idleTimeout,
-    signal,
-    onStdout: stdout.write,
-    onStderr: stderr.write,
-  });
-  stdout.end();
-  stderr.end();
-  return end;
+  const scratch = new Scratch(job, context);
+  try {
+    await scratch.unseal([script, ...Object.values(job.env)]);
+    return await runProcess({
+      // Values stand in single quotes there.
+      command: { script: scratch.withCopies(script, (path) => shellQuote(path).slice(1, -1)) },
+      cwd: workingFolder(top, job.cwd),
+      env: { ...inherited, ...scratch.envWithCopies(job.env) },
+      timeout: job.timeout || undefined,
+      idleTimeout,
+      signal,
+      onStdout(chunk) {
+        stdout.write(chunk);
+        kept?.write(chunk);
+      },
+      onStderr: stderr.write,
+    });
+  } finally {
+    scratch.remove();
+    stdout.end();
+    if (ending.length === END_BYTES)
+      log.write(`\n[crew: only the end follows. All ${formatBytes(size)} of stdout are in the run's ${kept?.file}]\n`);
+    log.write(ending);
+    stderr.end();
+  }
 }
 
 export function describeExit(end: RunResult, timeout: number): string {

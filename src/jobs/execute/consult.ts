@@ -1,24 +1,16 @@
 // One call of an agent, for steps and for agent gates alike.
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { basename, dirname, join } from "node:path";
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { AgentTask, Reply } from "../../model/agent-call.ts";
 import type { Failure, Usage } from "../../model/failure.ts";
 import type { AgentAction, JobBase } from "../../model/job.ts";
-import { RUN_FILES, replaceRunFiles, runFilesIn } from "../../model/run.ts";
-import { removeIfKilled } from "../../system/process/run.ts";
+import { RUN_FILES } from "../../model/run.ts";
 import { callAgent } from "../agents/call.ts";
 import { applyFileOperations, FILE_OPERATIONS, needsFileOperations } from "../agents/file-operations.ts";
 import { readReplies, replyInstructions } from "../agents/reply.ts";
 import { type JobContext, workingFolder } from "./context.ts";
+import { Scratch } from "./scratch.ts";
 
 export type Consultation = { usage: Usage } & ({ replies: Reply[]; denials: string[] } | { failure: Failure });
 
@@ -43,12 +35,13 @@ export async function consult(
   mkdirSync(dirname(record), { recursive: true });
   writeFileSync(record, secrets.mask(prompt));
 
-  mkdirSync(join(context.home, "scratch"), { recursive: true, mode: 0o700 });
-  const scratch = realpathSync(mkdtempSync(join(context.home, "scratch", `${job.run}-${job.id}.`)));
-  // It holds the prompt unmasked.
-  const revoke = removeIfKilled([scratch]);
+  const scratch = new Scratch(job, context);
   try {
-    const localize = copyRunFiles(prompt, folder, scratch);
+    // Only what the workflow itself hands to the agent has its secrets put back.
+    await scratch.unseal([action.goal, ...tasks.map((task) => task.prompt), ...Object.values(job.env)]);
+    // The run's folder is inside the user's git folder, which no agent is let into.
+    scratch.copy(prompt);
+    const localize = (text: string): string => scratch.withCopies(text);
     const outcome = await callAgent({
       ...action,
       prompt: localize(prompt),
@@ -61,10 +54,10 @@ export async function consult(
       })),
       root: top,
       cwd,
-      scratch,
+      scratch: scratch.folder,
       inherited: context.env,
       secrets: job.secrets,
-      env: job.env,
+      env: scratch.envWithCopies(job.env),
       timeout: job.timeout,
       signal: context.signal,
       log: context.log.write,
@@ -78,7 +71,7 @@ export async function consult(
     if (outcome.ok)
       return {
         usage,
-        replies: readReplies(secrets.mask(outcome.text), tasks),
+        replies: readReplies(outcome.text, tasks),
         denials: outcome.denials.map(secrets.mask),
       };
     const { message, detail } = outcome.failure;
@@ -87,18 +80,6 @@ export async function consult(
       failure: { ...outcome.failure, message: secrets.mask(message), detail: detail && secrets.mask(detail) },
     };
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
-    revoke();
+    scratch.remove();
   }
-}
-
-/** The run's folder is inside the user's git folder, which no agent is let into, so it gets copies. */
-function copyRunFiles(prompt: string, folder: string, scratch: string): (text: string) => string {
-  const copies = new Map<string, string>();
-  for (const name of runFilesIn(prompt, folder)) {
-    if (!existsSync(join(folder, name))) continue;
-    copies.set(name, join(scratch, basename(name)));
-    copyFileSync(join(folder, name), join(scratch, basename(name)), constants.COPYFILE_FICLONE);
-  }
-  return (text) => replaceRunFiles(text, folder, (name) => copies.get(name));
 }

@@ -34,8 +34,7 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
 async function judgeIn(top: string, job: GateJob, context: JobContext): Promise<GateResult> {
   const { action } = job;
   if (action.kind === "agent") return (await import("./review.ts")).review(job, action, top, context);
-  const env = { ...withoutCredentials(context.env, job.secrets), ...job.env };
-  const end = await runShell(action, { ...job, env }, top, context);
+  const end = await runShell(action, job, withoutCredentials(context.env, job.secrets), top, context);
   if (end.end === "aborted") return { kind: "gate", failure: INTERRUPTED };
   const reason = `it ${describeExit(end, job.timeout)}`;
   if (end.end === "exit" && end.code === 0) return { kind: "gate", verdict: "pass", reason, detail: "" };

@@ -2,31 +2,45 @@ import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { MAX_INLINE_OUTPUT_BYTES } from "../../model/limits.ts";
+import type { TextStream } from "../../secrets/hits.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 
 export interface Output {
   write(chunk: Buffer): void;
-  /** The trimmed text, which is only the start if the whole was spilled to the file, whose SHA-256 `spilled` then is. */
+  /**
+   * The trimmed text, as it was written. If the whole was spilled to the file, sealed, then `spilled` is the file's
+   * SHA-256, and the text is only the start, for people to read.
+   */
   end(): { text: string; spilled?: string };
 }
 
-export function collectOutput(file: string): Output {
+export function collectOutput(file: string, secrets: Secrets): Output {
   const chunks: Buffer[] = [];
   const hash = createHash("sha256");
   let size = 0;
+  let spill: TextStream | undefined;
   return {
     write(chunk) {
-      hash.update(chunk);
-      const before = size;
-      size += chunk.length;
-      if (before > MAX_INLINE_OUTPUT_BYTES) return appendFileSync(file, chunk);
+      if (spill) return spill.write(chunk);
       chunks.push(Buffer.from(chunk));
+      size += chunk.length;
       if (size <= MAX_INLINE_OUTPUT_BYTES) return;
       mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, Buffer.concat(chunks));
+      writeFileSync(file, "");
+      spill = secrets.sealing((sealed) => {
+        hash.update(sealed);
+        appendFileSync(file, sealed);
+      });
+      spill.write(Buffer.concat(chunks));
     },
-    end: () => ({
-      text: Buffer.concat(chunks).subarray(0, MAX_INLINE_OUTPUT_BYTES).toString().trim(),
-      spilled: size > MAX_INLINE_OUTPUT_BYTES ? hash.digest("hex") : undefined,
-    }),
+    end() {
+      const start = Buffer.concat(chunks).subarray(0, MAX_INLINE_OUTPUT_BYTES);
+      if (!spill) return { text: start.toString().trim() };
+      spill.end();
+      // The stream is not ended, so it keeps back a secret that the cut goes through.
+      const shown: Buffer[] = [];
+      secrets.stream((masked) => shown.push(masked)).write(start);
+      return { text: Buffer.concat(shown).toString().trim(), spilled: hash.digest("hex") };
+    },
   };
 }

@@ -43,7 +43,8 @@ export async function review(
       reply?.status === "invalid" ? reply.problem : `it answered "${reply?.status}" instead of giving a verdict`;
     return { kind: "gate", usage, failure: { kind: "bad-output", message } };
   }
-  const { pass, findings = reply.summary } = reply.output as { pass: boolean; findings?: string };
+  const { pass, findings: said = reply.summary } = reply.output as { pass: boolean; findings?: string };
+  const findings = context.secrets.mask(said);
   return {
     kind: "gate",
     usage,

@@ -35,7 +35,7 @@ export class Hooks {
   async afterRun(): Promise<void> {
     if (!this.#has("afterRun")) return;
     const { state, paths } = this.run;
-    // Not the run's masked view: masking twice would garble the placeholders.
+    // The hook's input is sealed as a whole, and the run's own view is sealed already.
     const { status, branch, base, head, goal, usage, outputs } = viewOf(state, { live: false, folder: paths.folder });
     const notice = noticeOf(await this.#call("afterRun", { status, branch, base, head, goal, usage, outputs }));
     if (notice) this.run.record(notice);
@@ -76,7 +76,7 @@ export class Hooks {
     const hook = workflow.hooks[name];
     if (!hook) return undefined;
     const turn = newTurn(state, world);
-    const log = openLog(join(paths.folder, LOG), secrets);
+    const log = openLog(join(paths.folder, LOG), secrets.all);
     const failure = (what: string): Failure => ({
       kind: "hook",
       message: `the ${name} hook ${what}`,
@@ -84,13 +84,15 @@ export class Hooks {
       log: LOG,
     });
     try {
+      const { script } = commandAction(hook.run, scopeContext(turn, state.root.scope));
+      secrets.require(script);
       const own = {
         CREW_RUN: id,
         CREW_WORKFLOW_DIR: dirname(workflow.file),
         ...(details.step ? { CREW_STEP: details.step } : {}),
       };
       const end = await runProcess({
-        command: { script: commandAction(hook.run, scopeContext(turn, state.root.scope)).script },
+        command: { script },
         cwd: world.root,
         env: { ...site.env, ...scopeEnv(turn, state.root.scope), ...own },
         stdin: `${JSON.stringify(this.run.masked({ event: name, run: id, workflow: workflow.name, ...details }))}\n`,

@@ -4,10 +4,12 @@ import { reusableOf } from "../../core/schedule/reuse.ts";
 import type { Node, State } from "../../core/state/state.ts";
 import type { Reusable } from "../../core/state/turn.ts";
 import { listSome } from "../../model/text.ts";
+import { sealedNames } from "../../secrets/placeholders.ts";
 import { namesIn, statOf } from "../../system/git/files.ts";
 import { resolveObjects } from "../../system/git/repository.ts";
 import { runIds } from "../journal/store.ts";
 import type { OwnedRun } from "../store/owned.ts";
+import { RunSecrets } from "../store/run-secrets.ts";
 import { StoredRun } from "../store/stored.ts";
 
 /** The results of the run that `--reuse` names, if both runs begin with the same files. */
@@ -20,7 +22,8 @@ export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable>
   };
   const decline = (why: string): undefined => notice(`Nothing of run ${id} is reused: ${why}.`);
   if (![...runIds(site.store)].includes(id)) return decline("it is no longer stored");
-  const { state: earlier, events } = new StoredRun(site, id);
+  const secrets = await RunSecrets.open(site, id);
+  const { state: earlier, events } = new StoredRun(site, id, secrets.unseal);
   if (!git !== !earlier.manifest.git) return decline("it had another kind of workspace");
   const definitions = new Set([...definitionFiles, ...earlier.manifest.definitionFiles]);
   const isTouched = (file: string): boolean => {
@@ -42,6 +45,11 @@ export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable>
   }
 
   const reusable = reusableOf(earlier);
+  for (const [step, { result }] of reusable) {
+    // A secret that this run does not know would be stored in the clear.
+    const names = (each: RunSecrets): string => sealedNames(each.seal(result)).join();
+    if (secrets.lacks(JSON.stringify(result)) || names(secrets) !== names(run.secrets)) reusable.delete(step);
+  }
   const kept = [...reusable].flatMap(([step, { work }]) => (work ? [{ step, commit: work.commit }] : []));
   const commits = kept.map(({ commit }) => commit);
   const found = site.repo ? await resolveObjects(site.repo, commits) : [];

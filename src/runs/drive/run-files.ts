@@ -17,7 +17,7 @@ export async function materialize({ paths, state, site, secrets }: OwnedRun, val
     const output = kind === "output" ? state.results[Number(key) - 1]?.output : undefined;
     const base = kind === "diff" && isKnownTree(state, key) ? state.manifest.git?.base : undefined;
     if (output !== undefined)
-      writeFileSync(draft, secrets.mask(typeof output === "string" ? output : JSON.stringify(output)));
+      writeFileSync(draft, secrets.sealText(typeof output === "string" ? output : JSON.stringify(output)));
     else if (base && site.repo)
       await (await import("../../system/git/commits.ts")).writeDiff(site.repo, base.tree, key, draft);
     else continue;

@@ -11,6 +11,7 @@ export interface RunPaths {
   inbox: string;
   /** Holds how many of the journal's records came from another clone. */
   imported: string;
+  vault: string;
 }
 
 export function runPaths(store: string, id: string): RunPaths {
@@ -22,6 +23,7 @@ export function runPaths(store: string, id: string): RunPaths {
     lock: join(folder, "owner"),
     inbox: join(folder, "requests"),
     imported: join(folder, "imported"),
+    vault: join(folder, "vault"),
   };
 }
 

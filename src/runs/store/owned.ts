@@ -3,22 +3,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { requestApproval } from "../../core/approval/approval.ts";
 import { extendTrail } from "../../core/approval/trail.ts";
-import { secretNames } from "../../core/jobs/actions.ts";
 import { reduce } from "../../core/reduce/index.ts";
+import { nodeOf } from "../../core/state/nodes.ts";
 import type { State } from "../../core/state/state.ts";
 import type { World } from "../../core/state/turn.ts";
 import { checkRequest } from "../../core/steering/requests.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";
 import type { Event, EventBody } from "../../model/events.ts";
 import type { Acknowledgement } from "../../model/request.ts";
-import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
+import { inputSecrets } from "../../secrets/inputs.ts";
 import { acquireLock, type Identity, type Lock } from "../../system/process/lock.ts";
 import { stopLeftovers } from "../../system/process/run.ts";
 import { type RunView, viewOf } from "../../views/run.ts";
-import { conceal } from "../journal/conceal.ts";
 import { acknowledge, openRequests } from "../journal/inbox.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
 import { JournalWriter } from "../journal/writer.ts";
+import { RunSecrets } from "./run-secrets.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
 import { newWorld } from "./world.ts";
@@ -29,21 +29,23 @@ const MAX_VISIT_MS = 5000;
 export class OwnedRun {
   readonly state: State;
   readonly paths: RunPaths;
-  readonly secrets: Secrets;
   readonly world: World;
   /** Whether any process has driven the run before. */
   readonly started: boolean;
   readonly #journal: JournalWriter;
   #unflushed: string[] = [];
+  #stored: StoredRun | undefined;
 
-  /** `restore` puts secrets back, which running needs and merely steering does not. */
-  static async take(site: Site, id: string, restore: boolean): Promise<OwnedRun | { owner: Identity }> {
+  /** `toRun` refuses if a secret is lacking that jobs will need. Merely steering needs none. */
+  static async take(site: Site, id: string, toRun: boolean): Promise<OwnedRun | { owner: Identity }> {
     const taken = acquireLock(runPaths(site.store, id).lock);
     if ("owner" in taken) return taken;
     try {
       if (taken.lock.previous) await stopLeftovers(taken.lock.previous);
-      const stored = new StoredRun(site, id, restore ? findSecrets(site.env, []).unseal : undefined);
-      return new OwnedRun(site, stored, taken.lock);
+      const secrets = await RunSecrets.open(site, id);
+      const stored = new StoredRun(site, id, secrets.unseal);
+      if (toRun) secrets.requireFor(stored.state);
+      return new OwnedRun(site, stored, secrets, taken.lock);
     } catch (error) {
       taken.lock.release();
       throw error;
@@ -72,29 +74,35 @@ export class OwnedRun {
   private constructor(
     readonly site: Site,
     stored: StoredRun,
+    readonly secrets: RunSecrets,
     private readonly lock: Lock,
   ) {
     const { manifest } = stored.state;
     this.state = stored.state;
     this.paths = stored.paths;
     this.started = stored.events.some(({ type }) => type === "run-started");
-    this.secrets = findSecrets(site.env, secretNames(manifest.workflow));
+    this.state.asStored = () => this.#asStored();
     this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
     const root = manifest.git && site.repo ? site.repo.root : manifest.root;
     this.world = newWorld({ env: site.env, folder: this.paths.folder, root });
+    this.world.secrets = secrets;
   }
 
   /** Applies an event. It is on disk only after `flush`, so no effect may come before that. */
   record(body: EventBody, request?: string): void {
     const event: Event = { ...body, at: Math.max(Date.now(), this.state.updatedAt), request };
-    const json = conceal(event, this.secrets);
+    if (body.type === "step-opened" && body.inputs) {
+      const { step } = nodeOf(this.state, body.step);
+      if (step.kind === "uses") this.secrets.keep(inputSecrets(step.workflow.inputs, body.inputs));
+    }
+    const json = this.secrets.seal(event);
     reduce(this.state, event);
     extendTrail(this.state, event, json);
     this.#journal.append(json);
     this.#unflushed.push(json);
   }
 
-  /** Gives the records that have become durable, as they are stored: with their secrets concealed. */
+  /** Gives the records that have become durable, as they are stored: sealed. */
   flush(): string[] {
     this.#journal.flush();
     return this.#unflushed.splice(0);
@@ -111,11 +119,11 @@ export class OwnedRun {
 
   /** A copy that is fit to print or send. */
   masked<T>(value: T): T {
-    return JSON.parse(conceal(value, this.secrets));
+    return JSON.parse(this.secrets.seal(value));
   }
 
   view(live: boolean): RunView {
-    return this.masked(viewOf(this.state, { live, folder: this.paths.folder }));
+    return viewOf(this.#asStored(), { live, folder: this.paths.folder });
   }
 
   release(): void {
@@ -123,10 +131,19 @@ export class OwnedRun {
     this.lock.release();
   }
 
+  /** The state that any reader of the journal gets, with placeholders for secrets. */
+  #asStored(): State {
+    if (!this.secrets.used) return this.state;
+    this.#journal.flush();
+    this.#stored ??= new StoredRun(this.site, this.state.manifest.id);
+    this.#stored.refresh();
+    return this.#stored.state;
+  }
+
   #carryOut(id: string, json: string): Acknowledgement {
     let event: EventBody;
     try {
-      event = checkRequest(this.state, this.world, JSON.parse(json));
+      event = checkRequest(this.state, this.world, JSON.parse(this.secrets.unseal(json)));
     } catch (error) {
       const hint = hintOf(error);
       return this.masked({ ok: false, message: messageOf(error), hint });

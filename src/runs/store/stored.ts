@@ -7,12 +7,14 @@ import { digest } from "../../core/state/digest.ts";
 import type { State } from "../../core/state/state.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
 import type { Event } from "../../model/events.ts";
+import { OPENING } from "../../model/placeholder.ts";
 import { type Manifest, RUN_FORMAT } from "../../model/run.ts";
 import { readFrom } from "../../system/process/files.ts";
 import { lockOwner } from "../../system/process/lock.ts";
 import { type RunView, viewOf } from "../../views/run.ts";
 import { decodeRecords, JournalDamage } from "../journal/records.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
+import { SealedIds } from "./sealed-ids.ts";
 import type { Site } from "./site.ts";
 
 export class StoredRun {
@@ -21,6 +23,7 @@ export class StoredRun {
   readonly events: Event[] = [];
   /** Of the journal's intact part. */
   length = 0;
+  #sealedIds: SealedIds | undefined;
 
   /** Secrets stay placeholders unless `restore` puts them back. */
   constructor(
@@ -38,6 +41,7 @@ export class StoredRun {
       );
     }
     this.state = this.#reading("run.json", () => initialState(manifest, digest(text)));
+    this.#noteSealing(text);
     this.refresh();
   }
 
@@ -53,6 +57,8 @@ export class StoredRun {
       const foreign = events.length > 0 && existsSync(imported) ? Number(readFileSync(imported, "utf8")) : 0;
       for (const [index, event] of events.entries()) {
         try {
+          this.#noteSealing(stored[index] as string);
+          this.#sealedIds?.mend(event);
           reduce(this.state, event);
         } catch {
           throw new JournalDamage(this.events.length + 1);
@@ -70,6 +76,10 @@ export class StoredRun {
     const live = lockOwner(this.paths.lock) !== undefined;
     if (!live && !this.state.ended) this.refresh();
     return viewOf(this.state, { live, folder: this.paths.folder });
+  }
+
+  #noteSealing(stored: string): void {
+    if (!this.#sealedIds && stored.includes(OPENING)) this.#sealedIds = new SealedIds(this.state, this.restore);
   }
 
   #reading<T>(file: string, read: () => T): T {

@@ -1,15 +1,11 @@
-// The one way for a request to reach a run, live or not.
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { secretNames } from "../../core/jobs/actions.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Request } from "../../model/request.ts";
-import type { Manifest } from "../../model/run.ts";
-import { findSecrets } from "../../secrets/secrets.ts";
 import { Countdown } from "../../system/process/countdown.ts";
 import { post, takeReceipt, withdraw } from "../journal/inbox.ts";
 import { runPaths } from "../journal/store.ts";
 import { OwnedRun } from "./owned.ts";
+import { RunSecrets } from "./run-secrets.ts";
 import type { Site } from "./site.ts";
 
 const POLL_MS = 10;
@@ -21,13 +17,11 @@ const FOR_PEOPLE: Request["kind"][] = ["approve", "edit-plan", "lift-rejection",
 export async function submit(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
   if (site.env.CREW_RUN === id && FOR_PEOPLE.includes(request.kind))
     throw new UserError(`a step of run ${id} may not make that decision for it`);
-  const { inbox, manifest } = runPaths(site.store, id);
-  const { workflow }: Manifest = JSON.parse(readFileSync(manifest, "utf8"));
-  const secrets = findSecrets(site.env, secretNames(workflow));
-  const ticket = post(
-    inbox,
-    JSON.stringify(request, (_, value: unknown) => (typeof value === "string" ? secrets.mask(value) : value)),
-  );
+  const { inbox } = runPaths(site.store, id);
+  const secrets = await RunSecrets.open(site, id);
+  // A person edits a plan as it is shown, with placeholders.
+  const meant: Request = request.kind === "edit-plan" ? JSON.parse(secrets.unseal(JSON.stringify(request))) : request;
+  const ticket = post(inbox, secrets.seal(meant));
   const patience = new Countdown(PATIENCE_MS);
   patience.unref();
   for (;;) {

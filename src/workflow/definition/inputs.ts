@@ -28,7 +28,10 @@ export function checkInput(declared: Record<string, Input>, name: string, given:
   if (given === null) return null;
   const value = convert(input.type, given);
   const refuse = (expected: string, found: Json, hint: string): UserError =>
-    new UserError(`input "${name}" from ${source} must be ${expected}, not ${show(found)}`, hint);
+    new UserError(
+      `input "${name}" from ${source} must be ${expected}${input.secret ? "" : `, not ${show(found)}`}`,
+      hint,
+    );
   if (value === undefined) throw refuse(EXPECTED[input.type], given, EXAMPLES[input.type]);
   if (!input.enum) return value;
   const choices = new Set(input.enum.map((choice) => JSON.stringify(choice)));

@@ -83,6 +83,7 @@ function buildInput(written: NonNullable<Written.Input>): Input {
     default: written.default === undefined ? undefined : (valueFor(type, written, "default") ?? undefined),
     enum: written.enum?.map((_, index, all) => valueFor(type === "list" ? undefined : type, all, index)),
     description: text(written, "description"),
+    secret: written.secret,
   });
 }
 

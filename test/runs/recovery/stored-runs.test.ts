@@ -40,3 +40,19 @@ describe.each(readdirSync(FIXTURES))("%s", (format) => {
     expect([code, json.goal.verdict, json.steps[0].attempts]).toEqual([0, "achieved", 1]);
   });
 });
+
+// crew 0.1.0 wrote these with POSTGRES_PASSWORD=postgres, and could not read them again.
+test.each([
+  ["sealed-request", "resume"],
+  ["sealed-item", "retry"],
+])("a run with a secret in its ids opens and finishes: %s", async (name, command) => {
+  const { repo } = restore("format-1", name);
+  expect((await repo.crew(["status", "--json"])).json.steps.length).toBeGreaterThan(2);
+  repo.write({ "../home/mended": "" });
+  const env = { POSTGRES_PASSWORD: "postgres" };
+  expect((await repo.crew([command], { env })).code).toBe(3);
+  expect((await repo.crew(["answer", "use-postgres", "postgres"], { env })).code).toBe(0);
+  const { json } = await repo.crew(["status", "--json"]);
+  expect([json.status, json.steps.at(-1).output]).toEqual(["succeeded", "postgres"]);
+  expect(repo.git("show", `${json.branch}:up.txt`)).toBe("up");
+});

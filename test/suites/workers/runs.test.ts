@@ -3,9 +3,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Envelopes } from "../../../src/integrations/workers/envelope.ts";
 import { PLACES, PROTOCOL } from "../../../src/integrations/workers/protocol.ts";
 import { Remote } from "../../../src/integrations/workers/remote.ts";
+import { Envelopes } from "../../../src/secrets/envelope.ts";
 import { findRepository } from "../../../src/system/git/repository.ts";
 import { ROOT } from "../../support/project.ts";
 import { until } from "../../support/rig.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { Envelopes } from "../../../src/integrations/workers/envelope.ts";
+import { Envelopes } from "../../../src/secrets/envelope.ts";
 import { cluster, HOLD, KEY } from "./rig.mjs";
 
 /** A cluster that is closed when the test ends, with `workflow` in w.yaml. */

@@ -82,7 +82,7 @@ class Webhook {
     const world = newWorld({ env, folder: "", root: state.manifest.root });
     const context = scopeContext(newTurn(state, world), state.root.scope);
     // A run that nobody drives is read with placeholders for its secrets.
-    const text: string = JSON.parse(unseal(JSON.stringify(renderText(this.notify.url, context).trim()), env));
+    const text = unseal(renderText(this.notify.url, context).trim(), env);
     if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
     throw new Error(text ? "its url is not an http or https URL" : "its url is empty; is the variable set?");
   }

@@ -8,6 +8,13 @@ export function* badInput({ workflow: { inputs }, place }: Subject): Iterable<Di
     const at = place.at("inputs", name);
     const fault = inputFault(inputs, name, input.default ?? null, "its default");
     if (fault) yield at.at("default").error("bad-input", ...fault);
+    if (
+      input.secret &&
+      (input.type === "number" || input.type === "boolean" || input.enum || input.default !== undefined)
+    ) {
+      const hint = "give it type: string, and neither a default nor an enum, which anyone can read here";
+      yield at.at("secret").error("bad-input", `input "${name}" cannot be kept secret`, hint);
+    }
     if (input.type === "list") continue;
     for (const [index, choice] of input.enum?.entries() ?? []) {
       const stray = inputFault({ [name]: { ...input, enum: undefined } }, name, choice, "its enum");

@@ -1,4 +1,4 @@
-// Everything that crew puts into Redis is encrypted and signed, and is valid only in the place it was made for.
+// Encrypted and signed values, each valid only in the place that it was made for, such as a key in Redis.
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
 
 const CIPHER = "aes-256-gcm";
