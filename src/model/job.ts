@@ -5,6 +5,7 @@ import type { Json } from "./json.ts";
 import type { Revision, Work } from "./revision.ts";
 import type { StepResult } from "./run.ts";
 import type { Agent, Team } from "./team.ts";
+import type { TestResults } from "./test-results.ts";
 import type { Overlap } from "./workflow.ts";
 
 export type Job = AttemptJob | GateJob;
@@ -86,10 +87,18 @@ export interface Task extends AgentTask {
   plan?: { roles?: string[]; maxTasks: number; writes: string[]; team: Team; overlap: Overlap };
 }
 
+export interface CheckAction extends CommandAction {
+  inconclusive: number[];
+  /** Where the command writes JUnit XML or TAP: a path or glob, relative to its `cwd`. */
+  report?: string;
+  /** Asks for the names of the tests that pass. */
+  listTests?: boolean;
+}
+
 export interface GateJob extends JobBase {
   kind: "gate";
   name: string;
-  action: (CommandAction & { inconclusive: number[] }) | (AgentAction & { prompt: string; turn: number });
+  action: CheckAction | (AgentAction & { prompt: string; turn: number });
   /** An agent gate judges the changes since this commit. */
   diffBase?: string;
 }
@@ -116,7 +125,14 @@ export interface AttemptResult {
 export type Verdict = "pass" | "fail" | "inconclusive";
 
 export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
-  | { verdict: Verdict; reason: string /** The log's excerpt, or an agent's findings. */; detail: string }
+  | {
+      verdict: Verdict;
+      reason: string;
+      /** The failing tests, the log's excerpt, or an agent's findings. */
+      detail: string;
+      /** Absent when no report was found. */
+      tests?: TestResults;
+    }
   /** The gate was interrupted, or its agent gave no valid answer. */
   | { verdict?: undefined; failure: Failure }
 );
