@@ -109,6 +109,8 @@ export async function runShell(
     return await runProcess({
       // Values stand in single quotes there.
       command: { script: scratch.withCopies(script, (path) => shellQuote(path).slice(1, -1)) },
+      // A step keeps its output, and a gate does not.
+      short: kept !== undefined,
       cwd: workingFolder(top, job.cwd),
       env: { ...inherited, ...scratch.envWithCopies(job.env) },
       timeout: job.timeout || undefined,

@@ -21,6 +21,7 @@ export async function capture(
   const result = await runProcess({
     ...options,
     command,
+    short: true,
     trusted: true,
     onStdout: (chunk) => stdout.push(chunk),
     onStderr: (chunk) => stderr.push(chunk),

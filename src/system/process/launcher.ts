@@ -1,25 +1,17 @@
-// Forking Node costs milliseconds and blocks the event loop; forking a shell costs a tenth of that. So commands are
-// started by long-lived shells, each running one at a time in a session of its own. A launcher reads requests on its
-// stdin and answers on its stderr, and commands inherit neither. Their output goes through FIFOs, which unlike Node's
-// sockets can also be opened as /dev/stdout.
+// Forking Node costs milliseconds and blocks the event loop; forking a shell costs a tenth of that. So short commands
+// are started by long-lived shells, each running one at a time in a session of its own. A launcher reads requests on
+// its stdin and answers on its stderr, and commands inherit neither. Their output goes through FIFOs.
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
-import { constants } from "node:os";
 import { shellQuote } from "../../model/text.ts";
-import { MARKS, tagCommand } from "./marks.ts";
+import { MARKS, marksWith } from "./marks.ts";
 import { OutputPipe } from "./output-pipe.ts";
-import { hasProcfs } from "./procfs.ts";
-import { type Command, hasLongInput, NO_FOLDER, REPORT, requestFor } from "./request.ts";
-import { launcherPids } from "./tree.ts";
+import { leaderSetUp, NO_FOLDER, REPORT, requestFor, SHELL } from "./request.ts";
+import { type Ending, endingOf, type Launch, type OutputListeners } from "./starter.ts";
+import { leaders } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
-
-export type Ending =
-  { end: "exit"; code: number } | { end: "signal"; signal: string } | { end: "unstartable"; message: string };
-
-/** dash forks fastest, and does not read its requests a byte at a time as bash does. */
-const SHELL = existsSync("/bin/dash") ? "/bin/dash" : "/bin/sh";
 
 export class Launcher {
   readonly pid: number | undefined;
@@ -38,19 +30,19 @@ export class Launcher {
     private readonly pipes: string,
     onGone: () => void,
   ) {
-    this.marks = `${process.env[MARKS] ?? ""}${mark}`;
+    this.marks = marksWith(mark);
     this.shell = spawn(SHELL, ["-s", "crew-launcher"], {
       argv0: "sh",
       cwd: "/",
       env: { [MARKS]: this.marks },
-      stdio: ["pipe", "ignore", "pipe", "pipe"],
+      stdio: ["pipe", "ignore", "pipe"],
       detached: true,
     });
     this.pid = this.shell.pid;
-    if (this.pid) launcherPids.add(this.pid);
+    if (this.pid) leaders.add(this.pid);
     const gone = (ending: Ending): void => {
       this.closed = true;
-      if (this.pid) launcherPids.delete(this.pid);
+      if (this.pid) leaders.delete(this.pid);
       this.answer(ending);
       onGone();
     };
@@ -73,13 +65,12 @@ export class Launcher {
   }
 
   /** Calls `onEnd` when the command's first process has ended. Output may follow until `drain`. */
-  start(command: Command, listeners: ((chunk: Buffer) => void)[], onEnd: (ending: Ending) => void): void {
+  start(command: Launch, listeners: OutputListeners, onEnd: (ending: Ending) => void): void {
     for (const [index, pipe] of this.outputs.entries()) pipe.listener = listeners[index];
     this.shell.ref();
     this.onAnswer = (ending, said) =>
       onEnd(said.includes(NO_FOLDER) ? { end: "unstartable", message: `cannot enter ${command.cwd}` } : ending);
     this.shell.stdin?.write(requestFor(command, this.marks, this.pipes));
-    if (hasLongInput(command)) (this.shell.stdio[3] as Socket).end(command.stdin ?? "");
   }
 
   drain(): void {
@@ -104,10 +95,8 @@ export class Launcher {
     const paths = [`${this.pipes}out`, `${this.pipes}err`];
     const [ending, said] = await new Promise<[Ending, string]>((resolve) => {
       this.onAnswer = (...answer) => resolve(answer);
-      if (hasProcfs) this.shell.stdin?.write(`${tagCommand(this.mark)}\n`);
-      // The trap lets the launcher outlive a command's `kill 0`. Commands do not inherit it.
       this.shell.stdin?.write(
-        `trap : HUP INT QUIT TERM USR1 USR2; PATH=${shellQuote(toolPath())} mkfifo ${paths.map(shellQuote).join(" ")}; ${REPORT}\n`,
+        `${leaderSetUp(this.mark)}; PATH=${shellQuote(toolPath())} mkfifo ${paths.map(shellQuote).join(" ")}; ${REPORT}\n`,
       );
     });
     if (ending.end === "unstartable") return ending.message;
@@ -120,11 +109,7 @@ export class Launcher {
   private hear(text: string): void {
     this.said += text;
     const report = /\0=(\d+)\n/.exec(this.said);
-    if (!report) return;
-    const code = Number(report[1]);
-    // A shell gives 128+n for both `exit` and a signal, but remarks on the signal ("Killed"), bar SIGINT and SIGPIPE.
-    const signal = report.index > 0 && Object.entries(constants.signals).find(([, n]) => n === code - 128)?.[0];
-    this.answer(signal ? { end: "signal", signal } : { end: "exit", code });
+    if (report) this.answer(endingOf(Number(report[1]), report.index > 0));
   }
 
   private answer(ending: Ending): void {

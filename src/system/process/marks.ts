@@ -1,7 +1,7 @@
-// A mark is a name that a launcher's descendants inherit, by which they are found after their parents are gone.
+// A mark is a name that a command's descendants inherit, by which they are found after their parents are gone.
 import { type Identity, ownIdentity } from "./identity.ts";
 
-/** Every child carries this variable: the marks of all the launchers above it, also those of an outer crew. */
+/** Every child carries this variable: the marks of all the commands above it, also those of an outer crew. */
 export const MARKS = "CREW_PROCESS_MARKS";
 
 /** How the marks of one crew process begin: its pid, and 12 digits that stand for its identity. */
@@ -11,8 +11,15 @@ export function markOf({ pid, start }: Identity = ownIdentity()): string {
   return `crew-${pid}-${100_000_000_000 + digits}`;
 }
 
-export function launcherMark(serial: number): string {
-  return markOf() + String(serial % 1e6).padStart(6, "0");
+let serial = 0;
+
+export function newMark(): string {
+  return markOf() + String(++serial % 1e6).padStart(6, "0");
+}
+
+/** The value of `MARKS` below a shell with this mark. */
+export function marksWith(mark: string): string {
+  return `${process.env[MARKS] ?? ""}${mark}`;
 }
 
 /**

@@ -1,20 +1,40 @@
+// The launchers that wait for a command, and the guard over all that crew has running.
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { Launcher } from "./launcher.ts";
-import { launcherMark, markOf } from "./marks.ts";
+import { markOf, newMark } from "./marks.ts";
+import type { Child, Launch } from "./starter.ts";
+import { now } from "./table.ts";
 import { temporaryFolder } from "./temporary.ts";
-import { findFamilySync, launcherPids, signalAll } from "./tree.ts";
+import { findFamilySync, leaders, signalAll } from "./tree.ts";
 import { Watchdog } from "./watchdog.ts";
 
 const MAX_IDLE = 32;
 
 const idle: Launcher[] = [];
 const busy = new Set<Launcher>();
+let guarded = 0;
 let watchdog: Watchdog | undefined;
-let launched = 0;
+
+export async function startFromLauncher(launch: Launch): Promise<Child> {
+  const launcher = await takeLauncher();
+  const family = { mark: launcher.mark, leader: launcher.pid, since: now() };
+  return {
+    start: (onOutput, onEnd) => launcher.start(launch, onOutput, onEnd),
+    family(ended) {
+      // An interrupted launcher could still be about to start the command.
+      if (!ended) launcher.kill();
+      return family;
+    },
+    release(clean) {
+      launcher.drain();
+      giveBack(launcher, clean);
+    },
+  };
+}
 
 /** A launcher that nobody else uses until it is given back. */
-export async function takeLauncher(): Promise<Launcher> {
+async function takeLauncher(): Promise<Launcher> {
   const guard = liveWatchdog();
   for (let launcher = idle.pop(); launcher; launcher = idle.pop()) {
     if (launcher.usable) {
@@ -23,11 +43,9 @@ export async function takeLauncher(): Promise<Launcher> {
     }
     launcher.close();
   }
-  const launcher = new Launcher(launcherMark(++launched), `${temporaryFolder(markOf())}/`, () =>
-    watchdog?.watch(launcherPids),
-  );
+  const launcher = new Launcher(newMark(), `${temporaryFolder(markOf())}/`, () => watchdog?.watch(leaders));
   busy.add(launcher);
-  guard.watch(launcherPids);
+  guard.watch(leaders);
   try {
     const fault = await launcher.ready;
     if (fault !== undefined) throw new Error(fault);
@@ -36,6 +54,18 @@ export async function takeLauncher(): Promise<Launcher> {
     giveBack(launcher, false);
     throw error;
   }
+}
+
+/** Has the session that this shell leads ended if crew exits or dies. Gives the way to call that off. */
+export function guardSession(leader: number): () => void {
+  guarded++;
+  leaders.add(leader);
+  liveWatchdog().watch(leaders);
+  return () => {
+    guarded--;
+    leaders.delete(leader);
+    watchdog?.watch(leaders);
+  };
 }
 
 /** Has these real paths removed if crew dies, provided that `guard` is still there. Gives the way to call that off. */
@@ -47,12 +77,12 @@ function liveWatchdog(): Watchdog {
   if (!watchdog) process.once("exit", shutDown);
   if (!watchdog?.alive) {
     watchdog = new Watchdog(markOf(), resolve(tmpdir()));
-    watchdog.watch(launcherPids);
+    watchdog.watch(leaders);
   }
   return watchdog;
 }
 
-export function giveBack(launcher: Launcher, reusable: boolean): void {
+function giveBack(launcher: Launcher, reusable: boolean): void {
   busy.delete(launcher);
   if (reusable && idle.length < MAX_IDLE) idle.push(launcher);
   else launcher.close();
@@ -60,10 +90,10 @@ export function giveBack(launcher: Launcher, reusable: boolean): void {
 
 /** Kills every child and descendant now, with no grace period. */
 export function killEverything(): void {
-  if (busy.size === 0) return;
+  if (busy.size === 0 && guarded === 0) return;
   const killed = new Set<number>();
   for (;;) {
-    const found = findFamilySync({ mark: markOf() }, new Set([...launcherPids, ...killed]));
+    const found = findFamilySync({ mark: markOf() }, new Set([...leaders, ...killed]));
     const fresh = found.filter((pid) => !killed.has(pid));
     if (signalAll(fresh, "SIGKILL") === 0) break;
     for (const pid of fresh) killed.add(pid);

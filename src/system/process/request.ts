@@ -1,19 +1,14 @@
-// Turns a command into the line that a launcher runs. All foreign text goes in single quotes.
+// What the shell that starts a command is told. All foreign text goes in single quotes or in arguments.
 
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { shellQuote } from "../../model/text.ts";
-import { MARKS } from "./marks.ts";
-import { toolPath } from "./watchdog.ts";
+import { MARKS, tagCommand } from "./marks.ts";
+import { hasProcfs } from "./procfs.ts";
+import type { Launch } from "./starter.ts";
 
-export interface Command {
-  /** argv, or sh source. */
-  command: string[] | { script: string };
-  cwd: string;
-  /** The complete environment. A `PWD` in it is set to `cwd`. */
-  env: Record<string, string>;
-  /** Written, then closed. */
-  stdin?: string | Uint8Array;
-}
+/** dash forks fastest, and does not read its requests a byte at a time as bash does. */
+export const SHELL: string = existsSync("/bin/dash") ? "/bin/dash" : "/bin/sh";
 
 /**
  * What a launcher says on its stderr: the first when the folder is missing, the second always, with the status. Each
@@ -24,37 +19,50 @@ export const REPORT: string = String.raw`printf '\000=%d\n' "$?" >&2`;
 /** Any pipe takes this much without a reader. */
 const PIPE_BYTES = 4096;
 const EXPORTABLE = /^[A-Za-z_]\w*$/;
-/** Names that some shell computes, checks or refuses to set. */
+/** Names that some shell computes, checks or refuses to set, or that macOS keeps from a shell. */
 const RESERVED =
-  /^(?:BASH\w*|SHELLOPTS|E?UID|PPID|GROUPS|OPTIND|LINENO|S?RANDOM|SECONDS|EPOCH\w+|FUNCNAME|HISTCMD|DIRSTACK)$/;
+  /^(?:BASH\w*|SHELLOPTS|E?UID|PPID|GROUPS|OPTIND|IFS|LINENO|S?RANDOM|SECONDS|EPOCH\w+|FUNCNAME|HISTCMD|DIRSTACK|DYLD_\w+)$/;
 
-export function requestFor(request: Command, marks: string, pipes: string): string {
-  const { command, env, stdin } = request;
-  let exports = `export ${MARKS}=${shellQuote(marks)}${env.PWD === undefined ? "" : " PWD"}`;
-  const unexportable = [];
+/** What a session's leader runs first. The trap lets it outlive a command's `kill 0`; commands do not inherit it. */
+export function leaderSetUp(mark: string): string {
+  return `${hasProcfs ? `${tagCommand(mark)}; ` : ""}trap : HUP INT QUIT TERM USR1 USR2`;
+}
+
+/** The variables that a shell can pass on, and an argv that sets the others. */
+export function throughShell({ argv, env }: Launch): { argv: string[]; variables: [string, string][] } {
+  const variables: [string, string][] = [];
+  const others = [];
   for (const name in env) {
     const value = env[name];
     if (value === undefined || name === MARKS || name === "PWD") continue;
-    if (EXPORTABLE.test(name) && !RESERVED.test(name)) exports += ` ${name}=${shellQuote(value)}`;
-    else unexportable.push(`${name}=${value}`);
+    if (EXPORTABLE.test(name) && !RESERVED.test(name)) variables.push([name, value]);
+    else others.push(`${name}=${value}`);
   }
-  let argv = Array.isArray(command) ? command : ["/bin/sh", "-c", "--", command.script];
+  if (others.length === 0) return { argv, variables };
   // `env` would take a program with "=" in its path for one more variable; `nice` passes it on unchanged.
-  if (unexportable.length > 0 && argv[0]?.includes("=")) argv = ["/usr/bin/nice", "-n", "0", ...argv];
-  if (unexportable.length > 0) argv = ["/usr/bin/env", "--", ...unexportable, ...argv];
-  const subshell =
-    `(cd -P ${shellQuote(resolve(request.cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
-    `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
-    `exec ${argv.map(shellQuote).join(" ")} >${shellQuote(`${pipes}out`)} 2>${shellQuote(`${pipes}err`)} 3<&-)`;
-  if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;
-  if (!hasLongInput(request)) return `printf -- '${printfFormat(stdin)}' 2>/dev/null | ${subshell}; ${REPORT}\n`;
-  // The report does not wait for `cat`, which a background child that holds the pipe could keep waiting.
-  return `PATH=${shellQuote(toolPath())} cat <&3 2>/dev/null | { ${subshell}; ${REPORT}; }\n`;
+  const shield = argv[0]?.includes("=") ? ["/usr/bin/nice", "-n", "0"] : [];
+  return { argv: ["/usr/bin/env", "--", ...others, ...shield, ...argv], variables };
 }
 
-/** A long input comes from the launcher's descriptor 3, which can end only once. */
-export function hasLongInput({ stdin }: Command): boolean {
-  return stdin !== undefined && Buffer.byteLength(stdin) > PIPE_BYTES;
+/** Whether a request can carry this input. */
+export function fitsRequest(stdin: Launch["stdin"]): stdin is string | Uint8Array | undefined {
+  if (stdin === undefined) return true;
+  return (typeof stdin === "string" || stdin instanceof Uint8Array) && Buffer.byteLength(stdin) <= PIPE_BYTES;
+}
+
+/** The line that a launcher runs. */
+export function requestFor(launch: Launch, marks: string, pipes: string): string {
+  const { cwd, env, stdin } = launch;
+  if (!fitsRequest(stdin)) throw new Error("a launcher takes only a short input");
+  const { argv, variables } = throughShell(launch);
+  let exports = `export ${MARKS}=${shellQuote(marks)}${env.PWD === undefined ? "" : " PWD"}`;
+  for (const [name, value] of variables) exports += ` ${name}=${shellQuote(value)}`;
+  const subshell =
+    `(cd -P ${shellQuote(resolve(cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
+    `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
+    `exec ${argv.map(shellQuote).join(" ")} >${shellQuote(`${pipes}out`)} 2>${shellQuote(`${pipes}err`)})`;
+  if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;
+  return `printf -- '${printfFormat(stdin)}' 2>/dev/null | ${subshell}; ${REPORT}\n`;
 }
 
 /** A format that prints exactly these bytes, and can stand in single quotes. */

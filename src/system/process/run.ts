@@ -2,18 +2,21 @@ import { setMaxListeners } from "node:events";
 import { messageOf } from "../../model/errors.ts";
 import { Countdown } from "./countdown.ts";
 import type { Identity } from "./identity.ts";
-import type { Ending, Launcher } from "./launcher.ts";
 import { markOf } from "./marks.ts";
-import { giveBack, takeLauncher } from "./pool.ts";
+import { startFromLauncher } from "./pool.ts";
 import { hasProcfs } from "./procfs.ts";
-import { type Command, hasLongInput } from "./request.ts";
-import { now } from "./table.ts";
-import { type Family, findFamily, stopFamily } from "./tree.ts";
+import { fitsRequest } from "./request.ts";
+import type { Child, Ending, Launch, Starter } from "./starter.ts";
+import { findFamily, stopFamily } from "./tree.ts";
 import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
 
 export { killEverything, removeIfKilled } from "./pool.ts";
 
-export interface RunOptions extends Command {
+export interface RunOptions extends Omit<Launch, "argv"> {
+  /** argv, or shell source. */
+  command: string[] | { script: string };
+  /** Commands of its kind come by the hundred and may take a millisecond each, so the cost of a start matters. */
+  short?: boolean;
   timeout?: number;
   /** The longest time without output or, when `activity` is "manual", without `touch()`. */
   idleTimeout?: number;
@@ -42,39 +45,43 @@ const LEFTOVER_GRACE_MS = 100;
  */
 export async function runProcess(options: RunOptions): Promise<RunResult> {
   if (options.signal?.aborted) return { end: "aborted" };
-  const refusal = whyUnstartable(options);
+  const { command, cwd, env, stdin } = options;
+  const launch = { argv: Array.isArray(command) ? command : ["/bin/sh", "-c", "--", command.script], cwd, env, stdin };
+  const refusal = whyUnstartable(launch);
   if (refusal) return { end: "unstartable", message: refusal };
-  let launcher: Launcher;
+  let child: Child;
   try {
-    launcher = await takeLauncher();
+    child = await starterFor(options)(launch);
   } catch (error) {
     return { end: "unstartable", message: messageOf(error) };
   }
-  const family: Family = { mark: launcher.mark, launcher: launcher.pid, since: now() };
   const thrown: unknown[] = [];
-  let reusable = false;
+  let clean = false;
   let result: RunResult;
   try {
-    result = await watch(launcher, options, thrown);
+    result = await watch(child, options, thrown);
     const ended = "code" in result || "signal" in result || "message" in result;
     if (!ended) options.onStop?.();
-    // An interrupted launcher could still be about to start the command.
-    const spent = !ended || hasLongInput(options);
-    if (spent) launcher.kill();
-    const leftovers = options.trusted && !spent && !hasProcfs ? [] : await findFamily(family);
+    const family = child.family(ended);
+    const leftovers = options.trusted && ended && !hasProcfs ? [] : await findFamily(family);
     if (leftovers.length > 0) await stopFamily(family, leftovers, GRACE_MS, ended ? undefined : options.stopSignal);
-    reusable = !spent && leftovers.length === 0;
+    clean = ended && leftovers.length === 0;
   } finally {
-    launcher.drain();
-    giveBack(launcher, reusable);
+    await child.release(clean);
   }
   if (thrown.length > 0) throw thrown[0];
-  const fault = result.end === "exit" && whyNotStarted(options, result.code);
+  const fault = result.end === "exit" && whyNotStarted(launch, result.code);
   return fault ? { end: "unstartable", message: fault } : result;
 }
 
+/** Launchers are for Linux alone: on macOS, a large write to a FIFO does not wake its reader. */
+function starterFor({ short, stdin }: RunOptions): Starter {
+  if (short && hasProcfs && fitsRequest(stdin)) return startFromLauncher;
+  return async (launch) => (await import("./direct.ts")).startDirectly(launch);
+}
+
 /** Starts the command, and resolves with the first reason for it to be over. */
-function watch(launcher: Launcher, options: RunOptions, thrown: unknown[]): Promise<RunResult> {
+function watch(child: Child, options: RunOptions, thrown: unknown[]): Promise<RunResult> {
   const { signal } = options;
   if (signal?.aborted) return Promise.resolve({ end: "aborted" });
   return new Promise((resolve) => {
@@ -99,13 +106,15 @@ function watch(launcher: Launcher, options: RunOptions, thrown: unknown[]): Prom
         stop();
       }
     };
-    const listeners = (["onStdout", "onStderr"] as const).map((name) => (chunk: Buffer): void => {
-      if (options.activity !== "manual") touch();
-      guarded(() => options[name]?.(chunk));
-    });
+    const listener =
+      (name: "onStdout" | "onStderr") =>
+      (chunk: Buffer): void => {
+        if (options.activity !== "manual") touch();
+        guarded(() => options[name]?.(chunk));
+      };
     if (signal) setMaxListeners(0, signal);
     signal?.addEventListener("abort", abort);
-    guarded(() => launcher.start(options, listeners, finish));
+    guarded(() => child.start([listener("onStdout"), listener("onStderr")], finish));
     guarded(() => options.onStart?.({ stop, touch }));
   });
 }

@@ -7,13 +7,13 @@ import { type Moment, type ProcessEntry, sharedTableFromProcfs, tableFromProcfs 
 /** The ways to recognise what a command started. Each catches processes that slip past the others. */
 export interface Family {
   mark: string;
-  /** The launcher, which leads the session and is not itself a member. */
-  launcher?: number;
+  /** The shell that leads the session, and is not itself a member. */
+  leader?: number;
   since?: Moment;
 }
 
-/** Our launchers. A process in the session of one belongs to no other, which saves reading its environment. */
-export const launcherPids = new Set<number>();
+/** The shells that lead our sessions. A process in one belongs to no other, which saves reading its environment. */
+export const leaders = new Set<number>();
 
 /** How long to wait for a process that SIGKILL does not end: one stuck in the kernel. */
 const KILL_WAIT_MS = 2000;
@@ -28,13 +28,12 @@ export function findFamilySync(family: Family, known: ReadonlySet<number>): numb
   return membersOf(family, known, hasProcfs ? tableFromProcfs(family.since) : tableFromPsSync());
 }
 
-function membersOf({ mark, launcher }: Family, known: ReadonlySet<number>, table: ProcessEntry[]): number[] {
+function membersOf({ mark, leader: own }: Family, known: ReadonlySet<number>, table: ProcessEntry[]): number[] {
   const entries = table.filter(
-    ({ pid, leader }) =>
-      pid !== process.pid && pid !== launcher && (!launcher || leader === launcher || !launcherPids.has(leader)),
+    ({ pid, leader }) => pid !== process.pid && pid !== own && (!own || leader === own || !leaders.has(leader)),
   );
   const belongs = (entry: ProcessEntry): boolean =>
-    entry.leader === launcher ||
+    entry.leader === own ||
     known.has(entry.pid) ||
     entry.tag?.().startsWith(tagOf(mark)) ||
     entry.environment().includes(mark);

@@ -75,8 +75,8 @@ export class Watchdog {
     return this.shell.pid !== undefined && this.shell.exitCode === null && this.shell.signalCode === null;
   }
 
-  watch(launchers: Iterable<number>): void {
-    this.shell.stdin?.write(`known='${[...launchers].join(" ")}'\n`);
+  watch(leaders: Iterable<number>): void {
+    this.shell.stdin?.write(`known='${[...leaders].join(" ")}'\n`);
   }
 
   /** A path is passed over if a link has come to stand above it, which could lead to somebody's own files. */

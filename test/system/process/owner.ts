@@ -12,7 +12,11 @@ const { killEverything, runProcess, stopLeftovers } = require("../../../src/syst
 const { findSecrets } = require("../../../src/secrets/secrets.ts");
 
 const say = (value) => console.log(JSON.stringify(value ?? null));
-const base = { cwd: process.env.TMPDIR, env: { PATH: process.env.PATH, NODE: process.execPath } };
+const base = {
+  short: process.env.STARTER !== "execa",
+  cwd: process.env.TMPDIR,
+  env: { PATH: process.env.PATH, NODE: process.execPath },
+};
 let control: { stop(): void };
 
 const requests = {

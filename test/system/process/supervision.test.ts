@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { alive, owners, processes, scratchFolders, TABLES } from "./support.ts";
+import { alive, owners, processes, STARTERS, scratchFolders, TABLES } from "./support.ts";
 
 const folder = scratchFolders();
 const home = folder();
@@ -23,9 +23,11 @@ writeFileSync(
 const LEAVE = '"$NODE" brood.cjs';
 const STAY = '"$NODE" brood.cjs stay';
 
-describe.concurrent.each(TABLES)("with the %s process table", (TABLE) => {
+const WAYS = TABLES.flatMap((table) => (table === "ps" ? ["execa"] : STARTERS).map((starter) => [starter, table]));
+
+describe.concurrent.each(WAYS)("started by %s, with the %s process table", (STARTER, TABLE) => {
   async function running(script) {
-    const owner = startOwner({ TABLE });
+    const owner = startOwner({ STARTER, TABLE });
     const identity = await owner.ask("identity");
     const pids = await owner.ask("start", script);
     expect(pids.filter((pid) => pid > 1).length).toBeGreaterThanOrEqual(3);
@@ -69,9 +71,9 @@ describe.concurrent.each(TABLES)("with the %s process table", (TABLE) => {
   });
 });
 
-test.concurrent("the children of a crew within a crew end with the outer step", async () => {
-  const owner = startOwner();
-  const inner = `echo '${JSON.stringify(["start", STAY])}' | TMPDIR=. "$NODE" owner.cjs | { read -r pids; echo "$pids" | tr '[],' '   '; }`;
+test.concurrent.each(STARTERS)("the children of a crew within a crew end with the outer step (%s)", async (STARTER) => {
+  const owner = startOwner({ STARTER });
+  const inner = `echo '${JSON.stringify(["start", STAY])}' | STARTER=${STARTER} TMPDIR=. "$NODE" owner.cjs | { read -r pids; echo "$pids" | tr '[],' '   '; }`;
   const pids = await owner.ask("start", inner);
   expect(alive(pids)).toHaveLength(4);
   await owner.ask("stop");
@@ -79,32 +81,39 @@ test.concurrent("the children of a crew within a crew end with the outer step", 
   expect(alive(pids)).toEqual([]);
 });
 
-test.concurrent.each(process.platform === "linux" ? ["exit", "death"] : [])(
-  "a daemon with no parent, session or environment to know it by ends on %s",
-  async (ending) => {
-    const daemon = `const { pid } = require("node:child_process").spawn("/bin/sleep", ["300"], { detached: true, env: {}, stdio: "ignore" });
+test.concurrent.each(
+  process.platform === "linux"
+    ? STARTERS.flatMap((by) => [
+        ["exit", by],
+        ["death", by],
+      ])
+    : [],
+)("a daemon with no parent, session or environment to know it by ends on %s (%s)", async (ending, STARTER) => {
+  const daemon = `const { pid } = require("node:child_process").spawn("/bin/sleep", ["300"], { detached: true, env: {}, stdio: "ignore" });
       process.stdout.write(String(pid), () => process.exit())`;
-    const owner = startOwner();
-    const pids = await owner.ask("start", `echo $("$NODE" -e '${daemon}'); ${ending === "death" ? "sleep 300" : ""}`);
-    expect(pids[0]).toBeGreaterThan(1);
-    await (ending === "death" ? owner.kill() : owner.next());
-    await eventually(() => expect(alive(pids)).toEqual([]));
+  const owner = startOwner({ STARTER });
+  const pids = await owner.ask("start", `echo $("$NODE" -e '${daemon}'); ${ending === "death" ? "sleep 300" : ""}`);
+  expect(pids[0]).toBeGreaterThan(1);
+  await (ending === "death" ? owner.kill() : owner.next());
+  await eventually(() => expect(alive(pids)).toEqual([]));
+});
+
+test.concurrent.each(STARTERS)(
+  "a finished command neither keeps its owner alive nor leaves files (%s)",
+  async (STARTER) => {
+    const TMPDIR = folder();
+    const owner = startOwner({ STARTER, TMPDIR });
+    const [launcher] = await owner.ask("start", "echo $PPID");
+    await owner.next();
+    owner.child.stdin.end();
+    expect(await owner.exited).toBe(0);
+    expect(readdirSync(TMPDIR)).toEqual([]);
+    await eventually(() => expect(alive([launcher])).toEqual([]));
   },
 );
 
-test.concurrent("idle launchers neither keep their owner alive nor leave files", async () => {
-  const TMPDIR = folder();
-  const owner = startOwner({ TMPDIR });
-  const [launcher] = await owner.ask("start", "echo $PPID");
-  await owner.next();
-  owner.child.stdin.end();
-  expect(await owner.exited).toBe(0);
-  expect(readdirSync(TMPDIR)).toEqual([]);
-  await eventually(() => expect(alive([launcher])).toEqual([]));
-});
-
-test.concurrent("output streams in bounded memory", async () => {
-  const { seen, megabytes } = await startOwner().ask("flood", 300e6);
+test.concurrent.each(STARTERS)("output streams in bounded memory (%s)", async (STARTER) => {
+  const { seen, megabytes } = await startOwner({ STARTER }).ask("flood", 300e6);
   expect(seen).toBe(300e6);
   expect(megabytes).toBeLessThan(200);
 });

@@ -21,6 +21,9 @@ export function scratchFolders() {
 /** The way of macOS is tested on Linux too, if that has `ps`. */
 export const TABLES = hasProcfs && existsSync("/bin/ps") ? ["native", "ps"] : ["native"];
 
+/** Only Linux has launchers. */
+export const STARTERS = hasProcfs ? ["execa", "launcher"] : ["execa"];
+
 export const processes = () => (hasProcfs ? tableFromProcfs() : tableFromPsSync());
 
 export function alive(pids) {
