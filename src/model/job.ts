@@ -35,6 +35,8 @@ export interface Checkout {
   keep: string[];
   /** Commits that hold ignored files from other steps. */
   artifacts: string[];
+  /** The workspace's set-up must have been made from nothing for exactly this tree, with no `keep` caches. */
+  fresh?: true;
 }
 
 export interface CommandAction {
@@ -132,6 +134,8 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
       detail: string;
       /** Absent when no report was found. */
       tests?: TestResults;
+      /** Its workspace was what `Checkout.fresh` asks for, asked or not. Always so under `isolation: none`. */
+      fresh?: boolean;
     }
   /** The gate was interrupted, or its agent gave no valid answer. */
   | { verdict?: undefined; failure: Failure }
