@@ -21,7 +21,6 @@ const IMPORTS = {
   "jobs/excerpt": "model",
   "jobs/execute": "model graph lint secrets process git workspace agents guard excerpt",
   "runs/journal": "model secrets process",
-  "runs/load": "model definition lint process",
   "runs/store": "model core views secrets process git workspace journal",
   "runs/create": "model graph core secrets process git agents journal store",
   "runs/drive": "model graph core views secrets process git execute journal store",
@@ -31,16 +30,21 @@ const IMPORTS = {
   "integrations/github": "model core views secrets proxy process git excerpt store drive report delivery",
   "integrations/observers": "model definition core views secrets proxy process store drive",
   service:
-    "model definition lint core views secrets process agents journal load store create drive workers github observers",
-  "frontends/dashboard/server":
-    "model definition lint core views secrets process git journal load store create delivery service",
+    "model definition lint core views secrets process git workspace agents guard journal store create drive report delivery workers github observers",
+  "frontends/library": "model views service",
+  "frontends/dashboard/server": "model definition views process service",
   "frontends/dashboard/page": "model views",
-  "frontends/mcp": "model core views process git load store report delivery service",
-  "frontends/cli":
-    "model shell definition lint core views secrets process git workspace agents guard journal load store create drive report delivery workers github service server mcp",
+  "frontends/mcp": "model views process service",
+  "frontends/cli": "model shell definition lint views process git service server mcp",
 };
 const PURE = ["model", "shell", "definition", "graph", "lint", "core", "views"];
 const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.random\(|process\.(env|cwd)/;
+/** All that a front end may import, whatever the table says. What is about a run goes through the service. */
+const FOR_FRONT_ENDS = /^(model|workflow|views|system|service|frontends)\/|^\.\.\/package\.json$/;
+/** A front end may hand a run's state to a view, and no more. */
+const READS_STATE = /\bstate\??\.\w|\} = [\w.() ,]*\bstate;/;
+/** Elsewhere no file imports itself by way of others, not even for types. */
+const MAY_HAVE_CIRCLES = /^core\/|^jobs\/execute\/settle/;
 
 const nameOf = (folder) => folder.split("/").at(-1);
 const roomOf = (path) =>
@@ -51,6 +55,7 @@ const allowed = new Set(
 );
 const used = new Set();
 const faults = [];
+const importsOf = new Map();
 for (const name of readdirSync("src", { recursive: true })) {
   if (!/\.tsx?$/.test(name) || name.includes("generated")) continue;
   const file = join("src", name);
@@ -58,8 +63,16 @@ for (const name of readdirSync("src", { recursive: true })) {
   const text = readFileSync(file, "utf8");
   if (!room) faults.push(`${file}: its folder has no entry in scripts/check-layers.mjs`);
   if (PURE.includes(room) && IMPURE.test(text)) faults.push(`${file}: a pure room uses ${IMPURE.exec(text)[0]}`);
-  for (const [, path] of text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)) {
-    const target = roomOf(relative("src", join(dirname(file), path)));
+  const frontEnd = name.startsWith("frontends/");
+  if (frontEnd && READS_STATE.test(text))
+    faults.push(`${file}: a front end looks into a run's state; that is a view's job`);
+  const imported = [...text.matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, path]) =>
+    relative("src", join(dirname(file), path)),
+  );
+  importsOf.set(name, imported);
+  for (const path of imported) {
+    if (frontEnd && !FOR_FRONT_ENDS.test(path)) faults.push(`${file}: a front end reaches ${path} without the service`);
+    const target = roomOf(path);
     if (!room || !target || target === room) continue;
     used.add(`${room} ${target}`);
     if (!allowed.has(`${room} ${target}`)) faults.push(`${file}: ${room} may not import ${target}`);
@@ -72,5 +85,15 @@ for (const pair of allowed) {
   if (order.indexOf(target) > order.indexOf(room))
     faults.push(`scripts/check-layers.mjs: ${target} is not above ${room}`);
 }
+
+const cleared = new Set();
+function findCircles(name, trail) {
+  if (trail.includes(name)) faults.push(`an import circle: ${[...trail.slice(trail.indexOf(name)), name].join(" > ")}`);
+  if (trail.includes(name) || cleared.has(name) || MAY_HAVE_CIRCLES.test(name)) return;
+  for (const next of new Set(importsOf.get(name))) findCircles(next, [...trail, name]);
+  cleared.add(name);
+}
+for (const name of importsOf.keys()) findCircles(name, []);
+
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

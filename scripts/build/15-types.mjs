@@ -9,7 +9,7 @@ const TSC = ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.types.js
 execFile(process.execPath, TSC, (error, output) => {
   if (error) throw new Error(`tsc could not write the library's types:\n${output || error.message}`);
   // Only what the entry reaches is shipped, and none of that may need another package.
-  const files = new Set(["service/index.d.ts"]);
+  const files = new Set(["frontends/library/index.d.ts"]);
   for (const file of files) {
     const text = readFileSync(join(ALL, "src", file), "utf8");
     for (const [, path] of text.matchAll(/(?:from |import\()"([^"]+)"/g)) {
@@ -18,6 +18,7 @@ execFile(process.execPath, TSC, (error, output) => {
     }
     cpSync(join(ALL, "src", file), join("dist/types", file));
   }
+  writeFileSync("dist/types/service/index.d.ts", 'export * from "../frontends/library/index.ts";\n');
   // They describe a CommonJS bundle, which `import` and `require` then share.
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   rmSync(ALL, { recursive: true });

@@ -86,7 +86,7 @@ const results = [
     ...common,
     // Node prints the line that an uncaught error came from.
     minify: false,
-    entryPoints: ["src/service/index.ts"],
+    entryPoints: ["src/frontends/library/index.ts"],
     outfile: "dist/lib/api.cjs",
     plugins: [deferLibraries],
   }),

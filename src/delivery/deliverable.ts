@@ -1,7 +1,7 @@
 // What every way of delivering a run requires of it.
 
 import type { State } from "../core/state/state.ts";
-import { refuseIfRejected } from "../core/steering/requests.ts";
+import { checkPossible } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Manifest } from "../model/run.ts";
@@ -13,18 +13,10 @@ export type Deliverable = NonNullable<Manifest["git"]> & { repo: Repository; hea
 
 /** Throws a UserError unless the run succeeded, was not rejected, and has changes on a branch that nobody moved. */
 export async function assertDeliverable(state: State, repo: Repository | undefined): Promise<Deliverable> {
-  const { manifest, ended, head } = state;
+  const { manifest, head } = state;
   const { id, git } = manifest;
-  refuseIfRejected(state);
-  if (!git || !repo) throw new UserError(`run ${id} worked in place (isolation: none), so it has no branch to deliver`);
-  if (ended?.status !== "succeeded") {
-    const how = ended && ended.status !== "waiting" ? `ended as ${ended.status}` : "has not finished";
-    throw new UserError(
-      `run ${id} ${how}, and only a run that succeeded is delivered`,
-      `see what it needs: crew status ${id}`,
-    );
-  }
-  if (head.tree === git.base.tree) throw new UserError(`run ${id} changed no file, so there is nothing to deliver`);
+  checkPossible(state, "merge");
+  if (!git || !repo) throw new UserError(`run ${id} has no repository here to deliver it from`);
   const tip = await readRef(repo, `refs/heads/${git.branch}`);
   if (tip !== head.commit) {
     await requireHead(repo, state);

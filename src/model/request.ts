@@ -1,8 +1,8 @@
-import type { Json } from "./json.ts";
+import type { Json, JsonObject } from "./json.ts";
 import type { Step } from "./workflow.ts";
 
 /** What a person, or a program on their behalf, may ask of a run. */
-export type Request =
+export type Steering =
   | { kind: "approve"; hash?: string }
   /** Replaces a plan's unfinished tasks and approves the result. `step` names the planner if there are several. */
   | { kind: "edit-plan"; plan: Json; step?: string; hash?: string }
@@ -15,13 +15,88 @@ export type Request =
   | { kind: "pause" }
   /** Ends a pause, and raises the budget if given one. */
   | { kind: "resume"; usd?: number; tokens?: number }
-  /** Steps that have been linted against the graph. */
-  | { kind: "add"; steps: Step[] }
+  /** A YAML list of steps, as text or in a file. */
+  | { kind: "add"; yaml?: string; file?: string }
   | { kind: "prioritize"; step: string; priority?: number }
   | { kind: "send"; step: string; text: string }
+  | { kind: "revise"; text: string; role?: string };
+
+/** What reaches a run's inbox: steering whose files have been read, and crew's own notes. */
+export type Request =
+  | Exclude<Steering, { kind: "add" | "revise" }>
+  /** Steps that have been linted against the graph. */
+  | { kind: "add"; steps: Step[] }
   /** `merge` brings that commit in first, so that a fault which shows only together with it can be repaired. */
   | { kind: "revise"; text: string; role?: string; merge?: { commit: string; tree: string } }
   | { kind: "record-delivery"; delivery: Delivery };
+
+/** An `amount` is a number above 0. */
+export type FieldType = "string" | "number" | "amount" | "json";
+
+/** A field whose type ends in `?` may be left out. */
+type Fields<R> = { [Name in Exclude<keyof R, "kind">]-?: undefined extends R[Name] ? `${FieldType}?` : FieldType };
+
+interface Rules<R> {
+  fields: Fields<R>;
+  /** Its fields over the dashboard and MCP, which name no file and judge only a plan that they have shown. */
+  remoteFields?: { [Name in keyof Fields<R>]?: FieldType | `${FieldType}?` };
+  /** Whether a stopped run goes on after it. `explicitly` also ends a pause and repeats interrupted commands. */
+  continues?: "implicitly" | "explicitly" | "unless-cancelled";
+  /** Refused from the run's own steps, which could otherwise approve their plan or raise their budget. */
+  forPeople?: true;
+}
+
+export const REQUESTS: { [R in Steering as R["kind"]]: Rules<R> } = {
+  approve: { fields: { hash: "string?" }, remoteFields: { hash: "string" }, continues: "implicitly", forPeople: true },
+  "edit-plan": { fields: { plan: "json", step: "string?", hash: "string?" }, continues: "implicitly", forPeople: true },
+  "request-changes": {
+    fields: { text: "string", step: "string?", hash: "string?" },
+    remoteFields: { text: "string", step: "string?", hash: "string" },
+    continues: "implicitly",
+  },
+  reject: { fields: { reason: "string?", hash: "string?" } },
+  "lift-rejection": { fields: {}, forPeople: true },
+  answer: { fields: { step: "string", text: "string" }, continues: "implicitly" },
+  retry: { fields: { step: "string?" }, continues: "explicitly" },
+  cancel: { fields: { step: "string?" } },
+  pause: { fields: {} },
+  resume: { fields: { usd: "amount?", tokens: "amount?" }, continues: "explicitly", forPeople: true },
+  add: {
+    fields: { yaml: "string?", file: "string?" },
+    remoteFields: { yaml: "string" },
+    continues: "unless-cancelled",
+  },
+  prioritize: { fields: { step: "string", priority: "number?" } },
+  send: { fields: { step: "string", text: "string" } },
+  revise: { fields: { text: "string", role: "string?" }, continues: "explicitly" },
+};
+
+export function fieldsOf(
+  kind: Steering["kind"],
+  remote = false,
+): { name: string; type: FieldType; optional: boolean }[] {
+  const { fields, remoteFields = fields } = REQUESTS[kind];
+  return Object.entries<string>(remote ? remoteFields : fields).map(([name, type]) => ({
+    name,
+    type: type.replace("?", "") as FieldType,
+    optional: type.endsWith("?"),
+  }));
+}
+
+/** What every front end may say when it starts a run. These are flags of `crew run`. */
+export interface StartOptions {
+  inputs?: JsonObject;
+  concurrency?: number;
+  agent?: string;
+  /** The path of a script that replaces every agent. */
+  script?: string;
+  base?: string;
+  includeDirty?: boolean;
+  allowRedBase?: boolean;
+  /** Approves every plan in advance. */
+  approve?: boolean;
+  reuse?: string;
+}
 
 export type Delivery =
   | { kind: "merge"; head: string; into: string; commit: string }

@@ -1,13 +1,32 @@
+import { UserError } from "../model/errors.ts";
 import type { Executor } from "../model/job.ts";
 import { type DriveOptions, drive, type Observer, type Watched } from "../runs/drive/drive.ts";
-import type { Site } from "../runs/store/site.ts";
+import { StoredRun } from "../runs/store/stored.ts";
 import type { RunView } from "../views/run.ts";
 import { observersFor } from "./observers.ts";
+import type { Site } from "./site.ts";
+
+export type { Observer, Watched };
 
 /** Drives a stored run in this process. Every front end comes through here, so each run gets the same integrations. */
 export async function continueRun(site: Site, id: string, options: DriveOptions = {}): Promise<RunView> {
   const observers = [...(options.observers ?? []), ...(await observersFor(site, id)), onIssue()];
   return drive(site, id, { executor: onWorkers, ...options, observers });
+}
+
+/** As `continueRun`, for `crew demo` and `crew test`: nothing about their runs may be sent anywhere. */
+export function continueUnobserved(site: Site, id: string, signal?: AbortSignal): Promise<RunView> {
+  return drive(site, id, { signal });
+}
+
+/** Has a run on workers use this address, which unlike the stored one may hold a password. */
+export function reachQueueAt(site: Site, id: string, url: string): void {
+  if (!new StoredRun(site, id).state.manifest.options.queue)
+    throw new UserError(
+      `run ${id} was started without --queue, so it stays on this machine`,
+      `start a run on workers that keeps its results: crew run --queue URL --reuse ${id}`,
+    );
+  site.env.CREW_QUEUE_URL = url;
 }
 
 function onWorkers(run: Watched): Promise<Executor> | undefined {

@@ -1,14 +1,15 @@
 import { resolve } from "node:path";
 import { registeredProviders } from "../jobs/agents/registry.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
-import { UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Workflow } from "../model/workflow.ts";
-import { lintFiles, loadWorkflow } from "../runs/load/load.ts";
+import type { WorkflowChoice } from "../views/dashboard/protocol.ts";
 import { type PlanView, planView } from "../views/plan.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
 import { countFaults, formatText } from "../workflow/lint/format-text.ts";
 import { hasErrors } from "../workflow/lint/lint.ts";
+import { lintFiles, listWorkflows, loadWorkflow } from "./load/load.ts";
 
 /** A workflow that has been read and linted. */
 export interface Definition {
@@ -48,8 +49,24 @@ export function load(fileOrName: string, options: { cwd?: string } = {}): Defini
   const cwd = resolve(options.cwd ?? "");
   const { workflow, diagnostics, files, notice } = loadWorkflow(fileOrName, { cwd, providers: registeredProviders() });
   if (workflow) return { workflow, files, warnings: diagnostics, notice };
-  const faults = formatText(diagnostics, cwd, () => []).trimEnd();
-  throw new DefinitionError(`${fileOrName} has ${countFaults(diagnostics)}`, faults, diagnostics);
+  throw new DefinitionError(`${fileOrName} has ${countFaults(diagnostics)}`, faultsText(diagnostics, cwd), diagnostics);
+}
+
+export function faultsText(diagnostics: Diagnostic[], cwd: string): string {
+  return formatText(diagnostics, cwd, () => []).trimEnd();
+}
+
+/** The workflows that can be started by name. One that cannot be read has an `error`, and `faults` says all of it. @internal */
+export function describeWorkflows(cwd: string): (WorkflowChoice & { file: string; error?: string })[] {
+  return listWorkflows(cwd).map((listed) => {
+    try {
+      const { description, inputs } = load(listed.file, { cwd }).workflow;
+      return { ...listed, description, inputs };
+    } catch (error) {
+      const faults = error instanceof DefinitionError ? error.hint : messageOf(error);
+      return { ...listed, inputs: {}, error: messageOf(error), faults };
+    }
+  });
 }
 
 /** Every fault in these files, folders and named workflows; with none, in workflows/ and teams/. */

@@ -3,9 +3,10 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UserError } from "../model/errors.ts";
 import { runPaths } from "../runs/journal/store.ts";
-import type { Site } from "../runs/store/site.ts";
 import { MARKS } from "../system/process/marks.ts";
 import { PACKAGE_ROOT } from "../system/process/paths.ts";
+import type { Site } from "./site.ts";
+import { isDriven } from "./stopped.ts";
 
 interface Report {
   fault?: { message: string; hint?: string; exitCode?: number };
@@ -44,6 +45,15 @@ export async function continueDetached(
   if (child.connected) child.disconnect();
   child.unref();
   if (fault) throw new UserError(fault.message, fault.hint, fault.exitCode);
+}
+
+/** Drives a run in the background after a request. */
+export function inBackground(site: Site, id: string): (how: { explicit: boolean }) => Promise<void> {
+  return (how) =>
+    continueDetached(site, id, how).catch((error: unknown) => {
+      // Another request started a process first, and that one carries out both.
+      if (!isDriven(site, id)) throw error;
+    });
 }
 
 /** In the background process: tells the caller how `drive` began. */

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import type { Manifest } from "../model/run.ts";
 import type { Observer } from "../runs/drive/drive.ts";
 import { runPaths } from "../runs/journal/store.ts";
-import type { Site } from "../runs/store/site.ts";
 import { StoredRun } from "../runs/store/stored.ts";
+import type { Site } from "./site.ts";
 
 const ENDPOINTS = ["", "TRACES_", "METRICS_"].map((signal) => `OTEL_EXPORTER_OTLP_${signal}ENDPOINT`);
 

@@ -12,8 +12,8 @@ import type { Executor } from "../model/job.ts";
 import { createRun, type NewRun } from "../runs/create/create.ts";
 import type { Watched } from "../runs/drive/drive.ts";
 import { runPaths } from "../runs/journal/store.ts";
-import type { Site } from "../runs/store/site.ts";
 import { findSecrets } from "../secrets/secrets.ts";
+import type { Site } from "./site.ts";
 
 /** Workers that are started together with the run need a moment. */
 const FIRST_WORKER_SECONDS = 15;

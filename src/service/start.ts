@@ -1,32 +1,58 @@
+// The one way to start a run: on this machine or on workers, with a goal that is given or taken from an issue.
 import { resolve } from "node:path";
+import { UserError } from "../model/errors.ts";
+import type { Json, JsonObject } from "../model/json.ts";
+import type { StartOptions } from "../model/request.ts";
 import { createRun } from "../runs/create/create.ts";
-import { loadScript } from "../runs/load/script.ts";
-import { resolveRun } from "../runs/store/resolve-run.ts";
-import type { Site } from "../runs/store/site.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
-import { checkedConcurrency, type Definition, load } from "./definitions.ts";
-import type { StartOptions } from "./runs.ts";
+import { checkedConcurrency, type Definition } from "./definitions.ts";
+import { resolveRun } from "./find.ts";
+import type { Site } from "./site.ts";
 
-/** Stores a new run from values that a program gives, as `crew run` does from flags. */
-export async function prepareRun(
+/** What only some front ends can say. */
+export interface StartExtras {
+  /** In place of `inputs`, for a caller that reads them from text. `goal` is the issue's. */
+  readInputs?(goal: string | undefined): JsonObject | Promise<JsonObject>;
+  /** In place of `script`: one that has been read. */
+  replies?: Json;
+  /** `input` and `inputFile` are the flags that must not set the goal as well. */
+  issue?: { number: number; input?: string[]; inputFile?: string[] };
+  /** With `wait`, there is no limit on the wait for the first worker. */
+  queue?: { url: string; remote?: string; wait?: boolean; say(line: string): void };
+  askAboutDirty?(paths: string[]): Promise<boolean>;
+}
+
+/** Stores a run that is ready to be driven. Throws a UserError, with nothing stored, if it cannot start. */
+export async function startRun(
   site: Site,
-  source: string | Definition,
+  { workflow, files, notice }: Pick<Definition, "workflow" | "files" | "notice">,
   options: StartOptions,
+  { readInputs, replies, issue, queue, askAboutDirty }: StartExtras = {},
 ): Promise<{ id: string; notices: string[] }> {
-  const { workflow, files, notice } = typeof source === "string" ? load(source, site) : source;
-  const { inputs = {}, concurrency, script, reuse, agent, base, includeDirty, allowRedBase, approve } = options;
-  const { id, notices } = await createRun(site, {
+  const { inputs = {}, script, agent, base, includeDirty, allowRedBase, approve } = options;
+  const switches = { includeDirty, allowRedBase, approve };
+  // The text "false", as from a variable, would approve every plan.
+  for (const [name, value] of Object.entries(switches))
+    if (value !== undefined && typeof value !== "boolean") throw new UserError(`"${name}" must be true or false`);
+  if (queue) site.env.CREW_QUEUE_URL = queue.url;
+  const known = {
+    ...switches,
     workflow,
     files,
     agent,
     base,
-    includeDirty,
-    allowRedBase,
-    approve,
-    inputs: bindInputs(workflow.inputs, inputs, '"inputs"'),
-    concurrency: checkedConcurrency(concurrency),
-    script: script === undefined ? undefined : loadScript(resolve(site.cwd, script)),
-    reuse: reuse === undefined ? undefined : resolveRun(site, reuse),
-  });
+    askAboutDirty,
+    concurrency: checkedConcurrency(options.concurrency),
+    reuse: options.reuse === undefined ? undefined : resolveRun(site, options.reuse),
+    script: script === undefined ? replies : (await import("./load/script.ts")).loadScript(resolve(site.cwd, script)),
+  };
+  const task =
+    issue &&
+    (await (await import("../integrations/github/issue.ts")).goalFromIssue(site, workflow, issue.number, issue));
+  const bound = readInputs ? await readInputs(task?.goal) : bindInputs(workflow.inputs, inputs, '"inputs"');
+  const request = { ...known, inputs: bound, issue: task?.issue };
+  const { id, notices } = await (queue
+    ? (await import("./queue.ts")).createQueuedRun(site, { ...request, queue: queue.url, remote: queue.remote }, queue)
+    : createRun(site, request));
   return { id, notices: notice ? [notice, ...notices] : notices };
 }

@@ -1,36 +1,89 @@
-import type { Request } from "../model/request.ts";
-import type { Site } from "../runs/store/site.ts";
+// Send, then continue: the one way from any front end to a run's journal.
+import { checkPossible } from "../core/steering/possible.ts";
+import type { Diagnostic } from "../model/diagnostic.ts";
+import { UserError } from "../model/errors.ts";
+import { REQUESTS, type Steering } from "../model/request.ts";
 import { StoredRun } from "../runs/store/stored.ts";
 import { submit } from "../runs/store/submit.ts";
-import { continueRun } from "./continue.ts";
-import { continueDetached } from "./detach.ts";
 import { notifies } from "./observers.ts";
+import { checkShape } from "./shape.ts";
+import type { Site } from "./site.ts";
 import { isDriven, untilStopped } from "./stopped.ts";
 
-/** As `submit`, and tells the run's webhooks when the request ends a run that has no process to tell them. */
-export async function sendRequest(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
-  const ends = request.kind === "reject" || (request.kind === "cancel" && request.step === undefined);
+export interface Sent {
+  /** A process was driving the run already, and acts on the request. */
+  live: boolean;
+  /** For `revise`: the branch that the new step brings in. */
+  merging?: string;
+  /** For `add`: the ids of the new steps, and what lint said of them. */
+  added?: { ids: string[]; warnings: Diagnostic[] };
+}
+
+export interface SendOptions {
+  /** Drives a stopped run, if the request is one that continues it. Without this the run stays stopped. */
+  drive?(how: { explicit: boolean }): Promise<unknown>;
+  /** It comes from the dashboard or over MCP. */
+  remote?: boolean;
+  /** Do not wait for a cancelled run's process to stop its steps. */
+  promptly?: boolean;
+}
+
+/** Throws a UserError if the request is refused. `driven` says that `drive` was called. */
+export async function sendRequest(
+  site: Site,
+  id: string,
+  request: Steering,
+  { drive, remote, promptly }: SendOptions = {},
+): Promise<Sent & { driven: boolean }> {
+  checkShape(request, remote);
+  const { continues, forPeople } = REQUESTS[request.kind];
+  if (forPeople && site.env.CREW_RUN === id)
+    throw new UserError(`a step of run ${id} may not make that decision for it`);
+  const sent = await record(site, id, request);
+  if (cancelsRun(request) && !(sent?.live && promptly)) return callOff(site, id);
+  if (!drive || !continues || sent?.live) return { ...(sent ?? { live: isDriven(site, id) }), driven: false };
+  const stopped = { ...sent, live: false };
+  if (continues === "unless-cancelled" && new StoredRun(site, id).state.cancelling)
+    return { ...stopped, driven: false };
+  await drive({ explicit: continues === "explicitly" });
+  return { ...stopped, driven: true };
+}
+
+/** Gives undefined if the request leaves nothing to record. */
+async function record(site: Site, id: string, request: Steering): Promise<Sent | undefined> {
+  if (request.kind === "revise")
+    return (await import("../delivery/revise.ts")).reviseRun(site, id, request.text, { role: request.role });
+  if (request.kind === "add") {
+    const { steps, warnings } = (await import("./added-steps.ts")).readAddedSteps(site, id, request);
+    const { live } = await submit(site, id, { kind: "add", steps });
+    return { live, added: { ids: steps.map((step) => step.id), warnings } };
+  }
+  if (request.kind === "send" && !request.text.trim())
+    throw new UserError("the message is empty", "say what the agent should know");
+  if (request.kind === "resume" && request.usd === undefined && request.tokens === undefined) {
+    const { state } = new StoredRun(site, id);
+    checkPossible(state, "resume");
+    if (!state.paused) return undefined;
+  }
+  // A run that this ends may have no process to tell its webhooks.
+  const ends = request.kind === "reject" || cancelsRun(request);
   const before = ends && notifies(site, id) ? new StoredRun(site, id) : undefined;
   const { live } = await submit(site, id, request);
   if (before && !live) await (await import("../integrations/observers/notify/undriven.ts")).tellOfEnd(site, before);
   return { live };
 }
 
-/** Resolves when nothing of the run is going on any more. */
-export async function cancelRun(site: Site, id: string): Promise<void> {
-  await sendRequest(site, id, { kind: "cancel" });
-  const { state } = await untilStopped(site, id);
-  // Workers go on when a run's process has died, and only one that drives the run can call them off.
-  if (state.manifest.options.queue && state.running.size > 0)
-    await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
+function cancelsRun(request: Steering): boolean {
+  return request.kind === "cancel" && request.step === undefined;
 }
 
-/** After a request of this kind, has a background process drive the run, unless one does. */
-export async function ensureDriven(site: Site, id: string, after: Request["kind"]): Promise<void> {
-  // Only these may repeat an interrupted command.
-  const explicit = after === "retry" || after === "resume";
-  await continueDetached(site, id, { explicit }).catch((error: unknown) => {
-    // Another request started a process first, and that one carries out both.
-    if (!isDriven(site, id)) throw error;
-  });
+/** Resolves when nothing of a cancelled run is going on any more. */
+async function callOff(site: Site, id: string): Promise<{ live: false; driven: false }> {
+  const { state } = await untilStopped(site, id);
+  // Workers go on when a run's process has died, and only one that drives the run can call them off.
+  if (state.manifest.options.queue && state.running.size > 0) {
+    const { continueRun } = await import("./continue.ts");
+    await continueRun(site, id, { explicit: state.paused, signal: AbortSignal.abort() });
+  }
+  return { live: false, driven: false };
 }

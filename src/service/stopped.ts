@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { State } from "../core/state/state.ts";
 import { runPaths } from "../runs/journal/store.ts";
-import type { Site } from "../runs/store/site.ts";
 import { StoredRun } from "../runs/store/stored.ts";
 import { lockOwner } from "../system/process/lock.ts";
+import type { Site } from "./site.ts";
 
 const POLL_MS = 25;
 
-/** Resolves when the run's process has let go of it, or sooner if `reached` holds. */
-export async function untilStopped(site: Site, id: string, reached?: (state: State) => boolean): Promise<StoredRun> {
+/** Resolves when the run's process has let go of it, or sooner if `step` has ended. */
+export async function untilStopped(site: Site, id: string, step?: string): Promise<StoredRun> {
   const run = new StoredRun(site, id);
-  while (!reached?.(run.state) && isDriven(site, id)) {
+  const open = (): boolean => step === undefined || (run.state.nodes.get(step)?.phase.name ?? "ended") !== "ended";
+  while (open() && isDriven(site, id)) {
     await sleep(POLL_MS);
     run.refresh();
   }

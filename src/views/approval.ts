@@ -23,6 +23,7 @@ export interface DeclaredStep {
   dependsOn: string[];
 }
 
+/** @internal */
 export function approvalView(state: State): ApprovalView {
   const { approval, rejected } = state;
   const hash = shownHash(state) ?? null;
@@ -46,6 +47,7 @@ export function approvalView(state: State): ApprovalView {
   return { status: rejected ? "rejected" : "pending", hash, plans, steps: waiting.map(declaredStep) };
 }
 
+/** @internal */
 export function declaredStep({ id, step: own, dependencies }: Node): DeclaredStep {
   const step = own.kind === "each" ? own.each : own;
   return {

@@ -1,9 +1,11 @@
-import { holdsBack } from "../core/state/budgets.ts";
+import { holdsBack, isLimited, shareSpent } from "../core/state/budgets.ts";
 import type { State } from "../core/state/state.ts";
 import type { Usage } from "../model/failure.ts";
-import { formatUsd } from "../model/text.ts";
+import { formatUsd, oneLine } from "../model/text.ts";
 import type { Budget } from "../model/workflow.ts";
 import { joined } from "./text.ts";
+
+const MAX_BUDGETS = 5;
 
 export interface IncludedBudget extends Budget {
   /** The step that includes the workflow. */
@@ -19,6 +21,7 @@ interface Budgeted {
   usage: Usage;
 }
 
+/** @internal */
 export function includedBudgets(state: State): IncludedBudget[] | undefined {
   const included = [...state.budgets.values()].filter(({ step }) => step !== "");
   if (included.length === 0) return undefined;
@@ -54,4 +57,16 @@ export function limitText({ usd, tokens }: Budget): string {
 
 export function rounded(usage: Usage): Usage {
   return { ...usage, usd: Number(usage.usd.toFixed(6)) };
+}
+
+/** The run's, then the included ones that are furthest gone. @internal */
+export function budgetsText(state: State): string {
+  const budgets = [...state.budgets.values()].filter(({ limit }) => isLimited(limit));
+  budgets.sort((a, b) => Number(b.step === "") - Number(a.step === "") || shareSpent(b) - shareSpent(a));
+  const lines = budgets.slice(0, MAX_BUDGETS).map((budget) => {
+    const share = shareSpent(budget);
+    const where = budget.step && ` in ${oneLine(budget.step)}`;
+    return `${share >= 0.8 ? "warning: " : ""}${Math.floor(share * 100)}% of ${limitText(budget.limit)} is spent${where}`;
+  });
+  return lines.join("; ");
 }

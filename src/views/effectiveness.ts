@@ -3,22 +3,14 @@ import { ineffectiveSteps } from "../core/closeout/ineffective.ts";
 import { initialState, reduce } from "../core/reduce/index.ts";
 import type { State } from "../core/state/state.ts";
 import type { Event } from "../model/events.ts";
-import { Clock, type Time } from "./effectiveness/clock.ts";
+import { Clock } from "./effectiveness/clock.ts";
 import { CriticalPath } from "./effectiveness/critical-path.ts";
-import { type Finding, findingsOf } from "./effectiveness/findings.ts";
-import { type Hold, Holds } from "./effectiveness/holds.ts";
-import { type Accounts, Ledger } from "./effectiveness/ledger.ts";
-import { Recoveries, type Recovery } from "./effectiveness/recoveries.ts";
+import { type Facts, type Finding, findingsOf } from "./effectiveness/findings.ts";
+import { Holds } from "./effectiveness/holds.ts";
+import { Ledger } from "./effectiveness/ledger.ts";
+import { Recoveries } from "./effectiveness/recoveries.ts";
 
-export interface Effectiveness extends Accounts {
-  time: Time;
-  /** The longest chain of dependent work: how long the run would take if no step had to wait for a slot or a path. */
-  criticalPath: { ms: number; steps: string[] };
-  holds: Hold[];
-  /** Commits that the base's branch had gained at closeout. Null if that was not looked at. */
-  behind: number | null;
-  ineffective: { step: string; reason: string }[];
-  recoveries: Recovery[];
+export interface Effectiveness extends Facts {
   /** The costliest first. */
   findings: Finding[];
 }

@@ -1,7 +1,7 @@
 // Which files `crew logs` prints, and under which headings.
 import { lineage } from "../core/state/nodes.ts";
 import type { JobRecord, State } from "../core/state/state.ts";
-import { findStep } from "../core/steering/requests.ts";
+import { findStep } from "../core/steering/possible.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { formatDuration, listSome, oneLine } from "../model/text.ts";
 import { gateTitle, joined } from "./text.ts";
@@ -32,8 +32,32 @@ export function checkLogName(state: State, name: string): void {
   if (!isGate) findStep(state, name);
 }
 
+export function sourcesOf(state: State, filter: LogFilter): LogSource[] {
+  return state.jobs.flatMap((job) => sourceOf(state, job, filter) ?? []);
+}
+
+/** Each call gives the logs that are new since the last one or were still growing then, and whether the step is over. */
+export function followLogs(
+  state: State,
+  filter: LogFilter,
+): () => { sources: (LogSource & { fresh: boolean; growing: boolean })[]; over: boolean } {
+  let taken = 0;
+  let growing: JobRecord[] = [];
+  return () => {
+    const fresh = new Set(state.jobs.slice(taken));
+    const jobs = [...growing, ...fresh];
+    taken = state.jobs.length;
+    growing = jobs.filter(({ endedAt }) => endedAt === undefined);
+    const sources = jobs.flatMap((job) => {
+      const source = sourceOf(state, job, filter);
+      return source ? { ...source, fresh: fresh.has(job), growing: job.endedAt === undefined } : [];
+    });
+    return { sources, over: state.nodes.get(filter.step ?? "")?.phase.name === "ended" };
+  };
+}
+
 /** The job as it stands now, if the filter wants it. */
-export function sourceOf(state: State, job: JobRecord, { step, attempt, prompt }: LogFilter): LogSource | undefined {
+function sourceOf(state: State, job: JobRecord, { step, attempt, prompt }: LogFilter): LogSource | undefined {
   if (prompt && !job.agent) return undefined;
   const all = job.kind === "attempt" ? job.nodes.map(({ id }) => id) : job.step ? [job.step] : [];
   const within = (id: string): boolean => {

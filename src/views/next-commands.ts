@@ -1,3 +1,5 @@
+import { type Action, offers } from "../model/action.ts";
+import type { Failure } from "../model/failure.ts";
 import { suggestedBudget } from "./budgets.ts";
 import type { RunView } from "./run.ts";
 import { shellWord } from "./text.ts";
@@ -6,72 +8,74 @@ type Next = [command: string, purpose: string];
 
 const MAX_STEPS = 10;
 
-/** What a person would type next. */
+/** What a person would type next: the run's actions that matter most now, with the commands that look. */
 export function nextCommands(view: RunView): Next[] {
   const { run, status, steps, failure, approval } = view;
-  const changed = view.head !== view.base;
-  const diff: Next[] = changed ? [[`crew diff ${run}`, "read the changes"]] : [];
-  const resume: Next = [`crew resume ${run}`, "continue it"];
-  if (view.rejected) {
+  const offered = (kind: Action["kind"], ...next: Next[]): Next[] => (offers(view, kind) ? next : []);
+  const diff: Next[] = view.head !== view.base ? [[`crew diff ${run}`, "read the changes"]] : [];
+  const resume = (purpose: string): Next[] => offered("resume", [`crew resume ${run}`, purpose]);
+  const retry = (purpose: string): Next[] => offered("retry", [`crew retry ${run}`, purpose]);
+  if (offers(view, "lift-rejection")) {
     return approval.plans
       ? [[`crew approve-plan ${run}`, "lift the rejection and approve"]]
       : [[`crew reject ${run} --lift`, "lift the rejection"]];
   }
   switch (status) {
     case "succeeded":
-      if (!changed || view.deliveries.some(({ head }) => head === view.head)) return [];
-      return [...diff, [`crew merge ${run}`, "merge them"], [`crew pr ${run}`, "open a pull request"]];
+      if (view.deliveries.some(({ head }) => head === view.head)) return [];
+      return offered("merge", ...diff, [`crew merge ${run}`, "merge them"], [`crew pr ${run}`, "open a pull request"]);
     case "unmet": {
-      const writers = view.branch !== null && steps.some(({ kind }) => kind === "agent");
-      const revise: Next[] = writers ? [[`crew revise ${run} "…"`, "have it changed"]] : [];
-      return [...diff, ...revise, [`crew retry ${run}`, "run its checks again"]];
+      const revise = view.branch === null ? [] : offered("revise", [`crew revise ${run} "…"`, "have it changed"]);
+      return [...diff, ...revise, ...retry("run its checks again")];
     }
     case "failed": {
       if (failure?.kind === "red-base") {
-        const then: Next = failure.message.includes("gave no verdict")
-          ? [`crew retry ${run}`, "try again, if the cause was outside the repository"]
-          : ["crew run … --allow-red-base", "start anyway, if the run is to mend it"];
-        return [[`crew logs ${run}`, "read the gate's log"], then];
+        const then: Next[] = failure.message.includes("gave no verdict")
+          ? retry("try again, if the cause was outside the repository")
+          : [["crew run … --allow-red-base", "start anyway, if the run is to mend it"]];
+        return [[`crew logs ${run}`, "read the gate's log"], ...then];
       }
-      if (steps.some((step) => step.failure?.kind === "interrupted"))
-        return [[resume[0], "rerun what was interrupted"]];
+      if (steps.some((step) => step.failure?.kind === "interrupted")) return resume("rerun what was interrupted");
       const dead = steps.some((step) => step.status === "deadlettered");
       const look: Next = dead ? [`crew deadletter ${run}`, "see the evidence"] : [`crew logs ${run}`, "read the logs"];
-      const withdraw = steps
-        .filter(({ withdrawable }) => withdrawable)
-        .slice(0, MAX_STEPS)
-        .map(({ id }): Next => [`crew cancel ${run} ${shellWord(id)}`, "withdraw that step, and keep the rest"]);
-      return [look, [`crew retry ${run}`, "try again; finished steps are kept"], ...withdraw];
+      const withdraw = stepsFor(view, "cancel").map(
+        (step): Next => [`crew cancel ${run} ${step}`, "withdraw that step, and keep the rest"],
+      );
+      return [look, ...retry("try again; finished steps are kept"), ...resume("continue it"), ...withdraw];
     }
     case "running":
       return [...decisions(view), [`crew logs ${run} --follow`, "watch it"], [`crew cancel ${run}`, "stop it"]];
-    case "waiting": {
-      const open = decisions(view);
-      return open.length > 0 ? open : [resume];
-    }
+    case "waiting":
+      return [...decisions(view), ...resume("continue it")];
     case "paused":
     case "interrupted":
     case "cancelled":
-      return [resume];
+      return resume("continue it");
   }
 }
 
 function decisions(view: RunView): Next[] {
-  const { run, approval, steps } = view;
+  const { run } = view;
   const next: Next[] = [];
-  if (approval.status === "pending") {
+  if (offers(view, "approve")) {
     next.push([`crew approve-plan ${run}`, "approve it"]);
-    if (approval.plans?.length) next.push([`crew approve-plan ${run} --request-changes "…"`, "ask for another"]);
+    if (stepsFor(view, "request-changes").length > 0)
+      next.push([`crew approve-plan ${run} --request-changes "…"`, "ask for another"]);
     next.push([`crew approve-plan ${run} --reject`, "reject it"]);
   }
-  for (const { id } of questionsOf(steps).slice(0, MAX_STEPS))
-    next.push([`crew answer ${run} ${shellWord(id)} "…"`, "answer it"]);
+  for (const step of stepsFor(view, "answer")) next.push([`crew answer ${run} ${step} "…"`, "answer it"]);
   const raises = (["usd", "tokens"] as const).flatMap((unit) => {
     const total = suggestedBudget(view, unit);
     return total === undefined ? [] : [`--budget-${unit} ${total}`];
   });
-  if (raises.length > 0) next.push([`crew resume ${run} ${raises.join(" ")}`, "raise the budget"]);
+  if (raises.length > 0 && offers(view, "set-budget"))
+    next.push([`crew resume ${run} ${raises.join(" ")}`, "raise the budget"]);
   return next;
+}
+
+/** The first steps that take this action, as words for a shell. */
+function stepsFor({ actions }: RunView, wanted: Action["kind"]): string[] {
+  return actions.flatMap(({ kind, step }) => (kind === wanted && step ? shellWord(step) : [])).slice(0, MAX_STEPS);
 }
 
 /** A parent repeats its children's question, so only the steps that ask are given. */
@@ -80,4 +84,17 @@ export function questionsOf(steps: RunView["steps"]): { id: string; question: st
   return steps.flatMap(({ id, waitingFor }) =>
     waitingFor?.what === "answer" && !parents.has(id) ? [{ id, question: waitingFor.question }] : [],
   );
+}
+
+/** Gives, for a planned task that left its scope, the commands that widen it. */
+export function widener({ run, steps }: RunView): (id: string, failure: Failure) => string[] | undefined {
+  const agents = new Set(steps.flatMap(({ id, kind }) => (kind === "agent" ? [id] : [])));
+  const planners = new Map(steps.flatMap(({ id, parent }) => (parent && agents.has(parent) ? [[id, parent]] : [])));
+  const several = new Set(planners.values()).size > 1;
+  return (id, { kind }) => {
+    const planner = planners.get(id);
+    if (kind !== "scope" || !planner) return undefined;
+    const which = `${run}${several ? ` --step ${shellWord(planner)}` : ""}`;
+    return [`crew approve-plan --print-plan ${which} > plan.yaml`, `crew approve-plan --edit plan.yaml ${which}`];
+  };
 }

@@ -4,14 +4,16 @@ import { ineffectiveSteps } from "../core/closeout/ineffective.ts";
 import { holdsBack, isLimited, runBudget, shareSpent } from "../core/state/budgets.ts";
 import { subtree } from "../core/state/nodes.ts";
 import { asksPerson, isIdle } from "../core/state/phase.ts";
-import type { State } from "../core/state/state.ts";
+import type { Evidence, State } from "../core/state/state.ts";
+import type { Action } from "../model/action.ts";
 import type { Usage } from "../model/failure.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Delivery } from "../model/request.ts";
 import { EXIT_CODES, type Goal, type RunStatus } from "../model/run.ts";
 import type { Budget } from "../model/workflow.ts";
+import { runActions } from "./actions.ts";
 import { type ApprovalView, approvalView } from "./approval.ts";
-import { type IncludedBudget, includedBudgets, rounded } from "./budgets.ts";
+import { type IncludedBudget, includedBudgets, rounded, spentBudgets } from "./budgets.ts";
 import { type FailureView, failureView, type StepView, stepView } from "./step.ts";
 
 export interface RunView {
@@ -48,6 +50,7 @@ export interface RunView {
   checkoutChanged: string[];
   notices: string[];
   deliveries: Delivery[];
+  actions: Action[];
   /** Epoch milliseconds. */
   startedAt: number;
   updatedAt: number;
@@ -59,12 +62,13 @@ export interface Vantage {
   folder: string;
 }
 
+/** @internal */
 export function viewOf(state: State, vantage: Vantage): RunView {
   const { manifest, ended } = state;
   const status = statusOf(state, vantage.live);
   const budget = runBudget(state);
   const { usd, tokens } = budget.limit;
-  return {
+  const view = {
     run: manifest.id,
     workflow: manifest.workflow.name,
     status,
@@ -93,8 +97,17 @@ export function viewOf(state: State, vantage: Vantage): RunView {
     startedAt: state.startedAt,
     updatedAt: ended?.at ?? state.updatedAt,
   };
+  const limited = view.budget || view.includedBudgets ? "left" : "none";
+  const actions = runActions(state, { ...view, budget: spentBudgets(view).length > 0 ? "spent" : limited });
+  return { ...view, actions };
 }
 
+/** @internal */
+export function hasEnded({ ended }: State): boolean {
+  return ended !== undefined;
+}
+
+/** @internal */
 export function statusOf(state: State, live: boolean): RunStatus {
   const { ended, cancelling, paused } = state;
   if (cancelling && (ended || !live)) return "cancelled";
@@ -121,4 +134,9 @@ function processesSaved({ history }: State): number {
     0,
     [...answered.values()].reduce((sum, count) => sum + count - 1, 0),
   );
+}
+
+/** The gates that did not pass on the run's last commit. @internal */
+export function redEvidence({ evidence, head }: State): Evidence[] {
+  return [...evidence.values()].filter(({ verdict, revision }) => verdict !== "pass" && revision.tree === head.tree);
 }

@@ -48,6 +48,7 @@ export type Wait =
 /** `log` is an absolute path. */
 export type FailureView = Failure;
 
+/** @internal */
 export function stepView(state: State, node: Node, run: RunStatus, folder: string): StepView {
   const { id, step, phase, progress } = node;
   const history = state.history.get(id) ?? [];

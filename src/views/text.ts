@@ -93,3 +93,8 @@ export function widthOf(text: string): number {
 export function sinceDelivery(delivery: Delivery, head: string | null): string {
   return delivery.head === head ? "" : " (before the latest changes)";
 }
+
+/** What follows a message's first line is quoted from a log, and has no place in a summary. */
+export function firstLine(message: string): string {
+  return message.split("\n", 1).join("");
+}

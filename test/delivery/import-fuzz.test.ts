@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { checkedRecord } from "../../src/delivery/import-check.ts";
 import { endingOf } from "../../src/frontends/cli/text/ending.ts";
 import { decodeRecords, encodeRecord } from "../../src/runs/journal/records.ts";
-import { listRuns } from "../../src/runs/store/run-list.ts";
+import { listRuns } from "../../src/service/list.ts";
 import { runPage } from "../../src/views/dashboard/run-page.ts";
 import { mutate, mutation, seeded } from "../support/fuzz.ts";
 import { project, ROOT } from "../support/project.ts";

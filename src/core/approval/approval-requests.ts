@@ -3,27 +3,30 @@ import { UserError } from "../../model/errors.ts";
 import type { EventBody } from "../../model/events.ts";
 import { isObject, type Json } from "../../model/json.ts";
 import type { Request } from "../../model/request.ts";
-import { listSome } from "../../model/text.ts";
 import { lintPlan } from "../../workflow/lint/planned-tasks.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { planRulesOf } from "../jobs/attempt-job.ts";
 import { tasksOf } from "../reduce/steps.ts";
-import { childrenOf, hasFailed } from "../state/nodes.ts";
-import type { Node, State } from "../state/state.ts";
+import { childrenOf } from "../state/nodes.ts";
+import { isFinished, plannerToAsk, plannerToEdit } from "../state/planners.ts";
+import type { Node } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
+import { checkPossible, waitingSubjects } from "../steering/possible.ts";
 import { approvalHash } from "./approval.ts";
 import { namesApproval } from "./trail.ts";
 
-type ApprovalRequest = Extract<
-  Request,
-  { kind: "approve" | "edit-plan" | "request-changes" | "reject" | "lift-rejection" }
->;
+const KINDS = ["approve", "edit-plan", "request-changes", "reject", "lift-rejection"] as const;
+type ApprovalRequest = Extract<Request, { kind: (typeof KINDS)[number] }>;
+
+export function isApprovalRequest(request: Request): request is ApprovalRequest {
+  return KINDS.some((kind) => kind === request.kind);
+}
 
 export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): EventBody {
   const { state } = turn;
   const { id } = state.manifest;
   if (request.kind === "lift-rejection") {
-    if (!state.rejected) throw new UserError(`run ${id} is not rejected`, `see where it stands: crew status ${id}`);
+    checkPossible(state, request.kind);
     return { type: "rejection-lifted" };
   }
   const subjects = state.approval?.status === "pending" ? state.approval.subjects : undefined;
@@ -40,32 +43,16 @@ export function checkApprovalRequest(turn: Turn, request: ApprovalRequest): Even
   switch (request.kind) {
     case "reject":
       return { type: "rejected", reason: request.reason };
-    case "approve":
-      if (!subjects || !hash)
-        throw new UserError(`run ${id} has nothing that waits for approval`, `see what it needs: crew status ${id}`);
-      return { type: "approved", subjects, hash: request.hash ?? hash, by: "person" };
-    case "request-changes": {
+    case "approve": {
+      const waiting = waitingSubjects(state);
+      return { type: "approved", subjects: waiting, hash: request.hash ?? approvalHash(state, waiting), by: "person" };
+    }
+    case "request-changes":
       if (!request.text.trim()) throw new UserError("say what should be changed");
-      const planner = pickPlanner(state, [...state.unapprovedPlans], request.step, "waits for approval");
-      return { type: "changes-requested", step: planner.id, text: request.text };
-    }
-    case "edit-plan": {
-      const open = [...state.nodes.values()].filter(
-        (node) => node.step.kind === "agent" && node.children && !isFinished(node),
-      );
-      const preferred =
-        state.unapprovedPlans.size > 0 && request.step === undefined ? [...state.unapprovedPlans] : open;
-      return editPlan(turn, pickPlanner(state, preferred, request.step, "has unfinished tasks"), request.plan);
-    }
+      return { type: "changes-requested", step: plannerToAsk(state, request.step).id, text: request.text };
+    case "edit-plan":
+      return editPlan(turn, plannerToEdit(state, request.step), request.plan);
   }
-}
-
-export function pickPlanner(state: State, planners: Node[], step: string | undefined, condition: string): Node {
-  const matching = planners.filter(({ id }) => step === undefined || id === step);
-  const [only] = matching;
-  if (only && matching.length === 1) return only;
-  const hint = planners.length > 0 ? `name one with --step: ${listSome(planners.map(({ id }) => id))}` : undefined;
-  throw new UserError(`${only ? "more than one" : "no"} planner's plan in run ${state.manifest.id} ${condition}`, hint);
 }
 
 function editPlan(turn: Turn, planner: Node, plan: Json): EventBody {
@@ -105,8 +92,4 @@ function editPlan(turn: Turn, planner: Node, plan: Json): EventBody {
     tasks,
     hash: approvalHash(turn.state, [{ kind: "plan", step: planner.id }], tasks),
   };
-}
-
-function isFinished(node: Node): boolean {
-  return node.phase.name === "ended" && !hasFailed(node);
 }

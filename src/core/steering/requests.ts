@@ -4,63 +4,36 @@ import { UserError } from "../../model/errors.ts";
 import type { EventBody } from "../../model/events.ts";
 import type { Request } from "../../model/request.ts";
 import { schemaProblem } from "../../model/schema.ts";
-import { listSome } from "../../model/text.ts";
 import type { Budget } from "../../model/workflow.ts";
-import { suggest } from "../../workflow/definition/suggest.ts";
-import { checkApprovalRequest } from "../approval/approval-requests.ts";
+import { checkApprovalRequest, isApprovalRequest } from "../approval/approval-requests.ts";
 import { followUpStep, repairRole } from "../closeout/follow-up.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { failedMembers } from "../landing/land-with.ts";
 import { holdsBack, runBudget, shareSpent } from "../state/budgets.ts";
-import { blocksOthers, canBeWithdrawn, hasFailed, subtree, wasBlockedUpstream } from "../state/nodes.ts";
+import { blocksOthers, hasFailed, subtree } from "../state/nodes.ts";
 import type { Node, State } from "../state/state.ts";
 import type { Turn, World } from "../state/turn.ts";
 import { newTurn } from "../state/turn.ts";
+import { checkPossible, findStep } from "./possible.ts";
 
 /** Throws a UserError that says why not. */
 export function checkRequest(state: State, world: World, request: Request): EventBody {
   const turn = newTurn(state, world);
-  const { id } = state.manifest;
+  if (isApprovalRequest(request)) return checkApprovalRequest(turn, request);
+  if (request.kind !== "record-delivery")
+    checkPossible(state, request.kind, "step" in request ? request.step : undefined);
   switch (request.kind) {
-    case "approve":
-    case "edit-plan":
-    case "request-changes":
-    case "reject":
-    case "lift-rejection":
-      return checkApprovalRequest(turn, request);
-    case "answer": {
-      refuseIfRejected(state);
-      const node = findStep(state, request.step);
-      if (node.cancelling)
-        throw new UserError(
-          `step "${node.id}" was cancelled`,
-          `crew resume ${id} ends it, and crew retry then asks again`,
-        );
-      if (node.phase.name === "asking") return answer(node, request.text);
-      const asking = [...state.asking].map((each) => each.id);
-      throw new UserError(
-        `step "${node.id}" has no open question`,
-        asking.length > 0 ? `these do: ${listSome(asking)}` : seeStatus(id),
-      );
-    }
+    case "answer":
+      return answer(findStep(state, request.step), request.text);
     case "retry":
-      refuseIfRejected(state);
       return { type: "retried", steps: retryTargets(turn, request.step) };
     case "cancel":
-      if (request.step !== undefined) {
-        if (!canBeWithdrawn(state, findStep(state, request.step))) unfinishedStep(state, request.step);
-        return { type: "cancel-requested", step: request.step };
-      }
-      refuseIfOver(state);
-      return { type: "cancel-requested" };
+      return { type: "cancel-requested", step: request.step };
     case "pause":
-      refuseIfOver(state);
       return { type: "paused" };
     case "resume":
-      refuseIfRejected(state);
       return resumption(state, request);
     case "add": {
-      refuseIfRejected(state);
       checkRoom(state, request.steps.length);
       const taken = request.steps.find((step) => state.root.children?.has(step.id));
       if (taken) throw new UserError(`the run already has a step "${taken.id}"`, "give the new step another id");
@@ -70,22 +43,12 @@ export function checkRequest(state: State, world: World, request: Request): Even
       const top = [...state.nodes.values()].reduce((most, { priority }) => Math.max(most, priority), 0);
       return {
         type: "prioritized",
-        step: unfinishedStep(state, request.step).id,
+        step: request.step,
         priority: request.priority ?? top + 1,
       };
     }
-    case "send": {
-      const node = findStep(state, request.step);
-      if (node.step.kind !== "agent")
-        throw new UserError(`step "${node.id}" has no agent to read a message`, `name an agent step; ${seeStatus(id)}`);
-      if (node.phase.name === "ended" && !hasFailed(node)) {
-        throw new UserError(
-          `step "${node.id}" is ${node.phase.status}`,
-          `to have its work changed: crew revise ${id} "…"`,
-        );
-      }
-      return { type: "message-sent", step: node.id, text: request.text };
-    }
+    case "send":
+      return { type: "message-sent", step: request.step, text: request.text };
     case "revise":
       return revision(state, request);
     case "record-delivery":
@@ -93,49 +56,9 @@ export function checkRequest(state: State, world: World, request: Request): Even
   }
 }
 
-export function findStep(state: State, id: string): Node {
-  const node = id === "" ? undefined : state.nodes.get(id);
-  if (node) return node;
-  const ids = [...state.nodes.keys()].slice(1);
-  const near = ids.find((each) => each.endsWith(`/${id}`)) ?? suggest(id, ids);
-  throw new UserError(
-    `run ${state.manifest.id} has no step "${id}"`,
-    near ? `did you mean "${near}"?` : `its steps: ${listSome(ids)}`,
-  );
-}
-
-export function refuseIfRejected({ rejected, manifest, approval }: State): void {
-  if (!rejected) return;
-  const lift =
-    approval?.status === "pending" ? `crew approve-plan ${manifest.id}` : `crew reject ${manifest.id} --lift`;
-  throw new UserError(`run ${manifest.id} was rejected`, `to lift the rejection: ${lift}`);
-}
-
-function seeStatus(run: string): string {
-  return `see where it stands: crew status ${run}`;
-}
-
-function refuseIfOver({ ended, manifest }: State): void {
-  if (ended && ended.status !== "waiting")
-    throw new UserError(`run ${manifest.id} has already ended: ${ended.status}`, seeStatus(manifest.id));
-}
-
-function unfinishedStep(state: State, id: string): Node {
-  const node = findStep(state, id);
-  if (node.phase.name === "ended")
-    throw new UserError(`step "${id}" has already ended: ${node.phase.status}`, seeStatus(state.manifest.id));
-  return node;
-}
-
 function retryTargets(turn: Turn, id: string | undefined): string[] {
   const { state } = turn;
   const top = id === undefined ? state.root : findStep(state, id);
-  if (top.phase.name === "ended" && wasBlockedUpstream(top) && top.dependencies.some(hasFailed)) {
-    throw new UserError(
-      `step "${id}" is blocked: ${top.phase.failure?.message}`,
-      "retry that step, and this one follows",
-    );
-  }
   const targets = new Set(subtree(top).filter(hasFailed));
   const named = targets.size > 0;
   for (const failed of failedMembers(turn)) {
@@ -145,12 +68,6 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
   for (const node of named ? state.nodes.values() : []) {
     const stranded = node.phase.name === "ended" && node.phase.failure?.kind === "dependency" && !node.children;
     if (stranded && (node.progress.claim || !node.dependencies.some(blocksOthers))) targets.add(node);
-  }
-  // A closeout or a baseline that did not pass can be judged again with no step to retry.
-  const judgedBadly = id === undefined && (state.aborted || state.ended?.status === "unmet");
-  if (targets.size === 0 && !judgedBadly) {
-    const what = id === undefined ? `no step of run ${state.manifest.id} is` : `step "${id}" is not`;
-    throw new UserError(`${what} deadlettered, blocked or cancelled`, seeStatus(state.manifest.id));
   }
   return [...targets].map((node) => node.id);
 }
@@ -171,19 +88,12 @@ function resumption(state: State, { usd, tokens }: Extract<Request, { kind: "res
 }
 
 function revision(state: State, { text, role, merge }: Extract<Request, { kind: "revise" }>): EventBody {
-  const { id } = state.manifest;
   const { scope } = state.root;
-  if (state.ended?.status !== "succeeded" && state.ended?.status !== "unmet") {
-    throw new UserError(
-      `run ${id} has not finished its steps, so there is nothing to revise yet`,
-      `see what it needs: crew status ${id}`,
-    );
-  }
   if (!text.trim()) throw new UserError("say what should be changed");
   const chosen = role ?? repairRole(scope);
   if (!chosen || scope.team?.roles[chosen]?.access !== "write") {
     throw new UserError(
-      role ? `the team has no role "${role}" that may write` : "the run's team has no role that may write",
+      `the team has no role "${chosen}" that may write`,
       "name a role with `access: write`, or start a new run with a team that has one",
     );
   }

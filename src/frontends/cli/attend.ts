@@ -1,10 +1,9 @@
 // Drives a run in front of a person or a script: progress, questions, signals and the ending.
 
 import { EXIT_CODES } from "../../model/run.ts";
-import type { Observer, Watched } from "../../runs/drive/drive.ts";
-import type { Site } from "../../runs/store/site.ts";
-import { StoredRun } from "../../runs/store/stored.ts";
-import { continueRun } from "../../service/continue.ts";
+import { continueRun, type Observer, type Watched } from "../../service/continue.ts";
+import { readRun } from "../../service/find.ts";
+import type { Site } from "../../service/site.ts";
 import { killEverything } from "../../system/process/run.ts";
 import { exitCodeOf, type RunView } from "../../views/run.ts";
 import { joined } from "../../views/text.ts";
@@ -30,14 +29,6 @@ export interface AttendOptions {
   observers?: Observer[];
   /** This process has become the run's owner. */
   onStart?(): void;
-}
-
-/** Shows a run's progress. */
-export interface Display extends Observer {
-  /** A line that stays. */
-  say(line: string): void;
-  /** Gives the terminal to a question, and holds back everything else meanwhile. */
-  aside<T>(use: () => Promise<T>): Promise<T>;
 }
 
 /** Drives the run to its end, reports it and sets the exit code. */
@@ -66,7 +57,7 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
     }
   };
 
-  const interview = out.isTTY && canAsk() ? new Interview(display, () => onSignal("SIGINT")) : undefined;
+  const interview = out.isTTY && canAsk() ? new Interview(site, id, display, () => onSignal("SIGINT")) : undefined;
   const witness: Observer = {
     activity: display.activity,
     events(events, run) {
@@ -92,7 +83,7 @@ export async function attendRun(site: Site, id: string, options: AttendOptions =
         options.onStart?.();
       },
     });
-    const ending = endingOf(view, () => new StoredRun(site, id), painter(out), { next: options.next });
+    const ending = endingOf(view, () => readRun(site, id), painter(out), { next: options.next });
     const steps = redraws && stepTable(view, false, painter(out));
     out.write(`${watched ? "\n" : ""}${joined([steps, ending], "\n\n")}\n`);
     printDocument(view);

@@ -1,35 +1,45 @@
-import type { Request } from "../../model/request.ts";
+import type { Steering } from "../../model/request.ts";
 import { inert } from "../../model/text.ts";
-import type { Site } from "../../runs/store/site.ts";
-import { submit } from "../../runs/store/submit.ts";
+import type { Site } from "../../service/site.ts";
+import { type Sent, sendRequest } from "../../service/steer.ts";
 import { confirm } from "./ask/confirm.ts";
 import type { RequestFlags } from "./options.ts";
 import { note } from "./print.ts";
 
-/** After a request that lets a run go on: drives the run, unless it is `live` in another process. */
-export async function goOn(
-  site: Site,
-  id: string,
-  live: boolean,
-  done: string,
-  flags: RequestFlags & { explicit?: boolean },
-): Promise<void> {
-  if (live || !flags.resume) return confirm(site, id, `${done}\n${whatNow(id, live)}`, flags);
-  note(inert(done));
-  const { driveOrDetach } = await import("./attend.ts");
-  await driveOrDetach(site, id, flags);
-}
+type Done = string | ((sent: Sent) => string);
 
-/** Sends a request and says that it was taken. */
+/** Sends a request and says what was `done`. A command that has the flag `resume` goes on to drive a stopped run. */
 export async function steer(
   site: Site,
   id: string,
-  request: Request,
-  done: string,
-  flags: { json?: boolean },
+  request: Steering,
+  done: Done,
+  flags: Partial<RequestFlags>,
 ): Promise<void> {
-  const { live } = await submit(site, id, request);
-  confirm(site, id, live ? done : `${done}\n${whatNow(id, live)}`, flags);
+  await (await send(site, id, request, flags))(done);
+}
+
+/** The first half of `steer`, for a caller that asks again after a refusal. It gives the second half. */
+export async function send(
+  site: Site,
+  id: string,
+  request: Steering,
+  flags: Partial<RequestFlags>,
+): Promise<(done: Done) => Promise<void>> {
+  let how: { explicit: boolean } | undefined;
+  const drive = async (asked: typeof how): Promise<void> => {
+    how = asked;
+  };
+  const sent = await sendRequest(site, id, request, { drive: flags.resume ? drive : undefined });
+  return async (done) => {
+    const said = typeof done === "string" ? done : done(sent);
+    if (!how) {
+      const quiet = sent.live && flags.resume === undefined;
+      return confirm(site, id, quiet ? said : `${said}\n${whatNow(id, sent.live)}`, flags);
+    }
+    note(inert(said));
+    await (await import("./attend.ts")).driveOrDetach(site, id, { ...flags, ...how });
+  };
 }
 
 export function whatNow(id: string, live: boolean): string {

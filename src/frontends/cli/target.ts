@@ -1,21 +1,15 @@
 // Which run, and which step of it, a command line means.
 
 import type { Command } from "commander";
-import type { State } from "../../core/state/state.ts";
-import { findStep } from "../../core/steering/requests.ts";
 import { UserError } from "../../model/errors.ts";
-import { listSome } from "../../model/text.ts";
-import { runIds } from "../../runs/journal/store.ts";
-import { resolveRun } from "../../runs/store/resolve-run.ts";
-import { openSite, type Site } from "../../runs/store/site.ts";
-import { StoredRun } from "../../runs/store/stored.ts";
-import { isDriven } from "../../service/stopped.ts";
+import { namesRun, readRun, readStep, resolveRun, type StoredRun } from "../../service/find.ts";
+import { openSite, type Site } from "../../service/site.ts";
 import { RUN_HELP } from "./options.ts";
 
 interface Lookups {
   resolve?(site: Site, name: string | undefined): string;
   /** Throws unless the run has such a step. */
-  check?(state: State, step: string): unknown;
+  check?(run: StoredRun, step: string): unknown;
 }
 
 /** Reads `[RUN] [STEP]`, where a lone argument may be a step of the default run. */
@@ -23,7 +17,7 @@ export function runAndStep(
   site: Site,
   first: string | undefined,
   second: string | undefined,
-  { resolve = resolveRun, check = findStep }: Lookups = {},
+  { resolve = resolveRun, check = readStep }: Lookups = {},
 ): { id: string; step?: string } {
   if (first === undefined || second !== undefined) return { id: resolve(site, first), step: second };
   const named = attempt(() => resolve(site, first));
@@ -31,7 +25,7 @@ export function runAndStep(
   // A step's whole name counts for more than a piece of a run's id.
   const found = attempt(() => {
     const id = resolve(site, undefined);
-    check(new StoredRun(site, id).state, first);
+    check(readRun(site, id), first);
     return { id, step: first };
   });
   if (!(found instanceof UserError)) return found;
@@ -51,8 +45,7 @@ export function takeOptionalRun<Name extends string>(
   return () => {
     const { args } = command;
     // `crew revise RUN` has forgotten its text. It must not send the id to the latest run's agent.
-    const isRun = (id: string): boolean => [id, `crew/${id}`, id.split("-").at(-1)].includes(args[0]);
-    if (args.length < names.length || (args.length === names.length && [...runIds(openSite().store)].some(isRun)))
+    if (args.length < names.length || (args.length === names.length && namesRun(openSite(), args[0])))
       throw new UserError(
         `${command.name()} needs ${names.map((name) => `<${name}>`).join(" and ")}`,
         `usage: crew ${command.name()} ${command.usage()}`,
@@ -60,20 +53,6 @@ export function takeOptionalRun<Name extends string>(
     const given = args.length > names.length ? ["run", ...names] : names;
     return Object.fromEntries(given.map((name, at) => [name, args[at]])) as Record<Name, string>;
   };
-}
-
-/** As `resolveRun`, but with no name it never picks one of several runs that could be steered. */
-export function resolveSteered(site: Site, name: string | undefined): string {
-  const latest = resolveRun(site, name);
-  if (name !== undefined) return latest;
-  const live = [...runIds(site.store)].filter((id) => isDriven(site, id));
-  if (live.length > 0 && !live.includes(latest)) {
-    const { ended } = new StoredRun(site, latest).state;
-    if (!ended || ended.status === "waiting") live.unshift(latest);
-  }
-  if (live.length > 1)
-    throw new UserError(`${live.length} runs are under way: ${listSome(live)}`, "name the one that you mean");
-  return live[0] ?? latest;
 }
 
 function attempt<T>(find: () => T): T | UserError {

@@ -1,40 +1,22 @@
-// A person's decisions. Each tool exists only if the person who set up the server asked for it.
+// A person's decisions on money and merging. Each tool exists only if the person who set up the server asked for it.
 import { z } from "zod";
-import { mergeRun } from "../../delivery/merge.ts";
 import { UserError } from "../../model/errors.ts";
-import { resolveRun } from "../../runs/store/resolve-run.ts";
-import type { Site } from "../../runs/store/site.ts";
-import { STRATEGIES } from "../../system/git/combine.ts";
-import { goOn } from "./steering.ts";
-import { type AddTool, RUN } from "./tool.ts";
+import { merge, STRATEGIES } from "../../service/merge.ts";
+import type { Site } from "../../service/site.ts";
+import { inputOf, steer } from "./steering.ts";
+import { type AddTool, type Allowed, RUN } from "./tool.ts";
 
-export interface Allowed {
-  allowApprove?: boolean;
-  allowBudget?: boolean;
-  allowMerge?: boolean;
-}
-
-export function decisionTools(tool: AddTool, site: Site, { allowApprove, allowBudget, allowMerge }: Allowed): void {
-  if (allowApprove) {
-    tool(
-      "approve",
-      {
-        description: "Approve the plan that waits, as status shows it under approval, and let the run go on.",
-        input: { run: RUN, hash: z.string().min(1).describe("approval.hash of the plan that you read") },
-      },
-      ({ run, hash }) => goOn(site, run, { kind: "approve", hash }),
-    );
-  }
+export function decisionTools(tool: AddTool, site: Site, { allowBudget, allowMerge }: Allowed): void {
   if (allowBudget) {
     tool(
       "set_budget",
       {
         description: "Give a run a new budget, counting what it has spent, and let it go on.",
-        input: { run: RUN, usd: z.number().positive().optional(), tokens: z.int().min(1).optional() },
+        input: inputOf("resume"),
       },
-      ({ run, usd, tokens }) => {
-        if (usd === undefined && tokens === undefined) throw new UserError("give usd, tokens or both");
-        return goOn(site, run, { kind: "resume", usd, tokens });
+      ({ run, ...budget }) => {
+        if (Object.keys(budget).length === 0) throw new UserError("give usd, tokens or both");
+        return steer(site, run, { ...budget, kind: "resume" });
       },
     );
   }
@@ -51,7 +33,7 @@ export function decisionTools(tool: AddTool, site: Site, { allowApprove, allowBu
           check: z.boolean().optional().describe("Build and judge the result, and move nothing"),
         },
       },
-      ({ run, ...options }, signal) => mergeRun(site, resolveRun(site, run), { ...options, signal }),
+      async ({ run, ...options }, signal) => (await merge(site, run, { ...options, signal })).result,
     );
   }
 }

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { messageOf } from "../../model/errors.ts";
 import type { JsonObject } from "../../model/json.ts";
-import { listWorkflows } from "../../runs/load/load.ts";
-import type { Site } from "../../runs/store/site.ts";
-import { lint, load, plan } from "../../service/definitions.ts";
+import { describeWorkflows, lint, plan } from "../../service/definitions.ts";
+import type { Site } from "../../service/site.ts";
 import type { AddTool } from "./tool.ts";
 
 export const WORKFLOW = {
@@ -16,16 +14,7 @@ export function definitionTools(tool: AddTool, { cwd }: Site): void {
   tool(
     "workflows",
     { description: "List the workflows that can be started by name, with their inputs.", input: {}, readOnly: true },
-    () => ({
-      workflows: listWorkflows(cwd).map((listed) => {
-        try {
-          const { description, inputs } = load(listed.file, { cwd }).workflow;
-          return { ...listed, description, inputs };
-        } catch (error) {
-          return { ...listed, error: messageOf(error) };
-        }
-      }),
-    }),
+    () => ({ workflows: describeWorkflows(cwd) }),
   );
 
   tool(

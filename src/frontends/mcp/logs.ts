@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { StoredRun } from "../../runs/store/stored.ts";
+import type { StoredRun } from "../../service/find.ts";
 import { readChunk, sizeOf } from "../../system/process/files.ts";
-import { checkLogName, type LogFilter, sourceOf } from "../../views/log-sources.ts";
+import { checkLogName, type LogFilter, sourcesOf } from "../../views/log-sources.ts";
 
 const MAX_LOGS = 10;
 /** Shared among the logs. It leaves room for JSON's escapes within a result. */
@@ -10,7 +10,7 @@ const MAX_BYTES = 24_000;
 
 export function logsOf({ id, state, paths }: StoredRun, filter: LogFilter): object {
   if (filter.step !== undefined) checkLogName(state, filter.step);
-  const all = state.jobs.flatMap((job) => sourceOf(state, job, filter) ?? []);
+  const all = sourcesOf(state, filter);
   const latest = all.slice(-MAX_LOGS);
   const share = Math.floor(MAX_BYTES / latest.length);
   const logs = latest.map(({ title, file: name }) => {

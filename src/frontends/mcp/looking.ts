@@ -1,12 +1,8 @@
 import { z } from "zod";
-import { findStep } from "../../core/steering/requests.ts";
-import { renderReport } from "../../runs/report/index.ts";
-import { reportOf } from "../../runs/report/report.ts";
-import { resolveRun } from "../../runs/store/resolve-run.ts";
-import { listRuns } from "../../runs/store/run-list.ts";
-import type { Site } from "../../runs/store/site.ts";
-import { StoredRun } from "../../runs/store/stored.ts";
-import { stepView } from "../../views/step.ts";
+import { readRun, readStep } from "../../service/find.ts";
+import { listRuns } from "../../service/list.ts";
+import { reportRun } from "../../service/report.ts";
+import type { Site } from "../../service/site.ts";
 import { MAX_RESULT } from "./bounded.ts";
 import { logsOf } from "./logs.ts";
 import { statusOf } from "./status.ts";
@@ -15,7 +11,6 @@ import { watch } from "./watch.ts";
 
 export function lookingTools(tool: AddTool, site: Site): void {
   const run = RUN.default("latest");
-  const read = (name: string): StoredRun => new StoredRun(site, resolveRun(site, name));
 
   tool(
     "watch",
@@ -31,7 +26,7 @@ export function lookingTools(tool: AddTool, site: Site): void {
       },
       readOnly: true,
     },
-    (args, signal) => watch(site, read(args.run), args, signal),
+    (args, signal) => watch(site, readRun(site, args.run), args, signal),
   );
 
   tool(
@@ -46,10 +41,8 @@ export function lookingTools(tool: AddTool, site: Site): void {
       readOnly: true,
     },
     ({ step, offset, ...args }) => {
-      const stored = read(args.run);
-      if (step === undefined) return statusOf(stored, offset);
-      const { status } = stored.view();
-      return stepView(stored.state, findStep(stored.state, step), status, stored.paths.folder);
+      const stored = readRun(site, args.run);
+      return step === undefined ? statusOf(stored, offset) : readStep(stored, step);
     },
   );
 
@@ -75,7 +68,7 @@ export function lookingTools(tool: AddTool, site: Site): void {
       },
       readOnly: true,
     },
-    ({ run: name, ...filter }) => logsOf(read(name), filter),
+    ({ run: name, ...filter }) => logsOf(readRun(site, name), filter),
   );
 
   tool(
@@ -85,7 +78,9 @@ export function lookingTools(tool: AddTool, site: Site): void {
       input: { run, format: z.enum(["markdown", "json"]).default("markdown") },
       readOnly: true,
     },
-    ({ run: name, format }) =>
-      format === "json" ? reportOf(site, read(name)) : renderReport(site, read(name), format, { maxBytes: MAX_RESULT }),
+    async ({ run: name, format }) => {
+      const text = await reportRun(site, name, format, { maxBytes: MAX_RESULT });
+      return format === "json" ? JSON.parse(text) : text;
+    },
   );
 }

@@ -1,6 +1,6 @@
 import type { StepStatus } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import type { StoredRun } from "../../runs/store/stored.ts";
+import type { StoredRun } from "../../service/find.ts";
 import { countSteps } from "../../views/counts.ts";
 import { nextCommands, questionsOf } from "../../views/next-commands.ts";
 

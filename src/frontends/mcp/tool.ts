@@ -11,6 +11,14 @@ export type AddTool = <Shape extends z.ZodRawShape>(
   act: (args: z.infer<z.ZodObject<Shape>>, signal: AbortSignal) => object | string | Promise<object | string>,
 ) => void;
 
+/** The decisions that whoever set up the server has handed over. */
+export interface Allowed {
+  allowApprove?: boolean;
+  allowAdd?: boolean;
+  allowBudget?: boolean;
+  allowMerge?: boolean;
+}
+
 export const RUN = z.string().min(1).describe('A run\'s id, the start or end of it, or "latest"');
 
 export function toolsOn(server: McpServer): AddTool {

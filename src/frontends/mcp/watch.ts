@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Event } from "../../model/events.ts";
-import type { Site } from "../../runs/store/site.ts";
-import type { StoredRun } from "../../runs/store/stored.ts";
+import type { StoredRun } from "../../service/find.ts";
+import type { Site } from "../../service/site.ts";
 import { isDriven } from "../../service/stopped.ts";
-import { statusOf as runStatus } from "../../views/run.ts";
+import { hasEnded, statusOf as runStatus } from "../../views/run.ts";
 import { statusOf } from "./status.ts";
 
 interface Wanted {
@@ -33,7 +33,7 @@ export async function watch(site: Site, run: StoredRun, wanted: Wanted, signal: 
     for (const change of run.refresh().flatMap(changesIn)) changes.push(change);
     const news = changes.some(({ what }) => until === "change" || !ROUTINE.includes(what));
     // A run that has ended is still its process's while the afterRun hook runs.
-    const settled = !driven || (!run.state.ended && (news || stuck()));
+    const settled = !driven || (!hasEnded(run.state) && (news || stuck()));
     if (settled || Date.now() >= deadline)
       return { timedOut: !settled, changes: changes.slice(-MAX_CHANGES), ...statusOf(run) };
     await sleep(POLL_MS, undefined, { signal });

@@ -2,8 +2,9 @@ import type { Change } from "../../model/revision.ts";
 import { commitArtifacts } from "./artifacts.ts";
 import { readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
+import type { LeaseRequest } from "./lease-request.ts";
 import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
-import type { LeaseRequest, Slot } from "./slot.ts";
+import type { Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
 import { type Part, partsOf } from "./submodules.ts";
 

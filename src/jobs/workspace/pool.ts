@@ -6,10 +6,11 @@ import { acquireLock } from "../../system/process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../../system/process/run.ts";
 import { filesToCopy } from "./copy.ts";
 import { type Lease, leaseOf } from "./lease.ts";
+import type { LeaseRequest } from "./lease-request.ts";
 import { isStrangers, wasLeftBehind } from "./ownership.ts";
 import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import { SetupError } from "./setup-error.ts";
-import { type LeaseRequest, Slot } from "./slot.ts";
+import { Slot } from "./slot.ts";
 import { distrust, readState, type SlotState } from "./slot-state.ts";
 
 /** The private checkouts of one repository, shared by every crew process that uses the same home. */

@@ -4,6 +4,8 @@ import { statOf } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { differences } from "../../system/git/trees.ts";
 import { matcher } from "../../workflow/graph/glob.ts";
+import type { Checkout } from "./checkout.ts";
+import type { LeaseRequest } from "./lease-request.ts";
 import { affectsSetup, linkedPrograms } from "./package-managers.ts";
 import { runSetup, type SetupCommand } from "./setup.ts";
 import { SetupError } from "./setup-error.ts";
@@ -18,7 +20,6 @@ import {
 } from "./setup-inputs.ts";
 import { builtPaths, outdates, pathsOf, recordOutput } from "./setup-output.ts";
 import { digestSettings, variablesOf } from "./setup-settings.ts";
-import type { LeaseRequest, Slot } from "./slot.ts";
 import { type Setup, STATE_FILE } from "./slot-state.ts";
 import { partsOf } from "./submodules.ts";
 
@@ -38,6 +39,13 @@ export async function lastSetup(
   return { setup: stale ? last : { ...last, tree: revision.tree }, stale };
 }
 
+interface SlotToSetUp {
+  checkout: Checkout;
+  dir: string;
+  meta: string;
+  env(env: Record<string, string>): Record<string, string>;
+}
+
 interface Installed {
   setup: Setup;
   /** Why set-up failed, if the run's changes are the likely cause. Any other failure is thrown. */
@@ -46,7 +54,7 @@ interface Installed {
 
 /** Runs the commands and records what they read and made. Part of an `earlier` set-up's output may still be there. */
 export async function install(
-  slot: Slot,
+  slot: SlotToSetUp,
   request: LeaseRequest,
   commands: SetupCommand[],
   { copies, copied }: { copies: string[]; copied: string[] },

@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Revision } from "../../model/revision.ts";
-import type { Prints } from "../../secrets/prints.ts";
 import { commitTree } from "../../system/git/commits.ts";
 import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
 import { withoutLeaks } from "../../system/git/leaks.ts";
@@ -14,9 +13,10 @@ import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
 import { workspaceEnv } from "./env.ts";
+import type { LeaseRequest } from "./lease-request.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
 import { secretsInEdits } from "./secrets.ts";
-import { detectSetup, type SetupCommand, type SetupContext } from "./setup.ts";
+import { detectSetup, type SetupCommand } from "./setup.ts";
 import {
   compilerNotes,
   madeBySetup,
@@ -39,24 +39,6 @@ import {
 } from "./slot-state.ts";
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
-
-export interface LeaseRequest extends SetupContext {
-  revision: Revision;
-  /** The commit that the run started from, which tells what the run has changed. */
-  base?: string;
-  purpose: "step" | "gate";
-  /** Source for sh; false for none, undefined to detect it. */
-  setup: string | false | undefined;
-  copy: string[];
-  keep: string[];
-  /** Commits from `captureArtifacts`. */
-  artifacts: string[];
-  /** Where the edits go if this process dies before it releases the lease. */
-  rescueRef?: string;
-  prints?: Prints;
-  /** Something that a person has to know about the changes. */
-  notice(message: string): void;
-}
 
 /** One pooled workspace, in the hands of the process that holds its lock. */
 export class Slot {

@@ -2,7 +2,7 @@
 import { decide } from "../../core/schedule/decide.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Decision } from "../../core/state/turn.ts";
-import { refuseIfRejected } from "../../core/steering/requests.ts";
+import { refuseIfRejected } from "../../core/steering/possible.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
 import { requireInPlace } from "../../jobs/execute/machine.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";

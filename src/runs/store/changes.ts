@@ -2,7 +2,7 @@
 import { attemptRef } from "../../core/jobs/attempt-job.ts";
 import { subtree } from "../../core/state/nodes.ts";
 import type { Node, State } from "../../core/state/state.ts";
-import { findStep } from "../../core/steering/requests.ts";
+import { findStep } from "../../core/steering/possible.ts";
 import { UserError } from "../../model/errors.ts";
 import { commitTree, treeWith } from "../../system/git/commits.ts";
 import { mergeOnto } from "../../system/git/merge.ts";

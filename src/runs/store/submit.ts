@@ -10,13 +10,9 @@ import type { Site } from "./site.ts";
 
 const POLL_MS = 10;
 const PATIENCE_MS = 30_000;
-/** A step could otherwise approve its own plan or raise its own budget. */
-const FOR_PEOPLE: Request["kind"][] = ["approve", "edit-plan", "lift-rejection", "resume"];
 
 /** Resolves once the request is in the journal; `live` says whether a process is driving the run. Throws if it is refused. */
 export async function submit(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
-  if (site.env.CREW_RUN === id && FOR_PEOPLE.includes(request.kind))
-    throw new UserError(`a step of run ${id} may not make that decision for it`);
   const { inbox } = runPaths(site.store, id);
   const secrets = await RunSecrets.open(site, id);
   // A person edits a plan as it is shown, with placeholders.

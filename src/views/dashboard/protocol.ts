@@ -1,8 +1,7 @@
 // What the dashboard's server and its pages say to each other, beside the documents made in this folder.
-import type { Request } from "../../model/request.ts";
+import type { Steering } from "../../model/request.ts";
 import type { Input } from "../../model/workflow.ts";
-import type { StepCounts } from "../counts.ts";
-import type { RunView } from "../run.ts";
+import type { RunSummary, UnreadableRun } from "../summary.ts";
 
 /** A document that a page waits on: asked for with the version it has, it is answered when there is another. */
 export interface Versioned {
@@ -12,41 +11,19 @@ export interface Versioned {
 export interface RunsPage extends Versioned {
   project: string;
   /** Newest first. */
-  runs: (RunLine | { run: string; status: "unreadable"; error: string })[];
+  runs: (RunSummary | UnreadableRun)[];
 }
 
-export interface RunLine
-  extends Pick<RunView, "run" | "workflow" | "status" | "usage" | "live" | "rejected" | "startedAt" | "updatedAt"> {
-  goal: string;
-  verdict: RunView["goal"]["verdict"];
-  steps: number;
-  counts: StepCounts;
-  needs: string[];
-  delivered: boolean;
-}
+/** What a button sends. The server answers a merge at once, and the run's page shows how far it is. */
+export type Posted = Steering | Merge;
 
-export type Action =
-  | Extract<
-      Request,
-      {
-        kind:
-          | "lift-rejection"
-          | "answer"
-          | "retry"
-          | "cancel"
-          | "pause"
-          | "resume"
-          | "prioritize"
-          | "send"
-          | "reject"
-          | "edit-plan";
-      }
-    >
-  /** A plan is judged only by the hash that was on the page. */
-  | (Extract<Request, { kind: "approve" | "request-changes" }> & { hash: string })
-  | { kind: "add"; yaml: string }
-  | { kind: "revise"; text: string }
-  | { kind: "merge"; check: boolean; into?: string; strategy?: "merge" | "squash" | "rebase"; message?: string };
+export interface Merge {
+  kind: "merge";
+  check: boolean;
+  into?: string;
+  strategy?: "merge" | "squash" | "rebase";
+  message?: string;
+}
 
 /** An action that goes on after its request has been answered. */
 export interface Operation {

@@ -1,15 +1,19 @@
 // Everything about one step, and the gate runs of the whole run.
 import { tasksOf } from "../../core/reduce/steps.ts";
 import type { AttemptRecord, JobRecord, Node, State } from "../../core/state/state.ts";
+import { findStep } from "../../core/steering/possible.ts";
+import type { Action } from "../../model/action.ts";
 import type { GatePurpose } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { RunStatus } from "../../model/run.ts";
 import type { PlannedTask } from "../../model/workflow.ts";
+import { stepActions } from "../actions.ts";
 import { declaredStep } from "../approval.ts";
 import { type StepView, stepView } from "../step.ts";
 import { attemptSpan, gateSpan, type Span } from "../timeline.ts";
 
 export interface StepPage extends StepView {
+  actions: Action[];
   /** Its command, prompt or question as the workflow has it. */
   does: string;
   writes: string[];
@@ -42,12 +46,15 @@ export interface GateRecord extends Span {
   usage?: Usage;
 }
 
-export function stepPage(state: State, node: Node, run: RunStatus, folder: string): StepPage {
+export function stepPage(state: State, step: string, run: RunStatus, folder: string): StepPage {
+  const node = findStep(state, step);
   const history = state.history.get(node.id) ?? [];
   const landed = new Set(history.map(({ landed }) => landed));
   const { does, writes } = declaredStep(node);
+  const view = stepView(state, node, run, folder);
   return {
-    ...stepView(state, node, run, folder),
+    ...view,
+    actions: stepActions(state, node, view),
     does,
     writes: node.progress.claim?.writes ?? writes ?? [],
     notes: node.notes,

@@ -3,9 +3,10 @@ import type { Failure } from "../../model/failure.ts";
 import { groupBy } from "../../model/group-by.ts";
 import type { Manifest } from "../../model/run.ts";
 import { formatDuration, formatUsd, listSome, plural } from "../../model/text.ts";
-import type { Effectiveness } from "../effectiveness.ts";
+import type { Time } from "./clock.ts";
 import type { Hold } from "./holds.ts";
-import { addCost, type Cost, FREE, type Setback } from "./ledger.ts";
+import { type Accounts, addCost, type Cost, FREE, type Setback } from "./ledger.ts";
+import type { Recovery } from "./recoveries.ts";
 
 export interface Finding {
   kind: Hold["cause"] | "ladder" | "failures" | "flaky" | "ineffective" | "behind";
@@ -16,7 +17,16 @@ export interface Finding {
   usd: number;
 }
 
-type Facts = Omit<Effectiveness, "findings">;
+export interface Facts extends Accounts {
+  time: Time;
+  /** The longest chain of dependent work: how long the run would take if no step had to wait for a slot or a path. */
+  criticalPath: { ms: number; steps: string[] };
+  holds: Hold[];
+  /** Commits that the base's branch had gained at closeout. Null if that was not looked at. */
+  behind: number | null;
+  ineffective: { step: string; reason: string }[];
+  recoveries: Recovery[];
+}
 
 const MAX_FINDINGS = 5;
 const MIN_SHARE = 0.1;

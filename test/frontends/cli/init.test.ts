@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { detectTestCommand } from "../../../src/frontends/cli/init/test-command.ts";
+import { detectTestCommand } from "../../../src/service/test-command.ts";
 import { project, scratch } from "../../support/project.ts";
 
 const manifest = (script, more = {}) => ({ "package.json": JSON.stringify({ scripts: { test: script }, ...more }) });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadWorkflow } from "../../../src/runs/load/load.ts";
+import { loadWorkflow } from "../../../src/service/load/load.ts";
 import { applyInputs } from "../../../src/workflow/definition/apply-inputs.ts";
 import { renderText } from "../../../src/workflow/definition/expression/index.ts";
 import { writeWorkflow } from "../../../src/workflow/definition/write-workflow.ts";

@@ -1,37 +1,10 @@
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { bounded, MAX_RESULT } from "../../../src/frontends/mcp/bounded.ts";
 import { flow } from "../../support/flow.ts";
 import { seeded } from "../../support/fuzz.ts";
-import { CREW } from "../../support/project.ts";
 import { isAlive, rig } from "../../support/rig.ts";
-
-async function connect({ dir, top, env }, flags = []) {
-  const client = new Client({ name: "test", version: "1" });
-  const faults = [];
-  client.onerror = (error) => faults.push(error);
-  const args = [CREW, "mcp", "--cwd", dir, ...flags];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: top, env }));
-  onTestFinished(async () => {
-    await client.close();
-    expect(faults).toEqual([]);
-  });
-  const call = async (name, given = {}) => {
-    const { isError, content, structuredContent } = await client.callTool({ name, arguments: given });
-    if (isError) throw new Error(content[0].text);
-    expect(content[0].text.length).toBeLessThanOrEqual(MAX_RESULT);
-    return structuredContent ?? content[0].text;
-  };
-  const untilIdle = async (status) => {
-    let last = status;
-    while (last.live) last = await call("watch", { run: last.run, cursor: last.cursor });
-    return last;
-  };
-  const tools = async () => (await client.listTools()).tools.map(({ name }) => name).sort();
-  return { client, call, untilIdle, tools };
-}
+import { connect } from "./support.ts";
 
 test("the official client drives a run from lint to report", async () => {
   const f = flow(
@@ -75,7 +48,10 @@ test("the official client drives a run from lint to report", async () => {
 test("approving, raising a budget and merging take a person's flag", async () => {
   const f = flow({ approval: "plan", steps: [{ id: "a", run: "echo hi > a.txt", writes: "a.txt" }] });
   const guarded = await connect(f);
-  const names = "answer cancel lint logs plan report resume retry runs start status watch workflows".split(" ");
+  const names =
+    "answer cancel lint logs pause plan prioritize report resume retry revise runs send start status watch workflows".split(
+      " ",
+    );
   expect(await guarded.tools()).toEqual(names);
   await expect(guarded.call("start", { workflow: "flow.yaml", approve: true })).rejects.toThrow("approve");
   const { run, approval } = await guarded.untilIdle(await guarded.call("start", { workflow: "flow.yaml" }));
@@ -83,7 +59,9 @@ test("approving, raising a budget and merging take a person's flag", async () =>
   expect((await guarded.untilIdle(await guarded.call("resume", { run }))).approval.status).toBe("pending");
 
   const { call, untilIdle, tools } = await connect(f, ["--allow-approve", "--allow-merge", "--allow-budget"]);
-  expect(await tools()).toEqual([...names, "approve", "merge", "set_budget"].sort());
+  expect(await tools()).toEqual(
+    [...names, "approve", "edit_plan", "request_changes", "reject", "lift_rejection", "merge", "set_budget"].sort(),
+  );
   expect((await untilIdle(await call("set_budget", { run, usd: 7 }))).budget.usd).toBe(7);
   await expect(call("approve", { run, hash: "0000000000" })).rejects.toThrow(/hash|changed/);
   expect((await untilIdle(await call("approve", { run, hash: approval.hash }))).status).toBe("succeeded");

@@ -2,7 +2,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readReplies } from "../../../src/jobs/agents/reply.ts";
-import { loadScript } from "../../../src/runs/load/script.ts";
+import { loadScript } from "../../../src/service/load/script.ts";
 import { project } from "../../support/project.ts";
 import { call, task } from "./call.ts";
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import schema from "../../../schemas/workflow.schema.json";
 import { FAILURE_KINDS } from "../../../src/model/failure.ts";
-import { listWorkflows, loadAddedSteps, loadWorkflow } from "../../../src/runs/load/load.ts";
+import { listWorkflows, loadAddedSteps, loadWorkflow } from "../../../src/service/load/load.ts";
 import { parseDuration, writeDuration } from "../../../src/workflow/definition/duration.ts";
 import { EVERY_KEY } from "../../support/every-key.ts";
 import { seeded } from "../../support/fuzz.ts";

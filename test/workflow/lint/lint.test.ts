@@ -1,6 +1,6 @@
 // Each rule's plain case is its example in docs/lint.md, which test/docs.test.ts runs.
 import { describe, expect, test } from "vitest";
-import { lintFiles } from "../../../src/runs/load/load.ts";
+import { lintFiles } from "../../../src/service/load/load.ts";
 import { lintPlan } from "../../../src/workflow/lint/planned-tasks.ts";
 import { EVERY_KEY } from "../../support/every-key.ts";
 import { project } from "../../support/project.ts";

@@ -1,16 +1,14 @@
 // Puts a run's approvals and questions to the person at the terminal, one at a time, while the run goes on.
-import type { State } from "../../../core/state/state.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
-import type { Request } from "../../../model/request.ts";
+import type { Steering } from "../../../model/request.ts";
 import { EXIT_CODES } from "../../../model/run.ts";
 import { inert } from "../../../model/text.ts";
-import type { Watched } from "../../../runs/drive/drive.ts";
-import { submit } from "../../../runs/store/submit.ts";
+import type { Watched } from "../../../service/continue.ts";
+import type { Site } from "../../../service/site.ts";
+import { sendRequest } from "../../../service/steer.ts";
 import { approvalView } from "../../../views/approval.ts";
-import type { Display } from "../attend.ts";
-
-/** Something to ask. Its key stays the same for as long as it is open. */
-type Topic = { key: unknown } & ({ step: string; question: string } | { step?: undefined });
+import { type Topic, topicsOf } from "../../../views/progress/topics.ts";
+import type { Display } from "../progress/display.ts";
 
 export class Interview {
   /** Makes the run look again at `busy`. */
@@ -20,6 +18,8 @@ export class Interview {
   #closed = false;
 
   constructor(
+    private readonly site: Site,
+    private readonly id: string,
     private readonly display: Display,
     private readonly onCtrlC: () => void,
   ) {}
@@ -55,7 +55,7 @@ export class Interview {
   }
 
   async #ask(topic: Topic, run: Watched, signal: AbortSignal): Promise<void> {
-    const send = (request: Request): Promise<unknown> => submit(run.site, run.state.manifest.id, request);
+    const send = (request: Steering): Promise<unknown> => sendRequest(this.site, this.id, request);
     const approval = run.masked(approvalView(run.state));
     try {
       const { askForAnswer, askForApproval } = await import("./prompts.ts");
@@ -76,12 +76,4 @@ export class Interview {
       if (error instanceof UserError && topic.step !== undefined) this.#asked.delete(topic.key);
     }
   }
-}
-
-function topicsOf({ approval, asking, cancelling, aborted }: State): Topic[] {
-  if (cancelling || aborted) return [];
-  const questions = [...asking].flatMap(({ id, phase }) =>
-    phase.name === "asking" ? [{ key: phase, step: id, question: phase.question }] : [],
-  );
-  return approval?.status === "pending" ? [{ key: approval }, ...questions] : questions;
 }

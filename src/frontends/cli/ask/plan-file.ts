@@ -1,9 +1,6 @@
 // A planner's tasks as a file that a person edits.
 
 import { stringify } from "yaml";
-import { pickPlanner } from "../../../core/approval/approval-requests.ts";
-import { tasksOf } from "../../../core/reduce/steps.ts";
-import type { Node, State } from "../../../core/state/state.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
 import type { Json } from "../../../model/json.ts";
 import { oneLine } from "../../../model/text.ts";
@@ -33,14 +30,4 @@ export function parsePlan(name: string, text: string): Json {
   const [fault] = diagnostics;
   if (fault) throw new UserError(`${oneLine(name)}:${fault.line}:${fault.column}: ${fault.message}`, fault.hint);
   return value ?? null;
-}
-
-export function plannersOf(state: State): Node[] {
-  return [...state.nodes.values()].filter(({ step, children }) => step.kind === "agent" && children);
-}
-
-/** The tasks of the planner that is named, or else of the one that waits, or else of the only one. */
-export function currentTasks(state: State, step: string | undefined): PlannedTask[] {
-  const all = step === undefined && state.unapprovedPlans.size > 0 ? [...state.unapprovedPlans] : plannersOf(state);
-  return tasksOf(pickPlanner(state, all, step, "can be printed"));
 }

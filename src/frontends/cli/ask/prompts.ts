@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { confirm, editor, input, select } from "@inquirer/prompts";
 import { UserError } from "../../../model/errors.ts";
-import type { Request } from "../../../model/request.ts";
+import type { Steering } from "../../../model/request.ts";
 import { inert, listSome, oneLine } from "../../../model/text.ts";
 import type { ApprovalView } from "../../../views/approval.ts";
 import { indented } from "../../../views/text.ts";
@@ -13,14 +13,14 @@ import { parsePlan, planAsYaml } from "./plan-file.ts";
 import { put } from "./terminal.ts";
 
 /** Takes a person's decision, or throws a UserError that says why it cannot be taken. */
-type Send = (request: Request) => Promise<unknown>;
+type Send = (request: Steering) => Promise<unknown>;
 
 /** Shows what waits and sends the decision. Gives the request, or nothing for "decide later". */
 export async function askForApproval(
   approval: ApprovalView,
   send: Send,
   signal?: AbortSignal,
-): Promise<Request | undefined> {
+): Promise<Steering | undefined> {
   const { plans = [] } = approval;
   const hash = approval.hash ?? undefined;
   const drafts = new Map<string, string>();
@@ -37,7 +37,7 @@ export async function askForApproval(
   ];
 
   /** Nothing if the person thinks better of it. */
-  const requestFor = async (choice: Decision): Promise<Request | undefined> => {
+  const requestFor = async (choice: Decision): Promise<Steering | undefined> => {
     if (!("plan" in choice)) return { kind: choice.kind, hash };
     const { step, tasks } = choice.plan;
     if (choice.kind === "changes") {
@@ -88,13 +88,13 @@ export async function askForAnswer(
   question: string,
   send: Send,
   signal: AbortSignal,
-): Promise<Request | undefined> {
+): Promise<Steering | undefined> {
   note(`\n${painter(process.stderr)("bold", `${oneLine(step)} asks:`)}\n${indented(question, "  ")}`);
   await dropTypeAhead();
   const message = "Your answer (empty to decide later):";
   const text = await put(input, { message }, signal);
   if (!text.trim()) return undefined;
-  const request: Request = { kind: "answer", step, text };
+  const request: Steering = { kind: "answer", step, text };
   await send(request);
   return request;
 }

@@ -1,21 +1,19 @@
 import { type Command, Option } from "commander";
-import type { State } from "../../../core/state/state.ts";
 import { UserError } from "../../../model/errors.ts";
-import type { Request } from "../../../model/request.ts";
+import type { Steering } from "../../../model/request.ts";
 import { EXIT_CODES } from "../../../model/run.ts";
 import { inert } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite, type Site } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
-import { sendRequest } from "../../../service/steer.ts";
+import { readRun, resolveDeciding } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { untilStopped } from "../../../service/stopped.ts";
-import { approvalView } from "../../../views/approval.ts";
+import type { ApprovalView } from "../../../views/approval.ts";
+import { currentTasks } from "../../../views/planned-tasks.ts";
 import { confirm } from "../ask/confirm.ts";
-import { currentTasks, planAsYaml, plannersOf, readPlan } from "../ask/plan-file.ts";
+import { planAsYaml, readPlan } from "../ask/plan-file.ts";
 import { canAsk } from "../ask/terminal.ts";
 import { addRequestOptions, type RequestFlags, WAITING_RUN_HELP } from "../options.ts";
 import { note, print, printJson } from "../print.ts";
-import { goOn } from "../request.ts";
+import { send } from "../request.ts";
 import { approvalText } from "../text/approval-text.ts";
 import { painter } from "../text/style.ts";
 
@@ -56,19 +54,20 @@ async function approvePlan(name: string | undefined, flags: Flags): Promise<void
       "an approval covers all that waits",
     );
   const site = openSite();
-  const id = chooseRun(site, name, amends);
-  const { state } = new StoredRun(site, id);
+  const id = resolveDeciding(site, name, amends);
+  const run = readRun(site, id);
   if (flags.printPlan) {
-    const tasks = currentTasks(state, flags.step);
+    const tasks = currentTasks(run.state, flags.step);
     if (flags.json) return printJson({ tasks });
     return print(process.stdout.isTTY ? inert(planAsYaml(tasks)) : planAsYaml(tasks));
   }
-  if (!amends && state.approval?.status !== "pending")
+  const { approval } = run.view();
+  if (!amends && !approval.plans)
     throw new UserError(`run ${id} has nothing that waits for approval`, `see what it needs: crew status ${id}`);
 
-  let live = false;
-  const request = await decide(state, flags, async (decision) => {
-    ({ live } = await sendRequest(site, id, decision));
+  let goOn: ((done: string) => Promise<void>) | undefined;
+  const request = await decide(approval, flags, async (decision) => {
+    goOn = await send(site, id, decision, flags);
   });
   if (!request) {
     confirm(site, id, `Run ${id} still waits. To decide: crew approve-plan ${id}`, flags);
@@ -79,36 +78,25 @@ async function approvePlan(name: string | undefined, flags: Flags): Promise<void
     process.exitCode = EXIT_CODES.cancelled;
   } else {
     const done = { approve: "Approved", "edit-plan": "Edited and approved" }[request.kind as string] ?? "Sent back";
-    await goOn(site, id, live, `${done} the plan of run ${id}.`, flags);
+    await goOn?.(`${done} the plan of run ${id}.`);
   }
 }
 
-/** An edit may also mean the latest run's approved plan. */
-function chooseRun(site: Site, name: string | undefined, amends: boolean): string {
-  const latest = resolveRun(site, name);
-  if (name !== undefined) return latest;
-  const test = (state: State): boolean =>
-    (state.approval?.status === "pending" && !state.rejected) ||
-    (amends && state.manifest.id === latest && state.ended?.status !== "succeeded" && plannersOf(state).length > 0);
-  return resolveRun(site, undefined, { what: "a decision on their plans", test });
-}
-
 async function decide(
-  state: State,
+  approval: ApprovalView,
   flags: Flags,
-  send: (request: Request) => Promise<void>,
-): Promise<Request | undefined> {
+  carryOut: (request: Steering) => Promise<void>,
+): Promise<Steering | undefined> {
   const { step, edit, requestChanges } = flags;
-  const approval = approvalView(state);
   // The hash of a plan that is already approved guards nothing, and after an import proves nothing.
   const hash = flags.hash ?? (approval.plans ? (approval.hash ?? undefined) : undefined);
-  let request: Request = { kind: "approve", hash };
+  let request: Steering = { kind: "approve", hash };
   if (edit !== undefined) request = { kind: "edit-plan", plan: readPlan(edit), step, hash };
   else if (requestChanges !== undefined) request = { kind: "request-changes", text: requestChanges, step, hash };
   else if (flags.reject) request = { kind: "reject", hash };
   else if (flags.hash === undefined && canAsk())
-    return (await import("../ask/prompts.ts")).askForApproval(approval, send);
+    return (await import("../ask/prompts.ts")).askForApproval(approval, carryOut);
   else note(`${approvalText(approval, painter(process.stderr))}\n`);
-  await send(request);
+  await carryOut(request);
   return request;
 }

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
-import { cancelRun, sendRequest } from "../../../service/steer.ts";
+import { readRun, readStep, resolveSteered } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
+import { sendRequest } from "../../../service/steer.ts";
 import { untilStopped } from "../../../service/stopped.ts";
 import { shellWord } from "../../../views/text.ts";
 import { confirm } from "../ask/confirm.ts";
 import { addJsonOption, RUN_HELP } from "../options.ts";
 import { whatNow } from "../request.ts";
-import { resolveSteered, runAndStep } from "../target.ts";
+import { runAndStep } from "../target.ts";
 
 export function define(command: Command): void {
   command
@@ -18,7 +18,7 @@ export function define(command: Command): void {
       const site = openSite();
       const { id, step } = runAndStep(site, first, second, { resolve: resolveSteered });
       if (step === undefined) {
-        await cancelRun(site, id);
+        await sendRequest(site, id, { kind: "cancel" });
         return confirm(
           site,
           id,
@@ -26,20 +26,15 @@ export function define(command: Command): void {
           flags,
         );
       }
-      const ended = new StoredRun(site, id).state.nodes.get(step)?.phase.name === "ended";
+      const { withdrawable } = readStep(readRun(site, id), step);
       const { live } = await sendRequest(site, id, { kind: "cancel", step });
-      if (ended) return confirm(site, id, `${step} is withdrawn.\n${whatNow(id, live)}`, flags);
+      if (withdrawable) return confirm(site, id, `${step} is withdrawn.\n${whatNow(id, live)}`, flags);
       if (!live)
         return confirm(site, id, `${step} will not run. To let the other steps go on: crew resume ${id}`, flags);
-      const { state } = await untilStopped(
-        site,
-        id,
-        ({ nodes }) => (nodes.get(step)?.phase.name ?? "ended") === "ended",
-      );
-      const phase = state.nodes.get(step)?.phase;
+      const last = (await untilStopped(site, id, step)).view().steps.find((each) => each.id === step);
       const message =
-        phase?.name === "ended" && phase.status !== "cancelled"
-          ? `${step} ended before it could be cancelled: ${phase.status}`
+        last?.endedAt !== undefined && last.status !== "cancelled"
+          ? `${step} ended before it could be cancelled: ${last.status}`
           : `${step} is cancelled. To run it after all: crew retry ${id} ${shellWord(step)}`;
       confirm(site, id, message, flags);
     },

@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type Kept, planClean, type Removal, remainsIn } from "../../../delivery/clean.ts";
 import { UserError } from "../../../model/errors.ts";
 import { EXIT_CODES } from "../../../model/run.ts";
 import { formatBytes, plural } from "../../../model/text.ts";
-import { RUN_ID } from "../../../runs/journal/store.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite, type Site } from "../../../runs/store/site.ts";
+import { type Kept, planCleaning, type Removal } from "../../../service/clean.ts";
+import { openSite } from "../../../service/site.ts";
 import { joined, table } from "../../../views/text.ts";
 import { parseDuration } from "../../../workflow/definition/duration.ts";
 import { canAsk, put } from "../ask/terminal.ts";
@@ -31,9 +29,7 @@ export function define(command: Command): void {
 }
 
 async function clean(names: string[], { olderThan, force, dryRun, yes, json }: Flags): Promise<void> {
-  const site = openSite();
-  const runs = names.length > 0 ? await Promise.all(names.map((name) => resolve(site, name))) : undefined;
-  const { removals, kept, carryOut } = await planClean(site, { runs, olderThan, force });
+  const { runs, removals, kept, carryOut } = await planCleaning(openSite(), names, { olderThan, force });
   const say = (text: string): void => tell(text, { json });
   if (kept.length > 0) say(keptText(kept));
   say(removals.length > 0 ? removalText(removals, dryRun) : "There is nothing to remove.");
@@ -51,11 +47,6 @@ async function clean(names: string[], { olderThan, force, dryRun, yes, json }: F
   if (json) printJson({ dryRun: Boolean(dryRun), removed, kept, bytes });
   const refused = runs?.some((id) => kept.some(({ run }) => run === id) && !removed.some(({ name }) => name === id));
   if (refused && !dryRun) process.exitCode = 2;
-}
-
-/** Refs can outlive their run's record. */
-async function resolve(site: Site, name: string): Promise<string> {
-  return RUN_ID.test(name) && (await remainsIn(site, name)).get(name)?.refs.size ? name : resolveRun(site, name);
 }
 
 function keptText(kept: Kept[]): string {

@@ -1,20 +1,18 @@
 import type { Command } from "commander";
 import { listSome, oneLine, plural } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+import { type DeadletterEntry, deadletterOf } from "../../../service/deadletter.ts";
+import { readRun } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { joined } from "../../../views/text.ts";
 import { addJsonOption, RUN_HELP } from "../options.ts";
 import { print, printJson } from "../print.ts";
-import { type DeadletterEntry, deadletterOf } from "../text/deadletter-entries.ts";
 import { failureText } from "../text/failure-text.ts";
 import { type Paint, painter } from "../text/style.ts";
 
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP);
   addJsonOption(command).action((name: string | undefined, flags: { json?: boolean }) => {
-    const site = openSite();
-    const run = new StoredRun(site, resolveRun(site, name));
+    const run = readRun(openSite(), name);
     const view = run.view();
     const entries = deadletterOf(run, view);
     const blocked = view.steps

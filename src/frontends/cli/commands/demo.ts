@@ -1,11 +1,10 @@
 import { cpSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { Command } from "commander";
-import { createRun } from "../../../runs/create/create.ts";
-import { drive } from "../../../runs/drive/drive.ts";
-import { loadScript } from "../../../runs/load/script.ts";
-import { openSite, type Site } from "../../../runs/store/site.ts";
-import { submit } from "../../../runs/store/submit.ts";
+import { continueUnobserved } from "../../../service/continue.ts";
+import { openSite, type Site } from "../../../service/site.ts";
+import { startRun } from "../../../service/start.ts";
+import { sendRequest } from "../../../service/steer.ts";
 import { requireGit } from "../../../system/git/repository.ts";
 import { PACKAGE_ROOT } from "../../../system/process/paths.ts";
 import { shellWord, table } from "../../../views/text.ts";
@@ -29,19 +28,18 @@ async function demo({ json }: { json?: boolean }): Promise<void> {
   const out = json ? process.stderr : process.stdout;
   const say = (text: string): void => void out.write(`${text}\n`);
   const paint = painter(out);
-  const { workflow, files } = loadOrExit(join(PACKAGE_ROOT, "workflows/implement.yaml"));
+  const definition = loadOrExit(join(PACKAGE_ROOT, "workflows/implement.yaml"));
   const site = await makeProject();
   say(paint("bold", `crew run implement -i goal="${INPUTS.goal}"`));
   say(`In a new project: ${site.cwd}`);
   say("The agents are scripted, so no model is called. The checkouts, tests and commits are real.\n");
 
-  const script = loadScript(join(DEMO, "script.yaml"));
-  const { id } = await createRun(site, { workflow, files, inputs: INPUTS, script });
-  const { approval } = await drive(site, id);
+  const { id } = await startRun(site, definition, { inputs: INPUTS, script: join(DEMO, "script.yaml") });
+  const { approval } = await continueUnobserved(site, id);
   if (approval.status === "pending") {
     say(approvalText(approval, paint));
     say(`\nA real run waits here for ${paint("bold", "crew approve-plan")}. The demo approves for you.\n`);
-    await submit(site, id, { kind: "approve", hash: approval.hash ?? undefined });
+    await sendRequest(site, id, { kind: "approve", hash: approval.hash ?? undefined });
   }
   const view = await attendRun(site, id, { json, document: false, next: false });
   if (json) printJson({ ...view, project: site.cwd });

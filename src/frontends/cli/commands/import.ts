@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { importRun } from "../../../delivery/import.ts";
-import { openSite } from "../../../runs/store/site.ts";
+import { openSite } from "../../../service/site.ts";
+import { importRun } from "../../../service/transfer.ts";
 import { confirm } from "../ask/confirm.ts";
 import { addJsonOption } from "../options.ts";
 

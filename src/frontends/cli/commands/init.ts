@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { installedProviders } from "../../../jobs/agents/registry.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
 import { inert } from "../../../model/text.ts";
-import { repositoryRoot } from "../../../runs/load/definition-files.ts";
+import { hasAgentCli } from "../../../service/doctor.ts";
+import { repositoryRoot } from "../../../service/load/definition-files.ts";
+import { detectTestCommand } from "../../../service/test-command.ts";
 import { SCHEMAS, starterFiles } from "../init/starter-files.ts";
-import { detectTestCommand } from "../init/test-command.ts";
 import { print, printJson } from "../print.ts";
 
 interface Outcome {
@@ -59,7 +59,7 @@ function describe({ root, test, written, kept }: Outcome): string {
     : 'No test command was found, so a run needs -i test=COMMAND. To save typing, give the "test" input in workflows/ a default.';
   const next = [
     !existsSync(join(root, ".git")) && 'git init && git add -A && git commit -m "First commit"',
-    installedProviders(process.env).length === 0 && "crew doctor    # no agent CLI is installed yet",
+    !hasAgentCli() && "crew doctor    # no agent CLI is installed yet",
     `crew run implement -i goal="what to build"${fresh && !test ? ' -i test="your test command"' : ""}`,
   ];
   return [

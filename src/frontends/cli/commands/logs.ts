@@ -2,12 +2,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type Command, Option } from "commander";
-import type { JobRecord } from "../../../core/state/state.ts";
 import { inert } from "../../../model/text.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+import { readRun, type StoredRun } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { isDriven } from "../../../service/stopped.ts";
-import { checkLogName, type LogFilter, sourceOf } from "../../../views/log-sources.ts";
+import { checkLogName, followLogs, type LogFilter, sourcesOf } from "../../../views/log-sources.ts";
 import { addJsonOption, RUN_HELP, wholeNumber } from "../options.ts";
 import { note } from "../print.ts";
 import { LogTail } from "../progress/log-tail.ts";
@@ -30,8 +29,8 @@ export function define(command: Command): void {
     .option("--prompt", "print what agents were told instead");
   addJsonOption(command).action(async (first: string | undefined, second: string | undefined, flags: Flags) => {
     const site = openSite();
-    const { id, step } = runAndStep(site, first, second, { check: checkLogName });
-    const run = new StoredRun(site, id);
+    const { id, step } = runAndStep(site, first, second, { check: (run, name) => checkLogName(run.state, name) });
+    const run = readRun(site, id);
     if (step !== undefined) checkLogName(run.state, step);
     const filter = { ...flags, step };
     if (flags.json) return printDocument(run, filter);
@@ -42,8 +41,8 @@ export function define(command: Command): void {
 async function printLogs(run: StoredRun, filter: LogFilter, more: () => boolean): Promise<void> {
   const { state, paths } = run;
   const paint = painter(process.stdout);
-  const open = new Map<JobRecord, LogTail>();
-  let taken = 0;
+  const open = new Map<number, LogTail>();
+  const look = followLogs(state, filter);
   let current: LogTail | undefined;
   let atLineStart = true;
 
@@ -68,16 +67,13 @@ async function printLogs(run: StoredRun, filter: LogFilter, more: () => boolean)
     // Looked at first, so that the last round reads all that a run wrote before it stopped.
     goesOn = more();
     run.refresh();
-    if (state.nodes.get(filter.step ?? "")?.phase.name === "ended") goesOn = false;
-    const fresh = new Set(state.jobs.slice(taken));
-    taken = state.jobs.length;
-    for (const job of [...open.keys(), ...fresh]) {
-      const source = sourceOf(state, job, filter);
-      if (!source) continue;
-      const tail = open.get(job) ?? new LogTail(join(paths.folder, source.file));
-      if (job.endedAt === undefined) open.set(job, tail);
+    const { sources, over } = look();
+    if (over) goesOn = false;
+    for (const { job, file, title, fresh, growing } of sources) {
+      const tail = open.get(job) ?? new LogTail(join(paths.folder, file));
+      if (growing) open.set(job, tail);
       else open.delete(job);
-      if (!(await show(tail, source.title, fresh.has(job)))) return;
+      if (!(await show(tail, title, fresh))) return;
     }
     if (goesOn) await sleep(POLL_MS);
   }
@@ -91,7 +87,7 @@ async function printLogs(run: StoredRun, filter: LogFilter, more: () => boolean)
 /** Written piece by piece, because a log may be larger than any string. */
 async function printDocument({ id, state, paths }: StoredRun, filter: LogFilter): Promise<void> {
   await write(`{"run":${JSON.stringify(id)},"logs":[`);
-  const sources = state.jobs.flatMap((job) => sourceOf(state, job, filter) ?? []);
+  const sources = sourcesOf(state, filter);
   for (const [at, source] of sources.entries()) {
     const file = join(paths.folder, source.file);
     await write(`${at > 0 ? "," : ""}\n${JSON.stringify({ ...source, file }).slice(0, -1)},"text":"`);

@@ -1,9 +1,7 @@
 import { type Command, Option } from "commander";
-import { MergeFailure, type MergeOptions, mergeRun, mergeSummary } from "../../../delivery/merge.ts";
 import { inert } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { STRATEGIES } from "../../../system/git/combine.ts";
+import { type MergeOptions, merge, resultOf, STRATEGIES } from "../../../service/merge.ts";
+import { openSite } from "../../../service/site.ts";
 import { addJsonOption, RUN_HELP } from "../options.ts";
 import { note, printJson, tell } from "../print.ts";
 import { STOP_SIGNALS } from "../signals.ts";
@@ -20,21 +18,24 @@ export function define(command: Command): void {
     .option("-m, --message <text>", "the message of the merge or squash commit")
     .option("--check", "build and judge the result, and move nothing")
     .option("--trust-import", "believe the verdicts of an imported run, without running its gates here");
-  addJsonOption(command).action(merge);
+  addJsonOption(command).action(mergeRun);
 }
 
-async function merge(name: string | undefined, { json, ...flags }: MergeOptions & { json?: boolean }): Promise<void> {
+async function mergeRun(
+  name: string | undefined,
+  { json, ...flags }: MergeOptions & { json?: boolean },
+): Promise<void> {
   const site = openSite();
   const stop = new AbortController();
   // Ctrl-C stops a gate, and is outwaited in the moment when the user's files are being written.
   for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
   try {
     const onProgress = (text: string): void => note(inert(text));
-    const result = await mergeRun(site, resolveRun(site, name), { ...flags, signal: stop.signal, onProgress });
-    tell(mergeSummary(result), { json });
+    const { result, summary } = await merge(site, name, { ...flags, signal: stop.signal, onProgress });
+    tell(summary, { json });
     if (json) printJson(result);
   } catch (error) {
-    if (json && error instanceof MergeFailure) printJson(error.result);
+    if (json && resultOf(error)) printJson(resultOf(error));
     throw error;
   }
 }

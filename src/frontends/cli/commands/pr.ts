@@ -1,15 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Published, PublishOptions, Session } from "../../../integrations/github/publish.ts";
-import type { WatchOptions } from "../../../integrations/github/watch.ts";
 import { UserError } from "../../../model/errors.ts";
 import { inert } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
+import { resolveRun } from "../../../service/find.ts";
+import type { PullRequest, Watching } from "../../../service/pull-request.ts";
+import { openSite } from "../../../service/site.ts";
 import { parseDuration } from "../../../workflow/definition/duration.ts";
 import { addJsonOption, RUN_HELP, wholeNumber } from "../options.ts";
 import { note, printJson, tell } from "../print.ts";
 
-interface Flags extends Omit<PublishOptions, "say">, Omit<WatchOptions, "onPublished" | "drive"> {
+interface Flags extends Omit<Watching, "say" | "onPublished" | "drive"> {
   watch?: boolean;
   json?: boolean;
 }
@@ -42,48 +41,28 @@ async function pr(name: string | undefined, flags: Flags, command: Command): Pro
     throw new UserError(`--${stray} goes with --watch`, `add --watch, or leave --${stray} out`);
   const site = openSite();
   const id = resolveRun(site, name);
-  const { openSession, publish } = await import("../../../integrations/github/publish.ts");
-  const session = await openSession(site, id, { ...flags, say: (line) => note(inert(line)) });
-  if (flags.watch) return watchPull(session, flags);
-  const published = await publish(session);
-  announce(published, flags);
-  if (flags.json) printJson({ run: id, ...describe(published) });
-}
-
-async function watchPull(session: Session, flags: Flags): Promise<void> {
-  const { site, id } = session;
-  const [{ watch }, { attendRun }] = await Promise.all([
-    import("../../../integrations/github/watch.ts"),
-    import("../attend.ts"),
-  ]);
-  const { status, reasons, rounds, published, standing, hint, exitCode } = await watch(session, {
-    ...flags,
-    onPublished: (each) => announce(each, flags),
+  const { openPullRequest, watchPullRequest } = await import("../../../service/pull-request.ts");
+  const options = { ...flags, say: (line: string) => note(inert(line)) };
+  const announce = ({ url, created, branch, into }: PullRequest): void =>
+    tell(`${created ? "Opened" : "Updated"} ${url} (${branch} into ${into})`, flags);
+  if (!flags.watch) {
+    const pull = await openPullRequest(site, id, options);
+    announce(pull);
+    if (flags.json) printJson({ run: id, ...pull });
+    return;
+  }
+  const { attendRun } = await import("../attend.ts");
+  const { hint, exitCode, ...outcome } = await watchPullRequest(site, id, {
+    ...options,
+    onPublished: announce,
     drive: () => attendRun(site, id, { json: flags.json, document: false, next: false }),
   });
-  const verdict = `${published?.pull.html_url ?? "The pull request"} is ${status.replace("-", " ")}`;
+  const { url, status, reasons } = outcome;
+  const verdict = `${url ?? "The pull request"} is ${status.replace("-", " ")}`;
   tell(reasons.length > 0 ? `${verdict}: ${reasons.join("; ")}` : `${verdict}.`, flags);
   if (hint) note(`hint: ${hint}`);
   process.exitCode = exitCode;
-  if (!flags.json) return;
-  printJson({
-    run: id,
-    ...(published && describe(published)),
-    status,
-    reasons,
-    rounds,
-    mergeable: standing?.mergeable ?? null,
-    checks: (standing?.checks ?? []).map(({ name, result, state, url }) => ({ name, result, state, url })),
-    reviews: (standing?.reviews ?? []).map(({ author, verdict, url }) => ({ author, verdict, url })),
-  });
-}
-
-function announce({ pull, created, branch }: Published, { json }: Flags): void {
-  tell(`${created ? "Opened" : "Updated"} ${pull.html_url} (${branch} into ${pull.base.ref})`, { json });
-}
-
-function describe({ pull, created, branch, head }: Published): object {
-  return { url: pull.html_url, number: pull.number, created, branch, into: pull.base.ref, head };
+  if (flags.json) printJson({ run: id, ...outcome });
 }
 
 function duration(text: string): number {

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { openSite } from "../../../runs/store/site.ts";
+import { resolveSteered } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { addJsonOption } from "../options.ts";
 import { steer } from "../request.ts";
-import { resolveSteered, takeOptionalRun } from "../target.ts";
+import { takeOptionalRun } from "../target.ts";
 
 export function define(command: Command): void {
   const read = takeOptionalRun(command, { step: "the step to start first among those that are ready" });

@@ -1,11 +1,10 @@
 import { type Command, Option } from "commander";
-import { openSite } from "../../../runs/store/site.ts";
-import { submit } from "../../../runs/store/submit.ts";
+import { resolveSteered } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { sendRequest } from "../../../service/steer.ts";
 import { untilStopped } from "../../../service/stopped.ts";
 import { confirm } from "../ask/confirm.ts";
 import { addJsonOption, RUN_HELP } from "../options.ts";
-import { resolveSteered } from "../target.ts";
 
 export function define(command: Command): void {
   command
@@ -17,12 +16,12 @@ export function define(command: Command): void {
       const site = openSite();
       const id = resolveSteered(site, name);
       if (flags.lift) {
-        await submit(site, id, { kind: "lift-rejection" });
+        await sendRequest(site, id, { kind: "lift-rejection" });
         return confirm(site, id, `Run ${id} is no longer rejected.`, flags);
       }
       await sendRequest(site, id, { kind: "reject", reason: flags.reason });
-      const { state } = await untilStopped(site, id);
-      const delivered = state.deliveries.length > 0 ? " What it has already delivered stays where it is." : "";
+      const { deliveries } = (await untilStopped(site, id)).view();
+      const delivered = deliveries.length > 0 ? " What it has already delivered stays where it is." : "";
       const lift = `To take that back: crew reject ${id} --lift`;
       confirm(site, id, `Run ${id} is rejected, and its work is kept.${delivered} ${lift}`, flags);
     },

@@ -3,10 +3,8 @@ import { dirname, extname } from "node:path";
 import { type Command, Option } from "commander";
 import { messageOf, UserError } from "../../../model/errors.ts";
 import { inert } from "../../../model/text.ts";
-import { REPORT_FORMATS, type ReportFormat, renderReport } from "../../../runs/report/index.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+import { REPORT_FORMATS, type ReportFormat, reportRun } from "../../../service/report.ts";
+import { openSite } from "../../../service/site.ts";
 import { RUN_HELP, wholeNumber } from "../options.ts";
 import { note, print } from "../print.ts";
 
@@ -36,8 +34,7 @@ async function report(name: string | undefined, { json, output, maxBytes, ...fla
   if (json && format !== "json") throw new UserError(`--json and --format ${format} ask for two formats`, "give one");
   if (maxBytes !== undefined && (format !== "markdown" || maxBytes < MIN_BYTES))
     throw new UserError(`--max-bytes takes ${MIN_BYTES} or more, and goes with --format markdown`);
-  const site = openSite();
-  const text = await renderReport(site, new StoredRun(site, resolveRun(site, name)), format, { maxBytes });
+  const text = await reportRun(openSite(), name, format, { maxBytes });
   if (output === undefined || output === "-") return print(text);
   try {
     mkdirSync(dirname(output), { recursive: true });

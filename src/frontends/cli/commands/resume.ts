@@ -1,13 +1,12 @@
 import { type Command, Option } from "commander";
-import type { State } from "../../../core/state/state.ts";
-import { UserError } from "../../../model/errors.ts";
 import { listSome, oneLine } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
-import { submit } from "../../../runs/store/submit.ts";
+import { reachQueueAt } from "../../../service/continue.ts";
 import { reportingToParent } from "../../../service/detach.ts";
+import { readRun, resolveRun } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
+import { sendRequest } from "../../../service/steer.ts";
 import { isDriven } from "../../../service/stopped.ts";
+import { interruptedCommands } from "../../../views/interrupted.ts";
 import { confirm } from "../ask/confirm.ts";
 import { attendRun, driveOrDetach } from "../attend.ts";
 import { addDriveOptions, type DriveFlags, dollars, RUN_HELP, wholeNumber } from "../options.ts";
@@ -36,26 +35,16 @@ export function define(command: Command): void {
 async function resume(name: string | undefined, flags: Flags): Promise<void> {
   const site = openSite();
   const id = resolveRun(site, name);
-  const { state } = new StoredRun(site, id);
-  if (flags.queue !== undefined) {
-    if (!state.manifest.options.queue)
-      throw new UserError(
-        `run ${id} was started without --queue, so it stays on this machine`,
-        `start a run on workers that keeps its results: crew run --queue URL --reuse ${id}`,
-      );
-    site.env.CREW_QUEUE_URL = flags.queue;
-  }
-  const driven = isDriven(site, id);
+  if (flags.queue !== undefined) reachQueueAt(site, id, flags.queue);
   const { budgetUsd: usd, budgetTokens: tokens } = flags;
-  const budgeted = usd !== undefined || tokens !== undefined;
-  if (budgeted || (driven && state.paused)) {
-    const { live } = await submit(site, id, { kind: "resume", usd, tokens });
-    const done = budgeted ? `Run ${id} has its new budget.` : `The pause of run ${id} is over.`;
-    if (live) return confirm(site, id, `${done}\n${whatNow(id, live)}`, flags);
-  }
-  const again = driven || state.rejected ? [] : interruptedCommands(state);
-  if (again.length > 0) note(`These commands were interrupted and run again: ${oneLine(listSome(again), 1000)}`);
-  await driveOrDetach(site, id, { ...flags, explicit: true });
+  const drive = (how: { explicit: boolean }): Promise<void> => {
+    const again = isDriven(site, id) ? [] : interruptedCommands(readRun(site, id).state);
+    if (again.length > 0) note(`These commands were interrupted and run again: ${oneLine(listSome(again), 1000)}`);
+    return driveOrDetach(site, id, { ...flags, ...how });
+  };
+  const { live, driven } = await sendRequest(site, id, { kind: "resume", usd, tokens }, { drive });
+  const done = (usd ?? tokens) ? `Run ${id} has its new budget.` : `The pause of run ${id} is over.`;
+  if (!driven) confirm(site, id, `${done}\n${whatNow(id, live)}`, flags);
 }
 
 /** The process that `continueDetached` starts. */
@@ -63,15 +52,5 @@ function inBackground(name: string | undefined, { wait, background }: Flags): Pr
   return reportingToParent(async (onStart) => {
     const site = openSite();
     await attendRun(site, resolveRun(site, name), { wait, explicit: background === "explicit", onStart });
-  });
-}
-
-function interruptedCommands({ nodes, manifest }: State): string[] {
-  return [...nodes.values()].flatMap(({ id, step, phase }) => {
-    // Workers go on while nothing drives the run.
-    const cut =
-      (phase.name === "running" && !manifest.options.queue) ||
-      ("failure" in phase && phase.failure?.kind === "interrupted");
-    return cut && step.kind === "run" ? [id] : [];
   });
 }

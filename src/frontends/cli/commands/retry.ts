@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { openSite } from "../../../runs/store/site.ts";
-import { submit } from "../../../runs/store/submit.ts";
+import { openSite } from "../../../service/site.ts";
 import { addRequestOptions, type RequestFlags, RUN_HELP } from "../options.ts";
-import { goOn } from "../request.ts";
+import { steer } from "../request.ts";
 import { runAndStep } from "../target.ts";
 
 export function define(command: Command): void {
@@ -11,8 +10,7 @@ export function define(command: Command): void {
     async (first: string | undefined, second: string | undefined, flags: RequestFlags) => {
       const site = openSite();
       const { id, step } = runAndStep(site, first, second);
-      const { live } = await submit(site, id, { kind: "retry", step });
-      await goOn(site, id, live, `Requeued ${step ?? "what did not pass"} in run ${id}.`, { ...flags, explicit: true });
+      await steer(site, id, { kind: "retry", step }, `Requeued ${step ?? "what did not pass"} in run ${id}.`, flags);
     },
   );
 }

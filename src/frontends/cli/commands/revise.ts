@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { reviseRun } from "../../../delivery/revise.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
+import { resolveRun } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
+import type { Sent } from "../../../service/steer.ts";
 import { addRequestOptions, type RequestFlags } from "../options.ts";
-import { goOn } from "../request.ts";
+import { steer } from "../request.ts";
 import { takeOptionalRun } from "../target.ts";
 
 export function define(command: Command): void {
@@ -14,8 +14,8 @@ export function define(command: Command): void {
     const flags = command.opts<RequestFlags & { role?: string }>();
     const site = openSite();
     const id = resolveRun(site, run);
-    const { live, merging } = await reviseRun(site, id, text, { role: flags.role });
-    const along = merging ? `, with ${merging} merged in` : "";
-    await goOn(site, id, live, `Asked for changes to run ${id}${along}.`, { ...flags, explicit: true });
+    const done = ({ merging }: Sent): string =>
+      `Asked for changes to run ${id}${merging ? `, with ${merging} merged in` : ""}.`;
+    await steer(site, id, { kind: "revise", text, role: flags.role }, done, flags);
   });
 }

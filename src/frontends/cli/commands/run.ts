@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { UserError } from "../../../model/errors.ts";
+import type { StartOptions } from "../../../model/request.ts";
 import { inert } from "../../../model/text.ts";
-import { createRun, type NewRun } from "../../../runs/create/create.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
+import { openSite } from "../../../service/site.ts";
+import { startRun } from "../../../service/start.ts";
 import { canAsk } from "../ask/terminal.ts";
 import { driveOrDetach } from "../attend.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
@@ -11,15 +11,10 @@ import { loadOrExit } from "../load-workflow.ts";
 import { addDriveOptions, type DriveFlags, wholeNumber } from "../options.ts";
 import { note } from "../print.ts";
 
-interface Flags
-  extends InputOptions,
-    DriveFlags,
-    Pick<
-      NewRun,
-      "concurrency" | "agent" | "base" | "includeDirty" | "allowRedBase" | "approve" | "reuse" | "queue" | "remote"
-    > {
-  script?: string;
+interface Flags extends InputOptions, DriveFlags, Omit<StartOptions, "inputs"> {
   issue?: number;
+  queue?: string;
+  remote?: string;
 }
 
 export function define(command: Command): void {
@@ -40,28 +35,18 @@ export function define(command: Command): void {
 }
 
 async function run(name: string, flags: Flags): Promise<void> {
-  const { workflow, files } = loadOrExit(name);
+  const definition = loadOrExit(name);
   const site = openSite();
-  const { queue, wait } = flags;
-  if (queue === undefined && flags.remote !== undefined)
+  const { queue, remote, wait, issue, input = [], inputFile, inputs: _, ...options } = flags;
+  if (queue === undefined && remote !== undefined)
     throw new UserError("--remote goes with --queue", "add --queue URL, or leave --remote out");
-  if (queue !== undefined) site.env.CREW_QUEUE_URL = queue;
-  const reuse = flags.reuse === undefined ? undefined : resolveRun(site, flags.reuse);
-  const script =
-    flags.script === undefined ? undefined : (await import("../../../runs/load/script.ts")).loadScript(flags.script);
-  const task =
-    flags.issue === undefined
-      ? undefined
-      : await (await import("../../../integrations/github/issue.ts")).goalFromIssue(site, workflow, flags.issue, flags);
-  const input = task ? [...(flags.input ?? []), `goal=${task.goal}`] : flags.input;
-  const inputs = await readInputs(workflow, { ...flags, input });
-  const askAboutDirty = canAsk()
-    ? async (paths: string[]): Promise<boolean> => (await import("../ask/prompts.ts")).askAboutDirty(paths)
-    : undefined;
-  const request = { ...flags, workflow, files, inputs, script, reuse, askAboutDirty, issue: task?.issue };
-  const { id, notices } = await (queue === undefined
-    ? createRun(site, request)
-    : (await import("../../../service/queue.ts")).createQueuedRun(site, { ...request, queue }, { wait, say: note }));
+  const { id, notices } = await startRun(site, definition, options, {
+    readInputs: (goal) =>
+      readInputs(definition.workflow, { ...flags, input: goal === undefined ? input : [...input, `goal=${goal}`] }),
+    issue: issue === undefined ? undefined : { number: issue, input, inputFile },
+    queue: queue === undefined ? undefined : { url: queue, remote, wait, say: note },
+    askAboutDirty: canAsk() ? async (paths) => (await import("../ask/prompts.ts")).askAboutDirty(paths) : undefined,
+  });
   for (const notice of notices) note(inert(notice));
   await driveOrDetach(site, id, flags);
 }

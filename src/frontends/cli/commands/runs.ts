@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { formatDuration, formatUsd, oneLine } from "../../../model/text.ts";
-import { listRuns, type RunSummary, type UnreadableRun } from "../../../runs/store/run-list.ts";
-import { openSite } from "../../../runs/store/site.ts";
+import { listRuns, statsOf } from "../../../service/list.ts";
+import { openSite } from "../../../service/site.ts";
+import type { RunSummary, UnreadableRun } from "../../../views/summary.ts";
 import { table } from "../../../views/text.ts";
 import { addJsonOption, wholeNumber } from "../options.ts";
 import { print, printJson } from "../print.ts";
@@ -17,9 +18,8 @@ export function define(command: Command): void {
   );
   addJsonOption(command).action(async (flags: { json?: boolean; limit?: number; stats?: boolean }) => {
     if (flags.stats) {
-      const { statsOfStore, statsText } = await import("../../../runs/report/stats.ts");
-      const stats = statsOfStore(openSite(), flags.limit);
-      return flags.json ? printJson(stats) : print(statsText(stats));
+      const { stats, text } = await statsOf(openSite(), flags.limit);
+      return flags.json ? printJson(stats) : print(text);
     }
     const runs = listRuns(openSite(), flags.limit);
     if (flags.json) return printJson({ runs });

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { oneLine } from "../../../model/text.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+import { readRun } from "../../../service/find.ts";
+import { openSite } from "../../../service/site.ts";
 import { addJsonOption, RUN_HELP } from "../options.ts";
 import { print, printJson } from "../print.ts";
 import { endingOf } from "../text/ending.ts";
@@ -12,8 +11,7 @@ import { painter } from "../text/style.ts";
 export function define(command: Command): void {
   command.argument("[run]", RUN_HELP).option("--all", "list every step of a large run");
   addJsonOption(command).action((name: string | undefined, flags: { json?: boolean; all?: boolean }) => {
-    const site = openSite();
-    const run = new StoredRun(site, resolveRun(site, name));
+    const run = readRun(openSite(), name);
     const view = run.view();
     if (flags.json) return printJson(view);
     const paint = painter(process.stdout);

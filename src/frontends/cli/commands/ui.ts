@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { openSite } from "../../../runs/store/site.ts";
+import { openSite } from "../../../service/site.ts";
 import { serveDashboard } from "../../dashboard/server/serve.ts";
 import { note, print, printJson } from "../print.ts";
 import { STOP_SIGNALS } from "../signals.ts";

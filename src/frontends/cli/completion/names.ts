@@ -1,9 +1,9 @@
 // The names that only this repository knows.
-import { listWorkflows, loadWorkflow } from "../../../runs/load/load.ts";
-import { resolveRun } from "../../../runs/store/resolve-run.ts";
-import { listRuns } from "../../../runs/store/run-list.ts";
-import { openSite } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+
+import { readRun } from "../../../service/find.ts";
+import { listRuns } from "../../../service/list.ts";
+import { listWorkflows, loadWorkflow } from "../../../service/load/load.ts";
+import { openSite } from "../../../service/site.ts";
 
 export interface Candidate {
   value: string;
@@ -21,8 +21,7 @@ export function runNames(): Candidate[] {
 }
 
 export function stepNames(run: string | undefined): Candidate[] {
-  const site = openSite();
-  const { steps } = new StoredRun(site, resolveRun(site, run)).view();
+  const { steps } = readRun(openSite(), run).view();
   return steps.map(({ id, status }) => ({ value: id, about: status }));
 }
 

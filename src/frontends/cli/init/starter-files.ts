@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { DISK } from "../../../runs/load/definition-files.ts";
+import { DISK } from "../../../service/load/definition-files.ts";
 import { PACKAGE_ROOT } from "../../../system/process/paths.ts";
 import { isDefinitionName } from "../../../workflow/definition/reader.ts";
 

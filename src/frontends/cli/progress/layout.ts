@@ -1,8 +1,8 @@
 // Turns a board into lines, each of which fits the terminal's width.
 import truncate from "cli-truncate";
+import type { Board } from "../../../views/progress/board.ts";
 import { joined, LOOKS, padded, widthOf } from "../../../views/text.ts";
 import type { Paint } from "../text/style.ts";
-import type { Board } from "./board.ts";
 
 /** `spinner` is the mark of whatever runs. */
 export function layOut(board: Board, spinner: string, paint: Paint, columns: number): string[] {

@@ -2,12 +2,13 @@
 // To listr2 the run is one task. Its steps cannot be tasks: listr2 starts a fixed list itself and ends each task once,
 // while steps are started by the scheduler, added in mid-run and retried after they have failed.
 import { Listr, ListrEventType, ListrPromptAdapter, type ListrTaskWrapper } from "listr2";
-import type { Watched } from "../../../runs/drive/drive.ts";
+import type { Watched } from "../../../service/continue.ts";
+import { boardOf } from "../../../views/progress/board.ts";
+import { hasJobs } from "../../../views/progress/live-run.ts";
+import { narrate } from "../../../views/progress/narrate.ts";
 import { type RunView, viewOf } from "../../../views/run.ts";
-import type { Display } from "../attend.ts";
 import { painter } from "../text/style.ts";
-import { boardOf } from "./board.ts";
-import { narrate } from "./narrate.ts";
+import type { Display } from "./display.ts";
 import { BoardRenderer } from "./renderer.ts";
 
 /** A view costs time for each step, so a large run gets a new one less often. */
@@ -36,13 +37,12 @@ export async function liveDisplay(out: NodeJS.WriteStream): Promise<Display> {
 
   const frame = (height: number) => {
     if (!run) return undefined;
-    const { state } = run;
     const now = Date.now();
-    if (!seen || (stale && now - seen.at >= state.nodes.size * MS_PER_STEP)) {
-      seen = { view: viewOf(state, { live: true, folder: "" }), at: now };
+    if (!seen || (stale && now - seen.at >= seen.view.steps.length * MS_PER_STEP)) {
+      seen = { view: viewOf(run.state, { live: true, folder: "" }), at: now };
       stale = false;
     }
-    return { board: boardOf(seen.view, run, activity, height, now), moving: stale || state.running.size > 0 };
+    return { board: boardOf(seen.view, run, activity, height, now), moving: stale || hasJobs(run) };
   };
 
   const list = new Listr<unknown, typeof BoardRenderer, typeof BoardRenderer>([], {

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../model/text.ts";
-import type { Display } from "../attend.ts";
+import { narrate } from "../../../views/progress/narrate.ts";
 import { painter } from "../text/style.ts";
-import { narrate } from "./narrate.ts";
+import type { Display } from "./display.ts";
 
 /** A line for each thing that happens, and one write for each batch of events. */
 export function plainDisplay(out: NodeJS.WriteStream): Display {

@@ -8,8 +8,8 @@ import {
   type ListrTaskObject,
   Spinner,
 } from "listr2";
+import type { Board } from "../../../views/progress/board.ts";
 import { painter } from "../text/style.ts";
-import type { Board } from "./board.ts";
 import { layOut } from "./layout.ts";
 
 const FRAME_MS = 125;

@@ -3,6 +3,7 @@
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { isObject, type Json } from "../../../model/json.ts";
 import { clip, listSome, oneLine } from "../../../model/text.ts";
+import type { Seen } from "../../../service/trial.ts";
 import { exitCodeOf, type RunView } from "../../../views/run.ts";
 import type { StepView } from "../../../views/step.ts";
 import type { Expect } from "../../../workflow/definition/generated/test.js";
@@ -16,14 +17,6 @@ type ExpectedStep = { status?: string; attempts?: number; output?: Json; error?:
 export interface Expected extends Omit<Expect, "steps" | "files"> {
   steps?: Record<string, string | null | ExpectedStep>;
   files?: Record<string, Text>;
-}
-
-export interface Seen {
-  view: RunView;
-  file(path: string): Promise<string | undefined>;
-  changed(): Promise<string[]>;
-  /** Of a step's last attempt. */
-  record(step: string, kind: "prompt" | "log"): string | undefined;
 }
 
 export async function checkRun(expected: Expected, seen: Seen, place: Place): Promise<Diagnostic[]> {

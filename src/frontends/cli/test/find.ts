@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UserError } from "../../../model/errors.ts";
-import { findDefinition, isFolder, repositoryRoot, walkDefinitions } from "../../../runs/load/definition-files.ts";
+import { findDefinition, isFolder, repositoryRoot, walkDefinitions } from "../../../service/load/definition-files.ts";
 
 export const TEST_ENDING = /\.test(\.ya?ml)$/i;
 

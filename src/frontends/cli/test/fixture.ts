@@ -2,11 +2,10 @@
 
 import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
-import { secretNames } from "../../../core/jobs/actions.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { AGENT_CLIS } from "../../../model/team.ts";
-import { openSite, type Site } from "../../../runs/store/site.ts";
-import { withoutCredentials } from "../../../secrets/credentials.ts";
+import { openSite, type Site } from "../../../service/site.ts";
+import { withoutSecrets } from "../../../service/trial.ts";
 import { git } from "../../../system/git/command.ts";
 import { writeDescribed } from "../../../system/process/text-file.ts";
 import { commitAll, scratchEnv, startRepository } from "../scratch.ts";
@@ -18,7 +17,7 @@ export async function buildFixture(test: TestCase, folder: string): Promise<Site
   const [root, bin] = [join(folder, "repo"), join(folder, "bin")];
   // The script replaces agent steps. These stop a command or a hook that calls an agent CLI itself.
   writeFiles(bin, Object.fromEntries(AGENT_CLIS.map((name) => [name, NO_AGENT])));
-  const inherited = withoutCredentials(scratchEnv(folder, process.env), secretNames(test.workflow));
+  const inherited = withoutSecrets(scratchEnv(folder, process.env), test.workflow);
   const env = { ...inherited, ...test.env, PATH: [bin, test.env.PATH ?? inherited.PATH].join(delimiter) };
 
   mkdirSync(root);

@@ -1,24 +1,19 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
-import type { Revision } from "../../../model/revision.ts";
-import { RUN_FILES } from "../../../model/run.ts";
 import { formatDuration } from "../../../model/text.ts";
-import { createRun } from "../../../runs/create/create.ts";
-import { drive } from "../../../runs/drive/drive.ts";
-import type { Site } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
-import { submit } from "../../../runs/store/submit.ts";
-import { changesBetween, readBlob } from "../../../system/git/commits.ts";
-import { type Repository, resolveRevision } from "../../../system/git/repository.ts";
-import { snapshotCheckout } from "../../../system/git/user-checkout.ts";
+import { continueUnobserved } from "../../../service/continue.ts";
+import type { Site } from "../../../service/site.ts";
+import { startRun } from "../../../service/start.ts";
+import { sendRequest } from "../../../service/steer.ts";
+import { lookAt } from "../../../service/trial.ts";
 import { withTimeout } from "../../../system/process/countdown.ts";
 import { questionsOf } from "../../../views/next-commands.ts";
 import type { RunView } from "../../../views/run.ts";
 import { bindInputs } from "../../../workflow/definition/inputs.ts";
 import { scratchFolder } from "../scratch.ts";
-import { checkRefusal, checkRun, type Seen } from "./check.ts";
+import { checkRefusal, checkRun } from "./check.ts";
 import { buildFixture } from "./fixture.ts";
 import type { TestCase } from "./read.ts";
 
@@ -46,8 +41,13 @@ async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<D
   const workflow = { ...test.workflow, notify: [] };
   let id: string;
   try {
-    const inputs = bindInputs(workflow.inputs, test.inputs, "the case");
-    ({ id } = await createRun(site, { workflow, files: [], inputs, script, approve, concurrency, allowRedBase }));
+    const readInputs = () => bindInputs(workflow.inputs, test.inputs, "the case");
+    ({ id } = await startRun(
+      site,
+      { workflow, files: [] },
+      { approve, concurrency, allowRedBase },
+      { readInputs, replies: script },
+    ));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return checkRefusal(test.expect, error.message, place.at("expect"));
@@ -55,8 +55,7 @@ async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<D
 
   const answers = structuredClone(test.answers);
   let view: RunView;
-  // Not `continueRun`: nothing about a test may be sent anywhere.
-  do view = await drive(site, id, { signal });
+  do view = await continueUnobserved(site, id, signal);
   while (!signal.aborted && (await answer(site, view, answers)));
   if (signal.aborted) {
     const message = `the case was stopped after ${formatDuration(test.timeout)}`;
@@ -67,7 +66,7 @@ async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<D
     .map(([step]) =>
       place.at("answers").key(step).error("case", `"${step}" did not ask for this answer`, "check the step's id"),
     );
-  return [...(await checkRun(test.expect, await look(site, view), place.at("expect"))), ...unasked];
+  return [...(await checkRun(test.expect, await lookAt(site, view), place.at("expect"))), ...unasked];
 }
 
 /** Gives each open question its next answer, and says whether there was any. */
@@ -76,26 +75,8 @@ async function answer(site: Site, view: RunView, answers: Map<string, string[]>)
   for (const { id } of questionsOf(view.steps)) {
     const text = answers.get(id)?.shift();
     if (text === undefined) continue;
-    await submit(site, view.run, { kind: "answer", step: id, text });
+    await sendRequest(site, view.run, { kind: "answer", step: id, text });
     answered = true;
   }
   return answered;
-}
-
-async function look(site: Site, view: RunView): Promise<Seen> {
-  const repo = site.repo as Repository;
-  const { state, paths } = new StoredRun(site, view.run);
-  const base = (await resolveRevision(repo, view.base ?? "HEAD")) as Revision;
-  // Under `isolation: none` the result is the folder itself.
-  const head = view.head ?? (await snapshotCheckout(repo, base)).commit;
-  return {
-    view,
-    file: (path) => readBlob(repo, head, path),
-    changed: async () => (await changesBetween(repo, base.commit, head)).map(({ path }) => path),
-    record(step, kind) {
-      const job = state.history.get(step)?.at(-1)?.job;
-      const file = job && join(paths.folder, RUN_FILES[kind](job.id));
-      return file && existsSync(file) ? readFileSync(file, "utf8") : undefined;
-    },
-  };
 }

@@ -1,22 +1,30 @@
 // What happened in a run, and what to type next.
 
-import { isLimited, shareSpent } from "../../../core/state/budgets.ts";
 import type { Json } from "../../../model/json.ts";
 import { RUN_FILES } from "../../../model/run.ts";
 import { clip, formatDuration, listSome, oneLine, plural } from "../../../model/text.ts";
-import type { StoredRun } from "../../../runs/store/stored.ts";
-import { limitText } from "../../../views/budgets.ts";
+import type { StoredRun } from "../../../service/find.ts";
+import { budgetsText } from "../../../views/budgets.ts";
 import { countSteps, countsText } from "../../../views/counts.ts";
-import { nextCommands, questionsOf } from "../../../views/next-commands.ts";
-import type { RunView } from "../../../views/run.ts";
+import { nextCommands, questionsOf, widener } from "../../../views/next-commands.ts";
+import { type RunView, redEvidence } from "../../../views/run.ts";
 import { ownFailure } from "../../../views/step.ts";
-import { costOf, gateTitle, HEADLINES, indented, joined, LOOKS, sinceDelivery, table } from "../../../views/text.ts";
+import {
+  costOf,
+  firstLine,
+  gateTitle,
+  HEADLINES,
+  indented,
+  joined,
+  LOOKS,
+  sinceDelivery,
+  table,
+} from "../../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
-import { failureText, firstLine, widener } from "./failure-text.ts";
+import { failureText } from "./failure-text.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_FAILURES = 10;
-const MAX_BUDGETS = 5;
 const MAX_ANSWERS = 5;
 const MAX_VALUE = 20_000;
 
@@ -46,18 +54,6 @@ function headline({ run, status, rejected, startedAt, updatedAt, live }: RunView
   return `${paint(tone, `${mark} Run ${run} ${rejected ? "was rejected" : HEADLINES[status]}`)} ${paint("dim", `(${time})`)}`;
 }
 
-/** The run's, then the included ones that are furthest gone. */
-function budgetsText({ state }: StoredRun): string {
-  const budgets = [...state.budgets.values()].filter(({ limit }) => isLimited(limit));
-  budgets.sort((a, b) => Number(b.step === "") - Number(a.step === "") || shareSpent(b) - shareSpent(a));
-  const lines = budgets.slice(0, MAX_BUDGETS).map((budget) => {
-    const share = shareSpent(budget);
-    const where = budget.step && ` in ${oneLine(budget.step)}`;
-    return `${share >= 0.8 ? "warning: " : ""}${Math.floor(share * 100)}% of ${limitText(budget.limit)} is spent${where}`;
-  });
-  return lines.join("; ");
-}
-
 function facts(view: RunView, stored: () => StoredRun): string[] {
   const { goal, branch, base, head, budget, processesSaved } = view;
   const reused = view.steps.filter((step) => step.reused).length;
@@ -69,7 +65,7 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
     Steps: `${countsText(countSteps(view.steps))}${reused > 0 ? ` (${reused} reused)` : ""}`,
     Branch: branch && (head === base ? "no changes have landed" : `${branch} at ${head?.slice(0, 7)}`),
     Cost: costOf(view.usage),
-    Budget: (budget || view.includedBudgets) && budgetsText(stored()),
+    Budget: (budget || view.includedBudgets) && budgetsText(stored().state),
     Agents: joined(
       [
         view.scripted && "scripted: no model was called",
@@ -136,13 +132,11 @@ function failures(view: RunView, paint: Paint): string[] {
 }
 
 function redGates({ state, paths }: StoredRun, paint: Paint): string[] {
-  return [...state.evidence.values()]
-    .filter(({ verdict, revision }) => verdict !== "pass" && revision.tree === state.head.tree)
-    .map(({ gate, verdict, reason, detail, job }) => {
-      const log = job && detail ? `${paths.folder}/${RUN_FILES.log(job)}` : undefined;
-      const title = `✖ ${oneLine(gateTitle({ gate, purpose: "closeout" }))} ${verdict === "fail" ? "failed" : "was inconclusive"}`;
-      return `${paint("red", title)}\n${failureText({ message: reason, detail, log }, {}, paint)}`;
-    });
+  return redEvidence(state).map(({ gate, verdict, reason, detail, job }) => {
+    const log = job && detail ? `${paths.folder}/${RUN_FILES.log(job)}` : undefined;
+    const title = `✖ ${oneLine(gateTitle({ gate, purpose: "closeout" }))} ${verdict === "fail" ? "failed" : "was inconclusive"}`;
+    return `${paint("red", title)}\n${failureText({ message: reason, detail, log }, {}, paint)}`;
+  });
 }
 
 function needs({ approval, steps, status }: RunView, paint: Paint): string[] {

@@ -1,7 +1,6 @@
 import type { Failure } from "../../../model/failure.ts";
 import { clip, inert, listSome, plural } from "../../../model/text.ts";
-import type { RunView } from "../../../views/run.ts";
-import { indented, joined, shellWord } from "../../../views/text.ts";
+import { indented, joined } from "../../../views/text.ts";
 import type { Paint } from "./style.ts";
 
 const EXCERPT_LINES = 20;
@@ -27,24 +26,6 @@ export function failureText(
     ],
     "\n",
   );
-}
-
-/** What follows a message's first line is quoted from a log, and has no place in a summary. */
-export function firstLine(message: string): string {
-  return message.split("\n", 1).join("");
-}
-
-/** Gives, for a planned task that left its scope, the commands that widen it. */
-export function widener({ run, steps }: RunView): (id: string, failure: Failure) => string[] | undefined {
-  const agents = new Set(steps.flatMap(({ id, kind }) => (kind === "agent" ? [id] : [])));
-  const planners = new Map(steps.flatMap(({ id, parent }) => (parent && agents.has(parent) ? [[id, parent]] : [])));
-  const several = new Set(planners.values()).size > 1;
-  return (id, { kind }) => {
-    const planner = planners.get(id);
-    if (kind !== "scope" || !planner) return undefined;
-    const which = `${run}${several ? ` --step ${shellWord(planner)}` : ""}`;
-    return [`crew approve-plan --print-plan ${which} > plan.yaml`, `crew approve-plan --edit plan.yaml ${which}`];
-  };
 }
 
 /** An excerpt has the first errors at its start and the totals at its end. */

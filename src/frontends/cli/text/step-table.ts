@@ -1,13 +1,12 @@
 import { formatDuration, oneLine, plural } from "../../../model/text.ts";
 import type { RunView } from "../../../views/run.ts";
 import type { StepView } from "../../../views/step.ts";
-import { costOf, joined, LOOKS, table } from "../../../views/text.ts";
+import { stepRemarks } from "../../../views/step-remarks.ts";
+import { joined, LOOKS, table } from "../../../views/text.ts";
 import type { Paint } from "./style.ts";
 
 const MAX_ROWS = 50;
 const MAX_COLUMN = 40;
-const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };
-const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
 
 /** A row for each step. A large run shows those that need a look, unless `all` are wanted. */
 export function stepTable({ run, steps, live, updatedAt }: RunView, all: boolean, paint: Paint): string {
@@ -25,21 +24,6 @@ export function stepTable({ run, steps, live, updatedAt }: RunView, all: boolean
     [rows.join("\n"), hidden > 0 && paint("dim", `  ${plural(hidden, "step")} not shown: crew status ${run} --all`)],
     "\n",
   );
-}
-
-export function stepRemarks(step: StepView): string {
-  const { endedAt, attempts, usage, waitingFor, stage, round } = step;
-  const remarks = joined([
-    waitingFor && WAITS[waitingFor.what],
-    stage && STAGES[stage],
-    step.agent,
-    attempts > 1 && (endedAt ? plural(attempts, "attempt") : `attempt ${attempts}`),
-    round !== undefined && round > 1 && `round ${round}`,
-    step.reused && "reused",
-    step.worker && `on ${step.worker}`,
-    usage && costOf(usage),
-  ]);
-  return oneLine(remarks);
 }
 
 function timeOf({ startedAt, endedAt, status }: StepView, now: number): string {

@@ -2,7 +2,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration, formatUsd, plural } from "../../../model/text.ts";
-import type { RunLine, RunsPage } from "../../../views/dashboard/protocol.ts";
+import type { RunsPage } from "../../../views/dashboard/protocol.ts";
+import type { RunSummary } from "../../../views/summary.ts";
 import { useLive } from "./api.ts";
 import { useKeys, useNow, useTitle } from "./hooks.ts";
 import { Filter, matches } from "./parts/filter.tsx";
@@ -26,7 +27,7 @@ export function RunsScreen({ onLaunch }: { onLaunch(): void }): JSX.Element {
     matches(filter, [run, workflow, goal, status, verdict]),
   );
   // A failed run can wait, but one that asks holds up work.
-  const urgency = ({ needs }: RunLine): number => Number(needs.some((need) => need in NEEDS));
+  const urgency = ({ needs }: RunSummary): number => Number(needs.some((need) => need in NEEDS));
   const sections = {
     "Needs you": shown.filter(({ needs }) => needs.length > 0).sort((a, b) => urgency(b) - urgency(a)),
     Running: shown.filter(({ needs, live }) => needs.length === 0 && live),
@@ -76,7 +77,7 @@ export function RunsScreen({ onLaunch }: { onLaunch(): void }): JSX.Element {
   );
 }
 
-function Row({ line, now }: { line: RunLine; now: number }): JSX.Element {
+function Row({ line, now }: { line: RunSummary; now: number }): JSX.Element {
   const { run, workflow, goal, status, verdict, needs, counts, steps, usage, live, startedAt, updatedAt } = line;
   const asks = needs.flatMap((need) => NEEDS[need] ?? []).join(", ");
   const judged = status === "succeeded" || status === "unmet";

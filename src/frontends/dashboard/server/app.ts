@@ -6,14 +6,17 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { messageOf, UserError } from "../../../model/errors.ts";
 import { MAX_DEFINITION_BYTES } from "../../../model/limits.ts";
-import type { Site } from "../../../runs/store/site.ts";
+import type { Steering } from "../../../model/request.ts";
+import { describeWorkflows } from "../../../service/definitions.ts";
+import { NotFound } from "../../../service/find.ts";
+import type { Site } from "../../../service/site.ts";
 import { PACKAGE_ROOT } from "../../../system/process/paths.ts";
 import { act } from "./actions.ts";
 import { requireToken, sameOriginOnly, strictHeaders } from "./guard.ts";
-import { launch, workflowChoices } from "./launch.ts";
+import { launch } from "./launch.ts";
 import { Merges } from "./merges.ts";
 import { readingRoutes } from "./reading.ts";
-import { ACTION, LAUNCH, parseBody } from "./schemas.ts";
+import { ACTION, LAUNCH, MERGE, parse, parseBody } from "./schemas.ts";
 import { OpenRuns } from "./watch.ts";
 
 /** No path from a request ever reaches the file system. */
@@ -46,18 +49,19 @@ export function createApp(site: Site, token: string, closing: AbortSignal): Hono
     }),
   );
   app.route("/api/runs", readingRoutes(site, runs, merges));
-  app.get("/api/workflows", (c) => c.json(workflowChoices(site)));
+  app.get("/api/workflows", (c) => c.json(describeWorkflows(site.cwd)));
   app.post("/api/runs", async (c) => c.json(await launch(site, await parseBody(LAUNCH, c.req)), 201));
   app.post("/api/runs/:run/actions", async (c) => {
     const action = await parseBody(ACTION, c.req);
     const run = runs.get(c.req.param("run"));
-    if (action.kind === "merge") merges.start(run.id, run.state.head.commit, action);
-    else await act(site, runs, run, action);
+    if (action.kind === "merge") merges.start(run.id, run.view().head, parse(MERGE, action));
+    else await act(site, runs, run.id, action as Steering);
     return c.json({ run: run.id }, 202);
   });
 
   app.notFound((c) => c.json({ message: "there is no such page" }, 404));
   app.onError((error, c) => {
+    if (error instanceof NotFound) return c.json({ message: error.message }, 404);
     if (error instanceof UserError) return c.json({ message: error.message, hint: error.hint }, 400);
     if (error instanceof HTTPException) return c.json({ message: error.message }, error.status);
     return c.json({ message: `unexpected error: ${messageOf(error)}` }, 500);

@@ -1,14 +1,14 @@
 // A merge may rerun gates for minutes, so it goes on after its request, and the run's page shows how far it is.
 
-import { mergeRun, mergeSummary } from "../../../delivery/merge.ts";
 import { hintOf, messageOf, UserError } from "../../../model/errors.ts";
-import type { Site } from "../../../runs/store/site.ts";
-import type { Action, Operation } from "../../../views/dashboard/protocol.ts";
+import { merge } from "../../../service/merge.ts";
+import type { Site } from "../../../service/site.ts";
+import type { Merge, Operation } from "../../../views/dashboard/protocol.ts";
 
 export class Merges {
   /** Rises with every change to an operation. */
   version = 0;
-  readonly #latest = new Map<string, Operation & { head: string }>();
+  readonly #latest = new Map<string, Operation & { head: string | null }>();
 
   constructor(
     private readonly site: Site,
@@ -21,10 +21,10 @@ export class Merges {
     return operation?.head === head ? operation : undefined;
   }
 
-  start(run: string, head: string, choices: Extract<Action, { kind: "merge" }>): void {
+  start(run: string, head: string | null, choices: Merge): void {
     if (this.#latest.get(run)?.status === "running")
       throw new UserError(`run ${run} is already being merged or checked`);
-    const operation: Operation & { head: string } = {
+    const operation: Operation & { head: string | null } = {
       head,
       title: choices.check ? "Merge check" : "Merge",
       status: "running",
@@ -36,8 +36,8 @@ export class Merges {
     };
     update({});
     const onProgress = (text: string): void => update({ progress: [...operation.progress, text] });
-    mergeRun(this.site, run, { ...choices, signal: this.signal, onProgress }).then(
-      (result) => update({ status: "done", outcome: { message: mergeSummary(result) } }),
+    merge(this.site, run, { ...choices, signal: this.signal, onProgress }).then(
+      ({ summary }) => update({ status: "done", outcome: { message: summary } }),
       (error: unknown) => {
         const hint = hintOf(error);
         update({ status: "failed", outcome: { message: messageOf(error), hint } });

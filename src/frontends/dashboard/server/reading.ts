@@ -1,12 +1,13 @@
 // The routes that only look.
+
+import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { Hono } from "hono";
-import { digest } from "../../../core/state/digest.ts";
-import { findStep } from "../../../core/steering/requests.ts";
 import { RUN_FILES } from "../../../model/run.ts";
 import { oneLine } from "../../../model/text.ts";
-import { goalText, listRuns } from "../../../runs/store/run-list.ts";
-import type { Site } from "../../../runs/store/site.ts";
+import { changedFiles, patchOf } from "../../../service/changes.ts";
+import { goalOf, listRuns } from "../../../service/list.ts";
+import type { Site } from "../../../service/site.ts";
 import type { RunsPage } from "../../../views/dashboard/protocol.ts";
 import { queuePage } from "../../../views/dashboard/queue-page.ts";
 import { type RunPage, runPage } from "../../../views/dashboard/run-page.ts";
@@ -14,7 +15,6 @@ import { gateRecords, stepPage } from "../../../views/dashboard/step-page.ts";
 import { effectivenessOf } from "../../../views/effectiveness.ts";
 import { statusOf, viewOf } from "../../../views/run.ts";
 import { timelineOf } from "../../../views/timeline.ts";
-import { changedFiles, patchOf } from "./changes.ts";
 import { readExcerpt } from "./excerpt.ts";
 import type { Merges } from "./merges.ts";
 import { CHANGES, parse, RANGE } from "./schemas.ts";
@@ -28,7 +28,8 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
   routes.get("/", async (c) => {
     const look = (): RunsPage => {
       const all = listRuns(site);
-      return { project: basename(site.repo?.root ?? site.cwd), runs: all, version: digest(JSON.stringify(all)) };
+      const version = createHash("sha256").update(JSON.stringify(all)).digest("hex");
+      return { project: basename(site.repo?.root ?? site.cwd), runs: all, version };
     };
     return c.json(await untilChanged(look, c.req.query("seen"), { signal: c.req.raw.signal }));
   });
@@ -45,7 +46,7 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
       signal: c.req.raw.signal,
     });
     const view = viewOf(run.state, { live, folder: run.paths.folder });
-    const title = oneLine(goalText(run.state, run.paths.folder), MAX_TITLE);
+    const title = oneLine(goalOf(run), MAX_TITLE);
     const operation = merges.latest(run.id, view.head);
     return c.json({ ...runPage(run.state, view), title, operation, version } satisfies RunPage);
   });
@@ -53,9 +54,7 @@ export function readingRoutes(site: Site, runs: OpenRuns, merges: Merges): Hono 
   routes.get("/:run/step", (c) => {
     const run = runs.get(c.req.param("run"));
     const { state, paths } = run;
-    return c.json(
-      stepPage(state, findStep(state, c.req.query("id") ?? ""), statusOf(state, runs.isLive(run.id)), paths.folder),
-    );
+    return c.json(stepPage(state, c.req.query("id") ?? "", statusOf(state, runs.isLive(run.id)), paths.folder));
   });
 
   routes.get("/:run/timeline", (c) => c.json(timelineOf(runs.get(c.req.param("run")).state)));

@@ -1,34 +1,23 @@
-// The shapes of requests. Whether one makes sense for its run is for the engine to say.
+// The shapes of bodies and queries. Requests that steer a run have theirs in src/model/request.ts.
 import { z } from "zod";
 import { UserError } from "../../../model/errors.ts";
-import type { Action, Launch } from "../../../views/dashboard/protocol.ts";
+import { STRATEGIES } from "../../../service/merge.ts";
+import type { Launch, Merge } from "../../../views/dashboard/protocol.ts";
 
 const text = z.string();
 const optional = text.optional();
-const amount = z.number().positive().optional();
 const flag = z.boolean().optional();
 const position = z.coerce.number().int().nonnegative();
 
-export const ACTION: z.ZodType<Action> = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("approve"), hash: text }),
-  z.strictObject({ kind: z.literal("edit-plan"), hash: optional, step: optional, plan: z.json() }),
-  z.strictObject({ kind: z.literal("request-changes"), hash: text, step: optional, text }),
-  z.strictObject({ kind: z.literal("reject"), hash: optional, reason: optional }),
-  z.strictObject({ kind: z.literal(["lift-rejection", "pause"]) }),
-  z.strictObject({ kind: z.literal(["answer", "send"]), step: text, text }),
-  z.strictObject({ kind: z.literal(["retry", "cancel"]), step: optional }),
-  z.strictObject({ kind: z.literal("resume"), usd: amount, tokens: amount }),
-  z.strictObject({ kind: z.literal("prioritize"), step: text }),
-  z.strictObject({ kind: z.literal("add"), yaml: text }),
-  z.strictObject({ kind: z.literal("revise"), text }),
-  z.strictObject({
-    kind: z.literal("merge"),
-    check: z.boolean(),
-    into: optional,
-    strategy: z.enum(["merge", "squash", "rebase"]).optional(),
-    message: optional,
-  }),
-]);
+export const ACTION = z.looseObject({ kind: text });
+
+export const MERGE: z.ZodType<Merge> = z.strictObject({
+  kind: z.literal("merge"),
+  check: z.boolean(),
+  into: optional,
+  strategy: z.enum(STRATEGIES).optional(),
+  message: optional,
+});
 
 export const LAUNCH: z.ZodType<Launch> = z.strictObject({
   workflow: text,

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf, UserError } from "../../../model/errors.ts";
-import type { Site } from "../../../runs/store/site.ts";
+import type { Site } from "../../../service/site.ts";
 import { createApp } from "./app.ts";
 
 const HOST = "127.0.0.1";

@@ -1,10 +1,8 @@
 // Runs that a page is looking at, kept in memory and brought up to date from their journals.
 import { EventEmitter, once } from "node:events";
-import { existsSync, watch } from "node:fs";
-import { HTTPException } from "hono/http-exception";
-import { RUN_ID, runPaths } from "../../../runs/journal/store.ts";
-import type { Site } from "../../../runs/store/site.ts";
-import { StoredRun } from "../../../runs/store/stored.ts";
+import { watch } from "node:fs";
+import { isRunId, NotFound, readRun, type StoredRun } from "../../../service/find.ts";
+import type { Site } from "../../../service/site.ts";
 import { isDriven } from "../../../service/stopped.ts";
 import type { Versioned } from "../../../views/dashboard/protocol.ts";
 
@@ -23,10 +21,9 @@ export class OpenRuns {
   get(id: string): StoredRun {
     const kept = this.#runs.get(id);
     this.#runs.delete(id);
-    if (!RUN_ID.test(id) || !existsSync(runPaths(this.site.store, id).manifest))
-      throw new HTTPException(404, { message: `there is no run "${id}"` });
+    if (!isRunId(this.site, id)) throw new NotFound(`there is no run "${id}"`);
     kept?.refresh();
-    const run = kept ?? new StoredRun(this.site, id);
+    const run = kept ?? readRun(this.site, id);
     this.#runs.set(id, run);
     for (const old of [...this.#runs.keys()].slice(0, -KEPT_RUNS)) this.#runs.delete(old);
     return run;
@@ -37,7 +34,7 @@ export class OpenRuns {
     return this.#starting.has(id) || isDriven(this.site, id);
   }
 
-  async starting(id: string, start: () => Promise<void>): Promise<void> {
+  async starting(id: string, start: () => Promise<unknown>): Promise<void> {
     this.#starting.add(id);
     await start().finally(() => this.#starting.delete(id));
   }

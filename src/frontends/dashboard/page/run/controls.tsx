@@ -1,12 +1,12 @@
 // Buttons that act on the run: at once, or after a form in a dialog.
 import { type ComponentChildren, createContext, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import type { Action } from "../../../../views/dashboard/protocol.ts";
+import type { Posted } from "../../../../views/dashboard/protocol.ts";
 import { Form, useAttempt, type Values } from "../parts/form.tsx";
 import { ProblemNote } from "../parts/notes.tsx";
 
 export interface Controls {
-  act(action: Action): Promise<unknown>;
+  act(action: Posted): Promise<unknown>;
   /** The dialog outlives the button that opened it, so a change in the run loses nothing that was typed. */
   open(dialog: { title: string; wide?: boolean; body: JSX.Element } | undefined): void;
 }
@@ -17,7 +17,7 @@ export function useControls(): Controls {
   return useContext(ControlsContext) as Controls;
 }
 
-export function ActionButton(props: { label: string; action: Action; primary?: boolean }): JSX.Element {
+export function ActionButton(props: { label: string; action: Posted; primary?: boolean }): JSX.Element {
   const { act, open } = useControls();
   const { busy, attempt } = useAttempt((problem) =>
     open({ title: props.label, body: <ProblemNote problem={problem} /> }),
@@ -41,7 +41,7 @@ interface FormButtonProps {
   look?: "primary" | "danger";
   wide?: boolean;
   /** It is the one from when the dialog opened, so it acts on what the page showed then. */
-  action(values: Values): Action;
+  action(values: Values): Posted;
   children?: ComponentChildren;
 }
 

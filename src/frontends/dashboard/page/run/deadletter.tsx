@@ -7,7 +7,7 @@ import { Await, Empty, Facts, FailureNote, StepLinks } from "../parts/notes.tsx"
 import { Paged } from "../parts/paged.tsx";
 import { StepActions } from "../step/actions.tsx";
 import { Callout } from "./callout.tsx";
-import type { TabProps } from "./screen.tsx";
+import type { TabProps } from "./tab.ts";
 
 export function Deadletter({ run }: TabProps): JSX.Element {
   const stuck = run.steps.filter((step) => step.stuck);

@@ -1,5 +1,6 @@
 // What the run is, how far it has come, and the controls that apply to all of it.
 import type { JSX } from "preact";
+import { offers } from "../../../../model/action.ts";
 import { formatDuration, formatUsd } from "../../../../model/text.ts";
 import { spentBudgets, suggestedBudget } from "../../../../views/budgets.ts";
 import { countSteps } from "../../../../views/counts.ts";
@@ -27,7 +28,7 @@ export function Heading({ run }: { run: RunPage }): JSX.Element {
         {run.stopping && <span class="tag wait">stopping…</span>}
         {run.scripted && <span class="tag">scripted</span>}
         <span class="grow" />
-        {run.rejected ? (
+        {offers(run, "lift-rejection") ? (
           <ActionButton label="Lift the rejection" action={{ kind: "lift-rejection" }} />
         ) : (
           <Steering run={run} />
@@ -61,17 +62,11 @@ export function Heading({ run }: { run: RunPage }): JSX.Element {
 }
 
 function Steering({ run }: { run: RunPage }): JSX.Element {
-  const { status, budget } = run;
-  const spent = spentBudgets(run).length > 0;
-  const stopped = status === "paused" || status === "interrupted" || status === "cancelled";
-  const open = status === "running" || status === "waiting" || status === "paused" || status === "interrupted";
-  // With no process and no question, a waiting run waits for a provider, or for someone to go on with it.
-  const idle = status === "waiting" && !run.live && run.approval.status !== "pending" && run.questions.length === 0;
   return (
     <div class="bar wrap">
-      {(stopped || (idle && !spent)) && <ActionButton primary label="Resume" action={{ kind: "resume" }} />}
-      {status === "running" && <ActionButton label="Pause" action={{ kind: "pause" }} />}
-      {open && budget && !spent && <RaiseBudget run={run} />}
+      {offers(run, "resume") && <ActionButton primary label="Resume" action={{ kind: "resume" }} />}
+      {offers(run, "pause") && <ActionButton label="Pause" action={{ kind: "pause" }} />}
+      {offers(run, "set-budget") && run.budget && spentBudgets(run).length === 0 && <RaiseBudget run={run} />}
       <FormButton
         label="Add steps"
         title="Add steps"
@@ -81,7 +76,7 @@ function Steering({ run }: { run: RunPage }): JSX.Element {
           <textarea name="yaml" class="mono" rows={10} required spellcheck={false} placeholder={STEP_EXAMPLE} />
         </Field>
       </FormButton>
-      {open && (
+      {offers(run, "cancel") && (
         <FormButton
           label="Cancel"
           title="Cancel the run"

@@ -1,5 +1,6 @@
 // What the run needs from a person, above everything else.
 import type { JSX } from "preact";
+import { offers } from "../../../../model/action.ts";
 import { listSome, plural } from "../../../../model/text.ts";
 import { spentBudgets } from "../../../../views/budgets.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
@@ -30,13 +31,13 @@ export function Needs({ run }: { run: RunPage }): JSX.Element {
   ];
   return (
     <>
-      {open && run.approval.status === "pending" && <Approval run={run} />}
+      {open && offers(run, "approve") && <Approval run={run} />}
       {open && (
-        <Paged items={run.questions} size={3}>
+        <Paged items={run.questions.filter(({ id }) => offers(run, "answer", id))} size={3}>
           {({ id: step, question }) => <Question key={`${step} ${question}`} step={step} question={question} />}
         </Paged>
       )}
-      {open && spent && run.goal.verdict === null && (
+      {spent && offers(run, "set-budget") && (
         <Callout
           status="waiting"
           title={`The budget${spent.step && ` of ${spent.step}`} is spent`}
@@ -45,7 +46,7 @@ export function Needs({ run }: { run: RunPage }): JSX.Element {
           <p>{costOf(spent.usage)} so far. No agent starts until it is raised.</p>
         </Callout>
       )}
-      {open && run.failure && (
+      {open && offers(run, "retry") && run.failure && (
         <Callout
           status="failed"
           title="The run was cut short"
@@ -54,7 +55,7 @@ export function Needs({ run }: { run: RunPage }): JSX.Element {
           <FailureNote failure={run.failure} />
         </Callout>
       )}
-      {open && !run.failure && stuck.length > 0 && (
+      {open && offers(run, "retry") && !run.failure && stuck.length > 0 && (
         <Callout
           status="failed"
           title={`${plural(stuck.length, "step")} did not finish`}

@@ -1,7 +1,8 @@
 // The verdict on a finished run, and what can be done with its branch.
 import type { JSX } from "preact";
+import { offers } from "../../../../model/action.ts";
 import type { Delivery } from "../../../../model/request.ts";
-import type { Action, Operation } from "../../../../views/dashboard/protocol.ts";
+import type { Merge, Operation } from "../../../../views/dashboard/protocol.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
 import { sinceDelivery } from "../../../../views/text.ts";
 import { Field, Options } from "../parts/form.tsx";
@@ -34,21 +35,24 @@ export function Outcome({ run }: { run: RunPage }): JSX.Element {
 
 function Review({ run }: { run: RunPage }): JSX.Element {
   const merged = run.deliveries.some(({ kind, head }) => kind === "merge" && head === run.head);
-  const mergeable =
-    run.status === "succeeded" && run.head !== run.base && !merged && run.operation?.status !== "running";
+  const mergeable = offers(run, "merge") && run.operation?.status !== "running";
   return (
     <>
       {!merged && <RejectRun />}
-      <FormButton
-        label="Revise"
-        title="Revise the result"
-        action={(values) => ({ kind: "revise", text: values("text") ?? "" })}
-      >
-        <Field label="What should change?" help="An agent makes the change, and the result is judged again.">
-          <textarea name="text" rows={4} required />
-        </Field>
-      </FormButton>
-      {run.status === "unmet" && <ActionButton label="Judge again" action={{ kind: "retry" }} />}
+      {offers(run, "revise") && (
+        <FormButton
+          label="Revise"
+          title="Revise the result"
+          action={(values) => ({ kind: "revise", text: values("text") ?? "" })}
+        >
+          <Field label="What should change?" help="An agent makes the change, and the result is judged again.">
+            <textarea name="text" rows={4} required />
+          </Field>
+        </FormButton>
+      )}
+      {run.status === "unmet" && offers(run, "retry") && (
+        <ActionButton label="Judge again" action={{ kind: "retry" }} />
+      )}
       {mergeable && <ActionButton label="Check the merge" action={{ kind: "merge", check: true }} />}
       {mergeable && (
         <FormButton
@@ -59,7 +63,7 @@ function Review({ run }: { run: RunPage }): JSX.Element {
             kind: "merge",
             check: false,
             into: values("into"),
-            strategy: values("strategy") as Extract<Action, { kind: "merge" }>["strategy"],
+            strategy: values("strategy") as Merge["strategy"],
             message: values("message"),
           })}
         >

@@ -4,7 +4,7 @@ import { useDocument } from "../api.ts";
 import { Await, Empty, StepLinks } from "../parts/notes.tsx";
 import { Paged } from "../parts/paged.tsx";
 import { Mark } from "../parts/status.tsx";
-import type { TabProps } from "./screen.tsx";
+import type { TabProps } from "./tab.ts";
 
 export function Queue({ run }: TabProps): JSX.Element {
   return (

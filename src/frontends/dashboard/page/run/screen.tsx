@@ -17,12 +17,8 @@ import { Heading } from "./heading.tsx";
 import { Needs, needsPerson } from "./needs.tsx";
 import { Queue } from "./queue.tsx";
 import { Steps } from "./steps.tsx";
+import type { TabProps } from "./tab.ts";
 import { Timeline } from "./timeline.tsx";
-
-export interface TabProps {
-  run: RunPage;
-  selected?: string;
-}
 
 const TABS: Record<string, (props: TabProps) => JSX.Element> = {
   Graph: Steps,

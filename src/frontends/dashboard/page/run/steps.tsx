@@ -10,7 +10,7 @@ import { Mark } from "../parts/status.tsx";
 import { Windowed } from "../parts/windowed.tsx";
 import { stepHref } from "../route.ts";
 import { Graph } from "./graph.tsx";
-import type { TabProps } from "./screen.tsx";
+import type { TabProps } from "./tab.ts";
 
 export function Steps({ run, selected }: TabProps): JSX.Element {
   const [filter, setFilter] = useState("");

@@ -8,8 +8,8 @@ import { Await, Empty } from "../parts/notes.tsx";
 import { toneOf } from "../parts/status.tsx";
 import { Windowed } from "../parts/windowed.tsx";
 import { href, stepHref } from "../route.ts";
-import type { TabProps } from "./screen.tsx";
 import { useStepKeys } from "./steps.tsx";
+import type { TabProps } from "./tab.ts";
 
 const TICKS = [0, 0.25, 0.5, 0.75];
 /** Effectiveness replays the whole journal, so it is not asked for at every event. */

@@ -1,19 +1,19 @@
 import type { JSX } from "preact";
+import { type Action, offers } from "../../../../model/action.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
 import type { StepPage } from "../../../../views/dashboard/step-page.ts";
 import { Field } from "../parts/form.tsx";
 import { ActionButton, FormButton } from "../run/controls.tsx";
 import { EditPlan } from "../run/edit-plan.tsx";
 
-export function StepActions({ run, step: page }: { run: RunPage; step: StepPage }): JSX.Element | null {
-  const { id: step, status, kind, tasks, endedAt, withdrawable } = page;
-  if (run.rejected || status === "done" || status === "skipped") return null;
-  const ended = endedAt !== undefined;
+export function StepActions({ run, step: page }: { run: RunPage; step: StepPage }): JSX.Element {
+  const { id: step, tasks, withdrawable } = page;
+  const can = (kind: Action["kind"]): boolean => offers(page, kind, step);
   return (
     <>
-      {ended && <ActionButton label="Retry" action={{ kind: "retry", step }} />}
-      {tasks && <EditPlan run={run} step={step} tasks={tasks} />}
-      {kind === "agent" && !tasks && (
+      {can("retry") && <ActionButton label="Retry" action={{ kind: "retry", step }} />}
+      {can("edit-plan") && tasks && <EditPlan run={run} step={step} tasks={tasks} />}
+      {can("send") && (
         <FormButton
           label="Send a message"
           title={`Message to ${step}`}
@@ -25,9 +25,9 @@ export function StepActions({ run, step: page }: { run: RunPage; step: StepPage 
           </Field>
         </FormButton>
       )}
-      {status === "pending" && <ActionButton label="Move up" action={{ kind: "prioritize", step }} />}
-      {withdrawable && <ActionButton label="Withdraw" action={{ kind: "cancel", step }} />}
-      {!ended && status !== "cancelled" && (
+      {can("prioritize") && <ActionButton label="Move up" action={{ kind: "prioritize", step }} />}
+      {can("cancel") && withdrawable && <ActionButton label="Withdraw" action={{ kind: "cancel", step }} />}
+      {can("cancel") && !withdrawable && (
         <FormButton
           label="Cancel the step"
           title={`Cancel ${step}`}

@@ -1,14 +1,14 @@
 // What the live view shows: the steps that matter most now, in as many rows as there is room for.
-import type { JobRecord } from "../../../core/state/state.ts";
-import type { StepStatus } from "../../../model/run.ts";
-import { formatDuration, oneLine, plural } from "../../../model/text.ts";
-import type { Watched } from "../../../runs/drive/drive.ts";
-import { countSteps, countsText } from "../../../views/counts.ts";
-import { nextCommands } from "../../../views/next-commands.ts";
-import type { RunView } from "../../../views/run.ts";
-import type { StepView } from "../../../views/step.ts";
-import { costOf, gateTitle, joined } from "../../../views/text.ts";
-import { stepRemarks } from "../text/step-table.ts";
+import type { JobRecord } from "../../core/state/state.ts";
+import type { StepStatus } from "../../model/run.ts";
+import { formatDuration, oneLine, plural } from "../../model/text.ts";
+import { countSteps, countsText } from "../counts.ts";
+import { nextCommands } from "../next-commands.ts";
+import type { RunView } from "../run.ts";
+import type { StepView } from "../step.ts";
+import { stepRemarks } from "../step-remarks.ts";
+import { costOf, gateTitle, joined } from "../text.ts";
+import type { LiveRun } from "./live-run.ts";
 
 export interface Board {
   title: string;
@@ -39,7 +39,7 @@ const URGENCY: StepStatus[] = [
 /** `view` holds secrets. Text is masked before it is cut, because a piece of a secret is no longer recognised. */
 export function boardOf(
   view: RunView,
-  run: Watched,
+  run: LiveRun,
   activity: Map<number, string>,
   height: number,
   now: number,

@@ -1,12 +1,11 @@
 // One line for each event that a person would want to hear of.
 
-import type { State } from "../../../core/state/state.ts";
-import type { Event, EventOf } from "../../../model/events.ts";
-import { formatDuration, listSome, oneLine, plural } from "../../../model/text.ts";
-import type { Watched } from "../../../runs/drive/drive.ts";
-import { budgetName } from "../../../views/budgets.ts";
-import { costOf, gateTitle, joined, LOOKS, shellWord, type Tone } from "../../../views/text.ts";
-import { firstLine } from "../text/failure-text.ts";
+import type { State } from "../../core/state/state.ts";
+import type { Event, EventOf } from "../../model/events.ts";
+import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
+import { budgetName } from "../budgets.ts";
+import { costOf, firstLine, gateTitle, joined, LOOKS, shellWord, type Tone } from "../text.ts";
+import type { LiveRun } from "./live-run.ts";
 
 export interface Line {
   mark: string;
@@ -21,12 +20,12 @@ const ASIDE = { mark: "·", tone: "dim" } as const;
 const WARNING = { mark: "!", tone: "yellow" } as const;
 
 /** `event` is masked. Whatever comes from the state is masked here. */
-export function narrate(event: Event, run: Watched): Line | undefined {
+export function narrate(event: Event, run: LiveRun): Line | undefined {
   const line = lineOf(event, run);
   return line && { ...line, text: oneLine(line.text, MAX_LINE) };
 }
 
-function lineOf(event: Event, run: Watched): Line | undefined {
+function lineOf(event: Event, run: LiveRun): Line | undefined {
   const { state } = run;
   const { id, workflow, git } = state.manifest;
   switch (event.type) {
@@ -118,14 +117,14 @@ function question(run: string, step: string, text: string): Line {
   return { ...LOOKS.waiting, text: `${step} asks: ${oneLine(text)} (${command})`, passing: true };
 }
 
-function placeLine({ job: id, worker }: EventOf<"job-placed">, run: Watched): Line | undefined {
+function placeLine({ job: id, worker }: EventOf<"job-placed">, run: LiveRun): Line | undefined {
   const job = run.state.jobs[id - 1];
   if (!job) return undefined;
   const what = run.masked(job.kind === "gate" ? gateTitle(job) : listSome(job.nodes.map((node) => node.id)));
   return { ...ASIDE, text: `${what} ${worker ? `runs on ${worker}` : "waits for a worker"}`, passing: true };
 }
 
-function retryLine({ step, at, notBefore }: EventOf<"retry-scheduled">, run: Watched): Line | undefined {
+function retryLine({ step, at, notBefore }: EventOf<"retry-scheduled">, run: LiveRun): Line | undefined {
   const last = run.state.history.get(step)?.findLast(({ result }) => result);
   const failure = last?.refusal ?? (last?.result?.outcome === "failed" ? last.result.failure : undefined);
   if (!failure || failure.kind === "interrupted") return undefined;
@@ -150,7 +149,7 @@ function endLine({ step, status, failure, at }: EventOf<"step-ended">, state: St
   };
 }
 
-function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: Watched): Line | undefined {
+function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: LiveRun): Line | undefined {
   const job = run.state.jobs[id - 1];
   if (job?.kind !== "gate") return undefined;
   const title = run.masked(gateTitle(job));

@@ -1,15 +1,18 @@
 // The steps that ever gave up in a run, with their evidence and what has become of them.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { EventOf } from "../../../model/events.ts";
-import type { Failure } from "../../../model/failure.ts";
-import { RUN_FILES, type StepStatus } from "../../../model/run.ts";
-import type { StoredRun } from "../../../runs/store/stored.ts";
-import type { RunView } from "../../../views/run.ts";
-import { failureView } from "../../../views/step.ts";
-import { shellWord } from "../../../views/text.ts";
-import { LogTail } from "../progress/log-tail.ts";
-import { widener } from "./failure-text.ts";
+import { StringDecoder } from "node:string_decoder";
+import type { EventOf } from "../model/events.ts";
+import type { Failure } from "../model/failure.ts";
+import { RUN_FILES, type StepStatus } from "../model/run.ts";
+import type { StoredRun } from "../runs/store/stored.ts";
+import { readFrom, sizeOf } from "../system/process/files.ts";
+import { widener } from "../views/next-commands.ts";
+import type { RunView } from "../views/run.ts";
+import { failureView } from "../views/step.ts";
+import { shellWord } from "../views/text.ts";
+
+const MAX_PROMPT_BYTES = 64 * 1024;
 
 export interface DeadletterEntry {
   step: string;
@@ -49,7 +52,7 @@ export function deadletterOf({ id, events, state, paths }: StoredRun, view: RunV
     const attempts = state.history.get(step)?.filter(({ job }) => job.startedAt <= at && !job.adopt) ?? [];
     const job = attempts.at(-1)?.job.id;
     const promptFile = job ? ifThere(RUN_FILES.prompt(job)) : null;
-    const [prompt = null] = promptFile ? new LogTail(promptFile).read() : [];
+    const prompt = promptFile && startOf(promptFile);
     const definition = state.nodes.get(step)?.step;
     const cause = failureView(failure, paths.folder);
     const open = status === "deadlettered";
@@ -71,4 +74,9 @@ export function deadletterOf({ id, events, state, paths }: StoredRun, view: RunV
       },
     ];
   });
+}
+
+/** The decoder leaves out a character that the limit cuts in two. */
+function startOf(file: string): string {
+  return new StringDecoder().write(readFrom(file, 0, Math.min(sizeOf(file), MAX_PROMPT_BYTES)));
 }

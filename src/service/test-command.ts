@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Manifest, parseManifest } from "../../../jobs/guard/manifest.ts";
-import { PACKAGE_MANAGERS } from "../../../jobs/workspace/package-managers.ts";
-import { DISK, isFolder } from "../../../runs/load/definition-files.ts";
+import { type Manifest, parseManifest } from "../jobs/guard/manifest.ts";
+import { PACKAGE_MANAGERS } from "../jobs/workspace/package-managers.ts";
+import { DISK, isFolder } from "./load/definition-files.ts";
 
 /** What `npm init` writes, and other scripts that only say that there are no tests. */
 const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;

@@ -1,0 +1,21 @@
+import type { Revision } from "../../model/revision.ts";
+import type { Prints } from "../../secrets/prints.ts";
+import type { SetupContext } from "./setup.ts";
+
+export interface LeaseRequest extends SetupContext {
+  revision: Revision;
+  /** The commit that the run started from, which tells what the run has changed. */
+  base?: string;
+  purpose: "step" | "gate";
+  /** Source for sh; false for none, undefined to detect it. */
+  setup: string | false | undefined;
+  copy: string[];
+  keep: string[];
+  /** Commits from `captureArtifacts`. */
+  artifacts: string[];
+  /** Where the edits go if this process dies before it releases the lease. */
+  rescueRef?: string;
+  prints?: Prints;
+  /** Something that a person has to know about the changes. */
+  notice(message: string): void;
+}

@@ -1,0 +1,107 @@
+import { installHint, RELEASES } from "../jobs/agents/install.ts";
+import { installedProviders } from "../jobs/agents/registry.ts";
+import { messageOf, UserError } from "../model/errors.ts";
+import { AGENT_CLIS } from "../model/team.ts";
+import { oneLine } from "../model/text.ts";
+import { withoutCredentials } from "../secrets/credentials.ts";
+import { findRepository, requireGit, resolveRevision } from "../system/git/repository.ts";
+import { describeEnd, runProcess } from "../system/process/run.ts";
+import { which } from "../system/process/which.ts";
+
+export interface Check {
+  name: string;
+  /** Only `error` stops every run. An agent CLI that is `missing` matters only to teams that name it. */
+  status: "ok" | "missing" | "warning" | "error";
+  detail: string;
+  version?: string;
+  remedy?: string;
+}
+
+const VERSION_TIMEOUT_MS = 30_000;
+
+/** Node, git, the agent CLIs and the current folder's repository. */
+export async function checkMachine(): Promise<Check[]> {
+  const [git, agents] = await Promise.all([checkGit(), Promise.all(AGENT_CLIS.map(checkAgent))]);
+  return [checkNode(), git, ...agents, checkAuto(agents), await checkRepository(git)];
+}
+
+export function hasAgentCli(): boolean {
+  return installedProviders(process.env).length > 0;
+}
+
+function checkNode(): Check {
+  const version = process.versions.node;
+  const check = { name: "node", version, detail: `${version} on ${process.platform}` };
+  if (!["linux", "darwin"].includes(process.platform)) {
+    return { ...check, status: "error", remedy: "crew runs on Linux and macOS. On Windows, use WSL." };
+  }
+  if (isOlder(version, "20.6.0")) return { ...check, status: "error", remedy: "Install Node 20.6 or newer." };
+  return { ...check, status: "ok" };
+}
+
+async function checkGit(): Promise<Check> {
+  try {
+    const version = await requireGit(process.env);
+    return { name: "git", status: "ok", version, detail: version };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { name: "git", status: "error", detail: error.message, remedy: error.hint };
+  }
+}
+
+async function checkAgent(name: string): Promise<Check> {
+  const path = which(name, process.env);
+  if (!path) return { name, status: "missing", detail: "not on PATH", remedy: installHint(name) };
+  const output = { stdout: "", stderr: "" };
+  const keep = (stream: keyof typeof output) => (chunk: Buffer) => {
+    output[stream] = `${output[stream]}${chunk}`.slice(0, 2000);
+  };
+  const result = await runProcess({
+    command: [path, "--version"],
+    cwd: "/",
+    env: withoutCredentials(process.env),
+    timeout: VERSION_TIMEOUT_MS,
+    onStdout: keep("stdout"),
+    onStderr: keep("stderr"),
+  });
+  const version = /\d+\.\d+\.\d+/.exec(`${output.stdout} ${output.stderr}`)?.[0];
+  const remedy = installHint(name);
+  if (result.end !== "exit" || result.code !== 0 || !version) {
+    const detail = `${path} --version ${describeEnd(result)}: ${oneLine(output.stderr || output.stdout) || "no output"}`;
+    return { name, status: "warning", detail, remedy };
+  }
+  const tested = RELEASES[name]?.tested ?? version;
+  const check = { name, version, detail: `${version} (${path})` };
+  if (!isOlder(version, tested)) return { ...check, status: "ok" };
+  return { ...check, status: "warning", remedy: `crew is tested with ${tested}, whose flags this may lack. ${remedy}` };
+}
+
+function checkAuto(agents: Check[]): Check {
+  const first = agents.find(({ status }) => status !== "missing");
+  if (first) return { name: "auto", status: first.status, detail: `uses ${first.name}` };
+  const remedy = "Install one of them and log in. `crew demo`, --script and command agents need none.";
+  return { name: "auto", status: "warning", detail: "no agent CLI is installed", remedy };
+}
+
+async function checkRepository(git: Check): Promise<Check> {
+  const warning = (detail: string, remedy: string): Check => ({
+    name: "repository",
+    status: "warning",
+    detail,
+    remedy,
+  });
+  const repo = findRepository(process.cwd(), process.env);
+  if (!repo) return warning("this folder is not in a git repository", "Change to one, or run `git init` and commit.");
+  if (git.status !== "ok") return warning(`${repo.root} was not checked`, "Put git right first.");
+  try {
+    const head = await resolveRevision(repo, "HEAD");
+    if (head) return { name: "repository", status: "ok", detail: `${repo.root} at ${head.commit.slice(0, 10)}` };
+    return warning(`${repo.root} has no commit that git can read`, "Make one: `git add -A && git commit`.");
+  } catch (error) {
+    return warning(oneLine(messageOf(error)), "Run `git status` here, and do what it says.");
+  }
+}
+
+function isOlder(version: string, than: string): boolean {
+  return version.localeCompare(than, "en", { numeric: true }) < 0;
+}

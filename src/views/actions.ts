@@ -1,0 +1,73 @@
+// What can be asked of a run now: the requests that the core would take, less those that would change nothing.
+import { canBeWithdrawn } from "../core/state/nodes.ts";
+import type { Node, State } from "../core/state/state.ts";
+import { isPossible } from "../core/steering/possible.ts";
+import type { Action } from "../model/action.ts";
+import type { RunStatus } from "../model/run.ts";
+import type { StepView } from "./step.ts";
+
+interface Seen {
+  status: RunStatus;
+  live: boolean;
+  steps: StepView[];
+  /** Whether the run or an included workflow has a budget, and whether one is spent. */
+  budget: "none" | "left" | "spent";
+}
+
+/** Those for the whole run, and for the steps that wait for a person or can be withdrawn. */
+export function runActions(state: State, { status, live, steps, budget }: Seen): Action[] {
+  const open = !state.rejected && (status === "running" || status === "waiting");
+  const stopped = status === "paused" || status === "interrupted";
+  const starved = status === "waiting" ? budget === "spent" : steps.some((step) => step.waitingFor?.what === "budget");
+  const decisions = possible(state, [
+    neededIf(open, { kind: "approve" }),
+    ...[...state.unapprovedPlans].flatMap(({ id: step }): Action[] => [
+      { kind: "request-changes", step },
+      { kind: "edit-plan", step },
+    ]),
+    ...[...state.asking].map(({ id: step }) => neededIf(open, { kind: "answer", step })),
+    budget !== "none" && (open || stopped) && neededIf(open && starved, { kind: "set-budget" }),
+    neededIf(status === "failed", { kind: "retry" }),
+  ]);
+  // With no process and no decision to make, a run waits for a provider, or for someone to go on with it.
+  const idle = !live && (status === "waiting" || status === "failed") && !decisions.some(({ needed }) => needed);
+  const cutOff = status === "failed" && steps.some(({ failure }) => failure?.kind === "interrupted");
+  const merged = state.deliveries.some(({ kind, head }) => kind === "merge" && head === state.head.commit);
+  return [
+    ...decisions,
+    ...possible(state, [
+      (stopped || idle || cutOff || status === "cancelled") && neededIf(stopped || idle, { kind: "resume" }),
+      status === "running" && { kind: "pause" },
+      status !== "cancelled" && { kind: "cancel" },
+      ...steps.map(({ id, withdrawable }): Candidate => withdrawable && { kind: "cancel", step: id }),
+      { kind: "add" },
+      { kind: "revise" },
+      !merged && { kind: "merge" },
+      { kind: state.rejected ? "lift-rejection" : "reject" },
+    ]),
+  ];
+}
+
+/** All those for one step. A run's view leaves most of them out, since a run may have thousands of steps. */
+export function stepActions(state: State, node: Node, { id: step, status }: StepView): Action[] {
+  const ended = node.phase.name === "ended";
+  if (state.rejected) return [];
+  return possible(state, [
+    ended && { kind: "retry", step },
+    { kind: node.children ? "edit-plan" : "send", step },
+    status === "pending" && { kind: "prioritize", step },
+    (status !== "cancelled" || canBeWithdrawn(state, node)) && { kind: "cancel", step },
+  ]);
+}
+
+type Candidate = Action | false | undefined;
+
+function possible(state: State, candidates: Candidate[]): Action[] {
+  return candidates.filter(
+    (each): each is Action => !!each && isPossible(state, each.kind === "set-budget" ? "resume" : each.kind, each.step),
+  );
+}
+
+function neededIf(needed: boolean, action: Action): Action {
+  return needed ? { ...action, needed } : action;
+}

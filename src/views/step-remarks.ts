@@ -1,0 +1,21 @@
+import { oneLine, plural } from "../model/text.ts";
+import type { StepView } from "./step.ts";
+import { costOf, joined } from "./text.ts";
+
+const STAGES = { working: "", gates: "gates", landing: "landing", children: "" };
+const WAITS = { approval: "for approval", answer: "for an answer", budget: "for budget", provider: "for its provider" };
+
+export function stepRemarks(step: StepView): string {
+  const { endedAt, attempts, usage, waitingFor, stage, round } = step;
+  const remarks = joined([
+    waitingFor && WAITS[waitingFor.what],
+    stage && STAGES[stage],
+    step.agent,
+    attempts > 1 && (endedAt ? plural(attempts, "attempt") : `attempt ${attempts}`),
+    round !== undefined && round > 1 && `round ${round}`,
+    step.reused && "reused",
+    step.worker && `on ${step.worker}`,
+    usage && costOf(usage),
+  ]);
+  return oneLine(remarks);
+}
