@@ -4,6 +4,7 @@ import { canBeWithdrawn, childrenOf } from "../core/state/nodes.ts";
 import type { Node, State } from "../core/state/state.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../model/failure.ts";
 import type { Json } from "../model/json.ts";
+import { withMasks } from "../model/placeholder.ts";
 import type { RunStatus, StepStatus } from "../model/run.ts";
 
 export interface StepView {
@@ -62,14 +63,14 @@ export function stepView(state: State, node: Node, run: RunStatus, folder: strin
     id,
     status,
     attempts: progress.attempts,
-    output: result?.output ?? null,
+    output: withMasks(result?.output ?? null),
     ref: history.findLast((attempt) => attempt.result?.ref)?.result?.ref ?? null,
     error: failure?.message ?? null,
     kind: step.kind,
     parent: node.parent?.id || null,
     dependsOn: node.dependencies.map((dependency) => dependency.id),
     role: step.kind === "agent" ? step.role : undefined,
-    summary: result?.summary,
+    summary: result && withMasks(result.summary),
     outputFile: result?.spill && `${folder}/${result.spill}`,
     stage: status === "running" ? STAGES[phase.name] : undefined,
     waitingFor: status === "waiting" ? waitingFor : undefined,
