@@ -11,8 +11,6 @@ const POINTER =
 const URL_USER = /\b[a-z][a-z\d+.-]{0,30}:\/\/([^\s/:@]*)(?::([^\s/]+))?@/gi;
 const AUTHORIZATION = /\bauthorization: *(?:\w+ +)?([^\s']+)/gi;
 const GIT_SETTING = /^GIT_CONFIG_(?:KEY|VALUE)_\d+$/;
-const ASSIGNMENT = /([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))/g;
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+/g;
 
 /** Whether a variable's name marks it as a credential. */
 export function isCredential(name: string): boolean {
@@ -38,16 +36,6 @@ export function embeddedSecrets(value: string): string[] {
 /** Whether a value is so short or plain, as "postgres" is, that other text may well hold it. */
 export function isGuessable(value: string): boolean {
   return /^(?:.{0,7}|[a-z]{0,11})$/is.test(value.trim());
-}
-
-/** The secrets in a file of settings such as `.env`, each under a name that says where it is from. */
-export function secretsInFile(path: string, text: string): [name: string, value: string][] {
-  const assigned = Array.from(text.matchAll(ASSIGNMENT)).flatMap(([, name = "", ...values]) => {
-    const value = values.find((each) => each !== undefined) ?? "";
-    return namesSecretValue(name) && !value.startsWith("$") ? [value] : [];
-  });
-  const values = [...assigned, ...embeddedSecrets(text), ...(text.match(PRIVATE_KEY) ?? [])];
-  return values.filter((value) => !isGuessable(value)).map((value, index) => [`secret ${index + 1} of ${path}`, value]);
 }
 
 /** The environment for agents and gates. `declared` are the workflow's `secrets`. */

@@ -105,7 +105,7 @@ export class LocalRun {
         spent(usage) {
           outbox.usage = usage;
         },
-        notice: (text) => outbox.tell(text),
+        notice: (text) => outbox.tell(text.replaceAll(ownRefs, runRefs(job.run))),
       });
     } finally {
       await executor.close();

@@ -5,13 +5,15 @@ import type { Failure, Usage } from "../../model/failure.ts";
 import type { AttemptJob, AttemptResult, Checkout, Task, TaskResult } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
+import { searchFor } from "../../secrets/search.ts";
 import { changesBetween } from "../../system/git/commits.ts";
-import { withoutLeaks } from "../../system/git/leaks.ts";
 import { despitePruning, HELD } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { namesLiterally } from "../../workflow/graph/glob.ts";
 import type { Lease } from "../workspace/lease.ts";
+import { isDependency } from "../workspace/package-managers.ts";
+import { Screen } from "../workspace/screen.ts";
 import type { Answer } from "./answer.ts";
 import { runCommand } from "./command.ts";
 import { type JobContext, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
@@ -66,10 +68,24 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
     return { tasks: await despitePruning(() => settle(job, start, answers, { ...snapshot, lockfiles }, context)) };
   }
 
-  let lease = await leaseFor(context, { ...checkout, revision: start.revision }, job.ref);
+  const screen = screenFor(
+    job,
+    job.tasks.flatMap(({ authored }) => authored),
+    context,
+  );
+  const step = {
+    rescueRef: job.ref,
+    // A planner may not make an installed package land.
+    writes: job.tasks.flatMap(({ writes, authored }) =>
+      writes.filter((glob) => !isDependency(glob) || authored.includes(glob)),
+    ),
+    makes: job.tasks.flatMap(({ artifacts }) => artifacts),
+    screen,
+  };
+  let lease = await leaseFor(context, { ...checkout, revision: start.revision }, step);
   // Earlier work may be what broke set-up, and the agent is here to mend it.
   if ("kind" in lease && lease.kind === "setup" && first.carry) {
-    lease = await leaseFor(context, { ...checkout, revision: start.revision, setup: false }, job.ref);
+    lease = await leaseFor(context, { ...checkout, revision: start.revision, setup: false }, step);
   }
   if ("kind" in lease) return failAll(lease);
   // An agent can mend the sources. A command would judge or ship half a build.
@@ -85,7 +101,7 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
   const held = lease;
   const { tasks, snapshot } = await despitePruning(async (again) => {
     if (again) await held.forgetSnapshots();
-    return keepWork(job, start, performed.answers, held, context);
+    return keepWork(job, start, performed.answers, held, screen, context);
   });
   const refused = tasks.flatMap((task) =>
     task.outcome === "failed" && (task.unsafe || task.failure.kind === "regroup") ? [task.failure] : [],
@@ -101,14 +117,24 @@ async function keepWork(
   start: Start,
   given: Answer[],
   lease: Lease,
+  screen: Screen,
   context: JobContext,
 ): Promise<{ tasks: TaskResult[]; snapshot: Snapshot }> {
-  const { answers, snapshot } = await capture(job, start, given, lease, context);
-  const tasks = await settle(job, start, answers, snapshot, context);
+  const { answers, snapshot } = await capture(job, start, given, lease, screen, context);
+  const [tasks, notes] = await Promise.all([
+    settle(job, start, answers, { ...snapshot, leaks: screen.leaks }, context),
+    lease.keepAside(screenFor(job, [], context)),
+  ]);
+  for (const note of notes) context.notice?.(`Step ${listSome(job.tasks.map(({ id }) => id))} ${note}`);
   const [only] = tasks;
   if (only && only.outcome !== "failed" && (job.tasks[0] as Task).artifacts.length > 0)
-    tasks[0] = await withArtifacts(job, only, start, lease, context);
+    tasks[0] = await withArtifacts(job, only, lease, context);
   return { tasks, snapshot };
+}
+
+/** An author who writes a command and names its file in `globs` means what goes into it. */
+function screenFor({ action }: AttemptJob, globs: string[], { secrets }: JobContext): Screen {
+  return new Screen(searchFor(secrets), (path) => action.kind === "command" && namesLiterally(globs, path));
 }
 
 async function perform(
@@ -134,6 +160,7 @@ async function capture(
   start: Start,
   answers: Answer[],
   lease: Lease,
+  screen: Screen,
   context: JobContext,
 ): Promise<{ answers: Answer[]; snapshot: Snapshot }> {
   const repo = context.repo as Repository;
@@ -141,7 +168,7 @@ async function capture(
   const mayWrite = job.tasks.some(({ writes }) => writes.length > 0);
   if (!mayWrite || snapshot.changes.length === 0 || answers.every(({ outcome }) => outcome === "failed"))
     return { answers, snapshot };
-  if (await rigsInstall(repo, job, start.before, snapshot)) return { answers, snapshot };
+  if (screen.leaks.length > 0 || (await rigsInstall(repo, job, start.before, snapshot))) return { answers, snapshot };
   const lockfiles = await orSetupFailure(context, () => lease.refreshLockfile(snapshot.changes));
   if ("kind" in lockfiles) {
     const failure: Failure =
@@ -160,17 +187,16 @@ async function snapshotOf(repo: Repository, { before }: Start, tree: string): Pr
 async function withArtifacts(
   job: AttemptJob,
   done: TaskResult & { outcome: "done" | "question" },
-  start: Start,
   lease: Lease,
   context: JobContext,
 ): Promise<TaskResult> {
   const repo = context.repo as Repository;
   const { artifacts, ref } = job.tasks[0] as Task;
-  const commit = await lease.captureArtifacts(artifacts);
-  if (!commit) return done;
-  const meant = (path: string): boolean => job.action.kind === "command" && namesLiterally(artifacts, path);
-  const { leaks } = await withoutLeaks(repo, context.secrets, start.before, commit, meant);
+  const screen = screenFor(job, artifacts, context);
+  const commit = await lease.captureArtifacts(artifacts, screen);
+  const { leaks } = screen;
   if (leaks.length === 0) {
+    if (!commit) return done;
     await setRef(repo, `${ref}.artifacts`, commit);
     return { ...done, artifacts: commit };
   }

@@ -8,6 +8,7 @@ import type { Secrets } from "../../secrets/secrets.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import type { Log } from "../../system/process/log.ts";
 import type { Lease } from "../workspace/lease.ts";
+import type { LeaseRequest } from "../workspace/lease-request.ts";
 import type { Pool } from "../workspace/pool.ts";
 import { SetupError } from "../workspace/setup-error.ts";
 
@@ -26,8 +27,11 @@ export interface JobContext extends JobControl {
 
 export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was interrupted" };
 
+/** What a step asks of its checkout, and a gate does not. */
+export type ForStep = Required<Pick<LeaseRequest, "rescueRef" | "writes" | "makes" | "screen">>;
+
 /** A private checkout, or the failure of its set-up. */
-export async function leaseFor(context: JobContext, checkout: Checkout, rescueRef?: string): Promise<Lease | Failure> {
+export async function leaseFor(context: JobContext, checkout: Checkout, step?: ForStep): Promise<Lease | Failure> {
   const { setupEnv, ...request } = checkout;
   const pool = await context.pool();
   const { installEnvironment } = await import("../workspace/secrets.ts");
@@ -36,9 +40,9 @@ export async function leaseFor(context: JobContext, checkout: Checkout, rescueRe
     pool.lease({
       ...request,
       setup: checkout.setup,
-      purpose: rescueRef ? "step" : "gate",
-      rescueRef,
-      prints: rescueRef ? printsOf(context.secrets) : undefined,
+      ...step,
+      purpose: step ? "step" : "gate",
+      prints: step && printsOf(context.secrets),
       env: { ...inherited, ...setupEnv },
       log: context.log.write,
       notice: (message) => context.notice?.(message),

@@ -5,11 +5,11 @@ import type { AttemptJob, Task, TaskResult } from "../../model/job.ts";
 import type { Change, Work } from "../../model/revision.ts";
 import { clip, inert, listSome, oneLine } from "../../model/text.ts";
 import { changesBetween, commitTree, treeWith } from "../../system/git/commits.ts";
-import { type Leak, withoutLeaks } from "../../system/git/leaks.ts";
 import { pathsWithMarkers } from "../../system/git/merge.ts";
 import { setRef } from "../../system/git/refs.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { matcher, namesLiterally } from "../../workflow/graph/glob.ts";
+import { matcher } from "../../workflow/graph/glob.ts";
+import type { Leak } from "../workspace/screen.ts";
 import type { Answer } from "./answer.ts";
 import type { JobContext } from "./context.ts";
 import { scopeFault } from "./scope.ts";
@@ -31,16 +31,11 @@ export async function settle(
   job: AttemptJob,
   start: Start,
   answers: Answer[],
-  taken: Snapshot,
+  snapshot: Snapshot,
   context: JobContext,
 ): Promise<TaskResult[]> {
   const repo = context.repo as Repository;
   const { tasks } = job;
-  // An author who writes a command and names its file means what goes into it. Adopted work has been through here.
-  const meant = (path: string): boolean =>
-    job.action.kind === "adopt" ||
-    (job.action.kind === "command" && tasks.some(({ authored }) => namesLiterally(authored, path)));
-  const snapshot = { ...taken, ...(await withoutLeaks(repo, context.secrets, start.before, taken.tree, meant)) };
   if (tasks.length === 1)
     return [await settleTask(job, tasks[0] as Task, start, answers[0] as Answer, snapshot, context)];
 

@@ -7,10 +7,15 @@ import { PLAIN_INDEX, writeTree } from "../../system/git/trees.ts";
 import type { Checkout } from "./checkout.ts";
 
 /** A commit with no parent that holds just these files of the checkout. */
-export async function commitArtifacts(checkout: Checkout, paths: string[], sample: string): Promise<string> {
+export async function commitArtifacts(
+  checkout: Checkout,
+  paths: string[],
+  sample: string,
+  message: string,
+): Promise<string> {
   const place = verbatim(checkout, sample);
   await git(place, [...PLAIN_INDEX, "update-index", "--add", "-z", "--stdin"], { stdin: terminated(paths) });
-  return (await commitTree(checkout.source, await writeTree(place), [], "Artifacts")).commit;
+  return (await commitTree(checkout.source, await writeTree(place), [], message)).commit;
 }
 
 /** Writes the files of artifact commits, later over earlier but never over a tracked file, and gives their paths. */

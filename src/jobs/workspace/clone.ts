@@ -81,6 +81,8 @@ async function cloneSettings(repo: Repository, sample: string): Promise<Setting[
     "core.repositoryformatversion": "1",
     "core.bare": "false",
     "core.fsmonitor": "false",
+    // The log of HEAD leads to commits that a step leaves on no branch.
+    "core.logallrefupdates": "true",
     "extensions.objectformat": sample.length === 40 ? undefined : "sha256",
     "gc.auto": "0",
     "maintenance.auto": "false",

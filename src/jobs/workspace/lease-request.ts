@@ -1,5 +1,6 @@
 import type { Revision } from "../../model/revision.ts";
 import type { Prints } from "../../secrets/prints.ts";
+import type { Screen } from "./screen.ts";
 import type { SetupContext } from "./setup.ts";
 
 export interface LeaseRequest extends SetupContext {
@@ -16,6 +17,10 @@ export interface LeaseRequest extends SetupContext {
   /** Where the edits go if this process dies before it releases the lease. */
   rescueRef?: string;
   prints?: Prints;
+  /** The step's `writes` and `artifacts`. */
+  writes?: string[];
+  makes?: string[];
+  screen?: Screen;
   /** Something that a person has to know about the changes. */
   notice(message: string): void;
 }

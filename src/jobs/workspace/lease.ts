@@ -1,9 +1,11 @@
 import type { Change } from "../../model/revision.ts";
+import { searchByPrints } from "../../secrets/search.ts";
 import { commitArtifacts } from "./artifacts.ts";
-import { readable } from "./checkout.ts";
+import { raw, readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
+import { Screen } from "./screen.ts";
 import type { Slot } from "./slot.ts";
 import { distrust, type Tenancy } from "./slot-state.ts";
 import { type Part, partsOf } from "./submodules.ts";
@@ -20,9 +22,11 @@ export interface Lease {
   forgetSnapshots(): Promise<void>;
   /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
   refreshLockfile(changes: Change[]): Promise<string[]>;
-  /** A commit of the ignored files that match, if there are any. */
-  captureArtifacts(globs: string[]): Promise<string | undefined>;
-  /** Edits that no snapshot took are dropped. `refused` files are removed at once, since they may hold secrets. */
+  /** After the last snapshot, puts the work that it left out under refs. Gives what to tell the user. */
+  keepAside(screen: Screen): Promise<string[]>;
+  /** A commit of the ignored files that match, if there are any and `screen` finds no secret in them. */
+  captureArtifacts(globs: string[], screen?: Screen): Promise<string | undefined>;
+  /** Edits that no snapshot took are dropped. `refused` files are removed at once. */
   release(refused?: string[]): void;
 }
 
@@ -36,6 +40,7 @@ interface Tenant {
 }
 
 export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lease {
+  const screen = request.screen ?? new Screen(searchByPrints(request.prints));
   let released = false;
   let unsaved = false;
   return {
@@ -44,7 +49,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
     env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;
-      const tree = await slot.snapshot(tenancy, request.notice);
+      const tree = await slot.snapshot(tenancy, screen, request.notice);
       unsaved = false;
       return tree;
     },
@@ -64,13 +69,17 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       }
       return [...lockfiles.keys()];
     },
-    async captureArtifacts(globs) {
+    keepAside: (own) => slot.keepAside(tenancy, own),
+    async captureArtifacts(globs, own = screen) {
       const secret = new Set(copies);
       const parts = await partsOf(slot.checkout, request.revision.commit);
       const flags = ["--ignored", "--exclude-standard"];
       const found = parts.map(({ checkout, prefix }) => untrackedMatching(checkout.place, globs, prefix, flags));
       const paths = (await Promise.all(found)).flat().filter((path) => !secret.has(path));
-      return paths.length > 0 ? commitArtifacts(slot.checkout, paths, request.revision.commit) : undefined;
+      const { commit, tree } = request.revision;
+      await own.scrub({ source: slot.checkout.source, dir: slot.dir, base: tree, prefix: "" }, paths.map(raw));
+      if (paths.length === 0 || own.leaks.length > 0) return undefined;
+      return commitArtifacts(slot.checkout, paths, commit, "Artifacts");
     },
     release(refused = []) {
       if (released) return;

@@ -1,17 +1,12 @@
 // The credentials that a job's workspace holds, and those that its install may use.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { secretsInFile, withoutCredentials } from "../../secrets/credentials.ts";
-import { type Prints, recognise } from "../../secrets/prints.ts";
-import { changesBetween } from "../../system/git/commits.ts";
-import { statOf } from "../../system/git/files.ts";
+import { withoutCredentials } from "../../secrets/credentials.ts";
+import { secretsInFile } from "../../secrets/in-files.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { readFrom } from "../../system/process/files.ts";
-import type { Checkout } from "./checkout.ts";
 import { filesToCopy } from "./copy.ts";
 
 const MAX_SETTINGS_BYTES = 256 * 1024;
-const SEARCH_BYTES = 16 * 1024 * 1024;
 /** What package managers, and git on their behalf, read by themselves. */
 const FOR_INSTALLS =
   /^(?:(?:P?NPM|YARN|BUN|COREPACK|UV|PIP|POETRY|BUNDLE|COMPOSER|CARGO|GIT_CONFIG)_.*|NODE_AUTH_TOKEN|GO(?:PROXY|AUTH)|SSH_AUTH_SOCK)$/i;
@@ -39,27 +34,8 @@ export function installEnvironment(
   return { ...withoutCredentials(env, declared), ...Object.fromEntries(kept) };
 }
 
-/** The secrets that the files changed between two trees hold, found by their prints alone. */
-export async function secretsInEdits(
-  { source, dir }: Checkout,
-  before: string,
-  after: string,
-  prints?: Prints,
-): Promise<Map<string, string>> {
-  const found = new Map<string, string>();
-  if (!prints?.each.length) return found;
-  const overlap = Math.max(...prints.each.map(({ length }) => length));
-  for (const { path } of await changesBetween(source, before, after)) {
-    const stat = statOf(join(dir, path));
-    for (let offset = 0; stat?.isFile() && offset < stat.size; offset += SEARCH_BYTES) {
-      const bytes = readFrom(join(dir, path), offset, SEARCH_BYTES + overlap);
-      for (const [text, name] of recognise(prints, bytes)) found.set(text, name);
-    }
-  }
-  return found;
-}
-
-function settingsIn(file: string): string {
+/** Empty for a file that is too large to be one of settings. */
+export function settingsIn(file: string): string {
   const stat = statSync(file, { throwIfNoEntry: false });
   return stat?.isFile() && stat.size <= MAX_SETTINGS_BYTES ? readFileSync(file, "utf8") : "";
 }

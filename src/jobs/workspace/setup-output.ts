@@ -184,6 +184,7 @@ export async function withoutSetup(
   where: Where,
   edit: SetupOutput["edits"][number],
   { place, dir }: Checkout,
+  clean: (content: Buffer) => Promise<Buffer>,
 ): Promise<Entry | undefined> {
   const [file, theirs] = [join(where.dir, edit.path), saved(where, edit.path)];
   if (digestFile(file) === edit.digest) return edit.original;
@@ -206,7 +207,9 @@ export async function withoutSetup(
     .replace(CONFLICT, (_, step: string, setup: string, commit: string) =>
       setup ? `\n${step}`.replace(`\n${setup}`, () => `\n${commit}`).slice(1) : step,
     );
-  const id = await git(place, ["hash-object", "-w", path, "--stdin"], { stdin: Buffer.from(text, "latin1") });
+  const id = await git(place, ["hash-object", "-w", path, "--stdin"], {
+    stdin: await clean(Buffer.from(text, "latin1")),
+  });
   return { mode: stat.mode & 0o100 ? "100755" : "100644", id };
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Revision } from "../../model/revision.ts";
 import type { Prints } from "../../secrets/prints.ts";
 import type { CheckoutState } from "./checkout.ts";
+import type { Scope } from "./named.ts";
 import type { SetupInputs } from "./setup-inputs.ts";
 import type { SetupOutput } from "./setup-output.ts";
 import type { Settings } from "./setup-settings.ts";
@@ -37,6 +38,7 @@ export interface Tenancy {
   rescueRef?: string;
   /** Where the repository was. */
   gitDir?: string;
+  scope?: Scope;
   /** Of the secrets that the edits may hold. */
   prints?: Prints;
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */

@@ -1,21 +1,23 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Revision } from "../../model/revision.ts";
+import { searchByPrints } from "../../secrets/search.ts";
 import { commitTree } from "../../system/git/commits.ts";
 import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
-import { withoutLeaks } from "../../system/git/leaks.ts";
 import { despitePruning } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import { type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { matcher, patternsOf } from "../../workflow/graph/glob.ts";
 import { restoreArtifacts } from "./artifacts.ts";
+import { keepAside } from "./aside.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
 import { workspaceEnv } from "./env.ts";
 import type { LeaseRequest } from "./lease-request.ts";
+import { scopeIn, writtenIn } from "./named.ts";
 import { NOTHING, reset, type Spared } from "./reset.ts";
-import { secretsInEdits } from "./secrets.ts";
+import { Screen } from "./screen.ts";
 import { detectSetup, type SetupCommand } from "./setup.ts";
 import {
   compilerNotes,
@@ -102,13 +104,15 @@ export class Slot {
         ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
         : await this.setUp(request, copies, setup, setup && output);
     if (keep.length > 0) await this.dropUnignored(new Set(brought));
+    const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
       revision,
       rescueRef: request.rescueRef,
       gitDir: this.repo.gitDir,
       prints: request.prints,
+      scope: scopeIn(this.dir, request.writes ?? [], request.makes ?? [], keep),
       broken,
-      brought: brought.concat(await restoreArtifacts(this.checkout, request.artifacts)),
+      brought: brought.concat(artifacts),
     };
     await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
     this.state.tenancy = tenancy;
@@ -116,18 +120,19 @@ export class Slot {
     return tenancy;
   }
 
-  async snapshot(tenancy: Tenancy, note: (text: string) => void): Promise<string> {
+  async snapshot(tenancy: Tenancy, screen: Screen, note: (text: string) => void): Promise<string> {
     const output = this.state.setup?.output;
-    const brought = new Set(tenancy.brought);
-    const isSetups = output && madeBySetup(this, output);
     const edits = new Map(output?.edits.map((edit) => [edit.path, edit]));
     return snapshot(this.checkout, {
       since: statOf(join(this.meta, STATE_FILE))?.mtimeMs ?? 0,
       folders: output?.folders ?? [],
-      hidden: (path) => brought.has(path) || isSetups?.(path) === true,
-      withoutSetup: async (checkout, path) => {
+      hidden: this.hidden(tenancy),
+      named: writtenIn(this.dir, tenancy.scope).filter((path) => !tenancy.brought.includes(path)),
+      screen,
+      base: tenancy.revision.tree,
+      withoutSetup: async (checkout, path, clean) => {
         const edit = edits.get(path);
-        return edit && withoutSetup(this, edit, checkout);
+        return edit && withoutSetup(this, edit, checkout, clean);
       },
       note,
     });
@@ -137,6 +142,19 @@ export class Slot {
   async unstageAll(revision: Revision): Promise<void> {
     distrust(this.state.checkout);
     await this.checkout.run(["read-tree", "--reset", revision.tree]);
+  }
+
+  /** After a snapshot, keeps the step's work that it left out. Gives what to tell the user. */
+  keepAside(tenancy: Tenancy, screen: Screen): Promise<string[]> {
+    return keepAside(this.checkout, tenancy, screen, this.hidden(tenancy));
+  }
+
+  /** Tells the untracked files that crew or set-up put there. */
+  private hidden(tenancy: Tenancy): (path: string) => boolean {
+    const output = this.state.setup?.output;
+    const brought = new Set(tenancy.brought);
+    const isSetups = output && madeBySetup(this, output);
+    return (path) => brought.has(path) || isSetups?.(path) === true;
   }
 
   /** Commits what a dead owner's step had edited. */
@@ -166,16 +184,15 @@ export class Slot {
     const began = await resolveRevision(this.repo, tenancy.revision.commit);
     const revision = began ?? (await resolveRevision(this.repo, "HEAD")) ?? tenancy.revision;
     await this.unstageAll(revision);
-    const edited = await this.snapshot(tenancy, () => {});
-    const telling = await secretsInEdits(this.checkout, revision.tree, edited, tenancy.prints);
-    const { tree, leaks } = await withoutLeaks(this.repo, { telling }, revision.tree, edited, () => false);
+    const screen = new Screen(searchByPrints(tenancy.prints));
+    const tree = await this.snapshot({ ...tenancy, revision }, screen, () => {});
     const earlier = await resolveRevision(this.repo, rescueRef);
     if (tree !== revision.tree && tree !== earlier?.tree) {
       if (earlier) await setRef(this.repo, `${rescueRef}-${earlier.commit.slice(0, 12)}`, earlier.commit);
       const { commit } = await commitTree(this.repo, tree, [revision.commit], "Edits of an interrupted attempt");
       await setRef(this.repo, rescueRef, commit);
     }
-    this.takeBack(leaks.map(({ path }) => path));
+    await this.keepAside({ ...tenancy, revision }, screen);
   }
 
   /** A `../node_modules` that one step left would be found by the next one's imports. */

@@ -11,22 +11,32 @@ import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../../
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
 import { respelt, twins } from "./respelt.ts";
+import type { Files, Screen } from "./screen.ts";
 import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
 interface Attribution {
   /** When the step began, by the file system's clock. */
   since: number;
+  /** The tree that it began from. */
+  base: string;
   /** Folders that need not even be walked. */
   folders: string[];
   /** Whether an untracked file is none of the step's doing. */
   hidden(path: string): boolean;
+  /** Files that count even if they are ignored, or set-up made them first. */
+  named: string[];
+  screen: Screen;
   /** For a tracked file that set-up changed, its entry with only the step's edits. */
-  withoutSetup(checkout: Checkout, path: string): Promise<Entry | undefined>;
+  withoutSetup(
+    checkout: Checkout,
+    path: string,
+    clean: (content: Buffer) => Promise<Buffer>,
+  ): Promise<Entry | undefined>;
   note(text: string): void;
 }
 
-/** The tree of the files as they are now, with its objects in the user's repository. */
+/** The tree of the files as they are now, with its objects in the user's repository. Secrets are masked on the way. */
 export async function snapshot(checkout: Checkout, by: Attribution, prefix = ""): Promise<string> {
   if (!statOf(checkout.dir)?.isDirectory() || !statOf(checkout.index)) {
     throw new UserError(`the workspace ${checkout.dir} was deleted while it was in use`, undefined, 1);
@@ -41,11 +51,15 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
   // Once the old spelling is out of the index, the new one is found like any other file.
   await checkout.unstage((await respelt(checkout)).flatMap(({ entries }) => entries));
   const { modified, added } = await scan(checkout, by, prefix);
+  added.push(...(await namedAndUnseen(checkout, by, prefix, [...added, ...modified.map(({ path }) => path)])));
+  const files = filesOf(checkout, by, prefix);
   const deleted: RawPath[] = [];
   const doubled = modified.length > 0 ? await twins(checkout) : undefined;
   for (const change of modified) {
     const path = readable(change.path);
-    const after = await by.withoutSetup(checkout, prefix + path);
+    const after = await by.withoutSetup(checkout, prefix + path, (content) =>
+      by.screen.clean(files, change.path, content),
+    );
     const stat = statOf(checkout.file(change.path));
     if (after) {
       if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
@@ -56,10 +70,29 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
       added.push(change.path);
   }
   await checkout.unstage(deleted);
-  await checkout.stage(added);
+  await checkout.stage(await by.screen.scrub(files, added));
   if (entries.length > 0) checkout.state.tree = undefined;
   await setEntries(checkout.place, entries);
   return checkout.tree();
+}
+
+function filesOf({ source, dir, state }: Checkout, by: Attribution, prefix: string): Files {
+  return { source, dir, base: prefix ? (state.base as string) : by.base, prefix };
+}
+
+async function namedAndUnseen(
+  checkout: Checkout,
+  by: Attribution,
+  prefix: string,
+  seen: RawPath[],
+): Promise<RawPath[]> {
+  const unseen = by.named
+    .flatMap((path) => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []))
+    .filter((path) => !seen.includes(raw(path)));
+  if (unseen.length === 0) return [];
+  // git knows which are tracked, lie in a submodule, or are spelt differently on disk.
+  const others = await checkout.others(["--", ...unseen.map((path) => `:(literal)${path}`)]);
+  return others.filter((path) => unseen.includes(readable(path)));
 }
 
 /** Finds what changed. A repository that a step made or cloned counts as its files, unless it is a new submodule. */
@@ -118,9 +151,14 @@ async function commitOfLink(outer: Checkout, link: Link, by: Attribution, prefix
   const tree = await snapshot(inner, by, `${prefix}${link.path}/`);
   if (head && head.commit !== leased.commit && head.tree === tree) {
     const known = await resolveRevision(inner.source, head.commit);
-    const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", dir, "HEAD"];
-    if (!known) await git(inner.source, ["-c", "protocol.file.allow=always", ...fetch]);
-    return known ? head.commit : keep(inner, prefix + link.path, head.commit, by);
+    if (known) return head.commit;
+    // A secret that its commits held on the way leaves only their outcome to keep.
+    const range = ["HEAD", "--not", leased.commit];
+    if (!(await by.screen.inHistory(filesOf(inner, by, `${prefix}${link.path}/`), own, range))) {
+      const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", dir, "HEAD"];
+      await git(inner.source, ["-c", "protocol.file.allow=always", ...fetch]);
+      return keep(inner, prefix + link.path, head.commit, by);
+    }
   }
   if (tree === leased.tree) return leased.commit;
   const { commit } = await commitTree(inner.source, tree, [leased.commit], "Edits of a crew step");

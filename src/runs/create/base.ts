@@ -3,6 +3,7 @@
 import { UserError } from "../../model/errors.ts";
 import type { Manifest } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import { currentBranch, requireGit, resolveRevision } from "../../system/git/repository.ts";
 import { checkoutStatus, snapshotCheckout } from "../../system/git/user-checkout.ts";
 import type { Site } from "../store/site.ts";
@@ -20,7 +21,7 @@ export interface BaseOptions {
 export async function chooseBase(
   { repo, env }: Site,
   definitionFiles: string[],
-  options: BaseOptions,
+  options: BaseOptions & { secrets: Secrets; copy: string[] },
   notices: string[],
 ): Promise<Omit<NonNullable<Manifest["git"]>, "branch">> {
   await requireGit(env);
@@ -66,13 +67,16 @@ export async function chooseBase(
   }
   const baseBranch = options.base === undefined || options.base === "HEAD" ? branch : options.base;
   if (include) {
-    const snapshot = await snapshotCheckout(repo, base);
+    const { withholder } = await import("./withheld.ts");
+    const snapshot = await snapshotCheckout(repo, base, await withholder(repo, options.secrets, options.copy, notices));
     return snapshot.tree === base.tree
       ? { base, baseBranch, dirty: false }
       : { base: snapshot, baseBranch, dirty: true };
   }
   const leftOut = untracked.filter((path) => !definitions.has(path) && !OTHER_DEFINITIONS.test(path));
   if (leftOut.length > 0 && onHead)
-    notices.push(`Untracked files are left out (--include-dirty brings them): ${listSome(leftOut)}`);
+    notices.push(
+      `Untracked files are left out (--include-dirty brings them): ${options.secrets.mask(listSome(leftOut))}`,
+    );
   return { base, baseBranch, dirty: false };
 }

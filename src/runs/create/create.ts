@@ -50,10 +50,12 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const paths = runPaths(site.store, id);
 
   const notices: string[] = [];
+  const secrets = findSecrets(site.env, secretNames(workflow));
   if (isolated) {
     if (!queue) requireHome(site.home);
     const { chooseBase } = await import("./base.ts");
-    manifest.git = { ...(await chooseBase(site, definitionFiles, request, notices)), branch: `crew/${id}` };
+    const wishes = { ...request, secrets, copy: workflow.workspace.copy };
+    manifest.git = { ...(await chooseBase(site, definitionFiles, wishes, notices)), branch: `crew/${id}` };
   }
   const world = newWorld(
     { env: site.env, folder: paths.folder, root },
@@ -65,7 +67,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   mkdirSync(paths.inbox, { recursive: true, mode: 0o700 });
   if (!site.repo) writeFileSync(`${site.store}/.gitignore`, "*\n");
   writeFileSync(paths.journal, "", { flag: "wx" });
-  writeAtomically(paths.manifest, conceal(manifest, findSecrets(site.env, secretNames(workflow))));
+  writeAtomically(paths.manifest, conceal(manifest, secrets));
   return { id, notices };
 }
 

@@ -7,8 +7,9 @@ import { Disks } from "../../jobs/execute/machine.ts";
 import type { EventBody } from "../../model/events.ts";
 import { addUsage, exceeds, NO_USAGE, type Usage } from "../../model/failure.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
+import { listSome } from "../../model/text.ts";
 import { GitError } from "../../system/git/command.ts";
-import { readRef } from "../../system/git/refs.ts";
+import { forEachRef } from "../../system/git/refs.ts";
 import type { OwnedRun } from "../store/owned.ts";
 import type { Hooks } from "./hooks.ts";
 import { materialize } from "./run-files.ts";
@@ -109,7 +110,13 @@ export class Jobs {
     const { site, state } = this.owned;
     const steps = job.nodes.map(({ id }) => id);
     const name = attemptRef(state.manifest.id, job.id, steps);
-    const ref = state.manifest.git && site.repo && (await readRef(site.repo, name)) ? name : undefined;
+    const kept = state.manifest.git && site.repo ? [...(await forEachRef(site.repo, [name, `${name}.*`])).keys()] : [];
+    const ref = kept.find((each) => each === name);
+    const aside = kept.filter((each) => /\.(ignored|(stash|branch)-\d+)$/.test(each));
+    if (aside.length > 0) {
+      const message = `What step ${listSome(steps)} had in ignored files, the stash or other branches when it was interrupted is kept under ${listSome(aside)}.`;
+      this.report.event({ type: "notice", message });
+    }
     return { kind: "attempt", tasks: steps.map((step) => ({ step, outcome: "failed", failure: INTERRUPTED, ref })) };
   }
 }

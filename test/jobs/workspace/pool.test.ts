@@ -11,13 +11,13 @@ import { attach, LIST, rig } from "./rig.ts";
 const FILES = { "a.txt": "one\n", "src/b.txt": "two\n" };
 
 async function startOwner(user) {
-  const outfile = join(user.top, "owner.mjs");
+  const outfile = join(user.top, "owner.cjs");
   buildSync({
     entryPoints: [join(import.meta.dirname, "owner.ts")],
     outfile,
     bundle: true,
     platform: "node",
-    format: "esm",
+    format: "cjs",
   });
   const child = spawn(process.execPath, [outfile], {
     cwd: user.dir,

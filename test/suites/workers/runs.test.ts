@@ -15,6 +15,17 @@ import { rigFor, runFile, stepOf, succeeded, writer } from "./support.ts";
 const team = (agent) => ({ name: "t", agents: { a: agent }, roles: { builder: { agent: "a", access: "write" } } });
 
 describe.concurrent("a run on workers", () => {
+  test("work that does not land comes back under the refs that the notices name", async (context) => {
+    const run = "echo stashed > a; git stash -q; mkdir lib; echo named > lib/a.js; echo other > lib/b.js";
+    const steps = [{ id: "a", run, writes: ["**", "lib/a.js"] }];
+    const rig = await rigFor(context, { steps }, { a: "base", ".gitignore": "lib\n" });
+    await rig.worker("one");
+    const view = await succeeded(rig.crew(["run", "w.yaml", "--queue", rig.url, "--json"]));
+    const [stash, ignored] = runFile(rig, view, "journal.jsonl").match(/(?<=kept under )\S+(?=\.)/g);
+    const shown = [`${view.branch}:lib/a.js`, `${stash}:a`, `${ignored}:lib/b.js`].map((file) => rig.git("show", file));
+    expect(shown).toEqual(["named", "stashed", "other"]);
+  });
+
   test("the bundled implement workflow gives the same tree on two workers as locally", async ({ onTestFinished }) => {
     const demo = join(ROOT, "examples/demo");
     const names = readdirSync(join(demo, "project"), { recursive: true });

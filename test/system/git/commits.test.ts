@@ -130,6 +130,7 @@ test("nothing of the user's changes, no hook runs and no key is needed", async (
   expect(await checkoutStatus(user.repo)).toEqual({
     head: (await user.head()).commit,
     modified: ["a.txt"],
+    staged: [],
     untracked: ["nested/", "u 1"],
     submodules: [],
   });
