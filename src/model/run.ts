@@ -14,6 +14,8 @@ export interface Manifest {
   inputs: JsonObject;
   /** The top of the user's checkout, or under `isolation: none` the folder in which steps run. */
   root: string;
+  /** Under `isolation: none`, the way to `root` from the top of the checkout, by which it is found after a move. */
+  within?: string;
   /** Relative to `root`. */
   definitionFiles: string[];
   /** Absent under `isolation: none`. */

@@ -96,7 +96,7 @@ async function execute(
     });
     log.close();
     try {
-      requireInPlace(tools.repo);
+      requireInPlace(tools.repo, tools.root);
       if (wentBadly(result)) disks.blame(JSON.stringify(result) + log.tail());
       else if (result.kind === "attempt" && result.tasks.some(({ work }) => work)) disks.requireNeverFull(workplace);
     } catch (fault) {

@@ -20,12 +20,10 @@ export function isMachineFault(error: unknown): boolean {
 
 const inodeAtFirst = memoize(({ gitDir }: Repository) => statOf(gitDir)?.ino);
 
-/** Throws if the repository has left the place where this process first saw it, even if another has taken it. */
-export function requireInPlace(repo: Repository | undefined): void {
-  if (!repo) return;
-  const inode = statOf(repo.gitDir)?.ino;
-  if (inode === inodeAtFirst(repo) && inode !== undefined && existsSync(repo.root)) return;
-  throw new UserError(`the repository is no longer at ${repo.root}`, "go to the folder where it is now", 1);
+/** Throws if the user's folder has left the place where this process first saw it, even if another has taken it. */
+export function requireInPlace(repo: Repository | undefined, root: string = repo?.root ?? "/"): void {
+  if (existsSync(root) && (!repo || statOf(repo.gitDir)?.ino === inodeAtFirst(repo))) return;
+  throw new UserError(`its ${repo ? "repository" : "folder"} is no longer at ${root}`, "go to where it is now", 1);
 }
 
 interface Room {

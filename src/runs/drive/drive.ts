@@ -115,7 +115,7 @@ class Driver {
       this.#fatal ??= { error };
       jobs.abortAll();
       await Promise.all(this.#tasks);
-      throw stoppedBy(rootCause(this.#fatal.error, site), state.manifest.id);
+      throw stoppedBy(rootCause(this.#fatal.error, owned), state.manifest.id);
     } finally {
       stopWatching();
       await executor.close();
@@ -132,7 +132,7 @@ class Driver {
         this.#publish();
         throw this.#fatal.error;
       }
-      requireInPlace(owned.site.repo);
+      requireInPlace(owned.site.repo, world.root);
       if (options.signal?.aborted && !state.cancelling) owned.record({ type: "cancel-requested" });
       if (this.#alarm.takeMail()) owned.readInbox(true);
       if (this.#git?.pruning.found) {
@@ -222,9 +222,9 @@ class Driver {
 }
 
 /** Once the repository has been moved, anything can fail in any way. */
-function rootCause(error: unknown, { repo }: Site): unknown {
+function rootCause(error: unknown, { site, world }: OwnedRun): unknown {
   try {
-    requireInPlace(repo);
+    requireInPlace(site.repo, world.root);
     return error;
   } catch (moved) {
     return moved;
@@ -233,7 +233,7 @@ function rootCause(error: unknown, { repo }: Site): unknown {
 
 function stoppedBy(error: unknown, id: string): unknown {
   if (!(error instanceof UserError) && !(error instanceof Error && "code" in error)) return error;
-  const full = "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
+  const full = /no space left|quota exceeded/i.test(error.message);
   const hint = full ? "make room there (crew clean frees idle checkouts)" : hintOf(error);
   const remedy = hint ? `${hint}. Then` : "put that right, then";
   return new UserError(`run ${id} stopped: ${error.message}`, `nothing is lost: ${remedy}: crew resume ${id}`, 1);

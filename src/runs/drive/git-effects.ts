@@ -1,17 +1,12 @@
 // What a run does to the repository outside its jobs: its branch, candidates, and looks at history.
 import { nodeOf } from "../../core/state/nodes.ts";
-import type { State } from "../../core/state/state.ts";
 import { UserError } from "../../model/errors.ts";
 import type { EventBody } from "../../model/events.ts";
 import type { Work } from "../../model/revision.ts";
-import { runRefs } from "../../model/run.ts";
-import { GitError } from "../../system/git/command.ts";
 import { changedSince, fingerprintCheckout } from "../../system/git/fingerprint.ts";
 import { followedTip } from "../../system/git/follow.ts";
-import { despitePruning, HELD } from "../../system/git/pruned.ts";
 import { readRef, setRef } from "../../system/git/refs.ts";
 import { checkedOutAt, isAncestor, type Repository } from "../../system/git/repository.ts";
-import { stack } from "../../system/git/stack.ts";
 import type { OwnedRun } from "../store/owned.ts";
 import { inspect } from "./inspect.ts";
 import { Pruning, requireBase } from "./pruning.ts";
@@ -64,8 +59,13 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
         moving = moving.then(() => moveBranch(to));
         return moving;
       }
-      case "candidate-started":
-        return buildCandidate(repo, state, event.steps);
+      case "candidate-started": {
+        const { steps } = event;
+        const works = steps.map((step) => nodeOf(state, step).progress.work as Work);
+        return pruning
+          .stackHeld(state.head, works)
+          .then((candidate) => ({ type: "candidate-finished", steps, candidate }));
+      }
       case "follow-started":
         return lookAtFollowed(repo, event.branch, state.head.commit);
       case "inspection-started":
@@ -79,23 +79,22 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
   return {
     pruning,
     act(event) {
-      const effect = effectOf(event)?.catch(async (error: unknown) => {
-        if (error instanceof GitError && (await pruning.look())) return undefined;
-        throw error;
-      });
+      const effect = effectOf(event)?.catch((error: unknown) => pruning.excuse(error));
       if (!effect) return undefined;
       underWay.add(effect);
       return effect.finally(() => underWay.delete(effect));
     },
     async mend(publish) {
       await Promise.all(underWay);
-      const stop = await pruning.mend(moveBranch, (event) => run.record(event));
-      if (stop.length > 0) return stop;
-      publish();
       moving = Promise.resolve(undefined);
-      await moveBranch(state.head.commit).catch(async (error: unknown) => {
-        if (!(await pruning.look())) throw error;
-      });
+      try {
+        const stop = await pruning.mend(moveBranch, (event) => run.record(event));
+        if (stop.length > 0) return stop;
+        publish();
+        await moveBranch(state.head.commit);
+      } catch (error) {
+        await pruning.excuse(error);
+      }
       return [];
     },
     async finish() {
@@ -108,17 +107,6 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
       if (paths.some((path) => !state.checkoutChanged.includes(path))) run.record({ type: "checkout-changed", paths });
     },
   };
-}
-
-async function buildCandidate(repo: Repository, state: State, steps: string[]): Promise<EventBody> {
-  const { head, manifest } = state;
-  const works = steps.map((step) => nodeOf(state, step).progress.work as Work);
-  return despitePruning(async () => {
-    const candidate = await stack(repo, head, works);
-    const top = "revisions" in candidate && candidate.revisions.at(-1);
-    if (top) await setRef(repo, `${runRefs(manifest.id)}candidate${HELD}`, top.commit);
-    return { type: "candidate-finished", steps, candidate };
-  });
 }
 
 /** Where the branch is, once it is clear that the journal and git agree. */

@@ -2,18 +2,19 @@
 import { commitsNeeded, jobsWithin, landedWork, stepsToRedo } from "../../core/state/losses.ts";
 import type { State } from "../../core/state/state.ts";
 import { UserError } from "../../model/errors.ts";
-import type { EventBody } from "../../model/events.ts";
+import type { Candidate, EventBody } from "../../model/events.ts";
 import type { Job } from "../../model/job.ts";
-import type { Revision } from "../../model/revision.ts";
+import type { Revision, Work } from "../../model/revision.ts";
 import { runRefs } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
-import { brokenAmong, despitePruning, HELD } from "../../system/git/pruned.ts";
-import { deleteRefs, forEachRef } from "../../system/git/refs.ts";
+import { GitError } from "../../system/git/command.ts";
+import { brokenAmong, despitePruning, HELD, lacksObject } from "../../system/git/pruned.ts";
+import { deleteRefs, forEachRef, setRef } from "../../system/git/refs.ts";
 import { type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { stack } from "../../system/git/stack.ts";
 
 /** Each loss may cost an agent's work, so a run that keeps losing it and lands nothing stops. */
-const MAX_LOSSES = 10;
+const MAX_LOSSES = 20;
 
 export class Pruning {
   /** Something is gone, and no decision may be made until that is on record. */
@@ -49,6 +50,25 @@ export class Pruning {
     return spoilt;
   }
 
+  /** Throws the error again, unless pruning may have caused it. */
+  async excuse(error: unknown): Promise<undefined> {
+    if (!(error instanceof GitError) || !((await this.look()) || lacksObject(error))) throw error;
+    if (!this.#bears()) throw error;
+    this.found = true;
+  }
+
+  /** A candidate, with a ref that keeps it while its gates run. */
+  stackHeld(tip: Revision, works: Work[]): Promise<Candidate> {
+    const hold = (commit: string): Promise<void> =>
+      setRef(this.repo, `${runRefs(this.state.manifest.id)}candidate${HELD}`, commit);
+    return despitePruning(async (again) => {
+      const candidate = await stack(this.repo, tip, works, again ? hold : undefined);
+      const top = "revisions" in candidate && candidate.revisions.at(-1);
+      if (top) await hold(top.commit);
+      return candidate;
+    });
+  }
+
   /** The last look before a run ends, when nothing is under way that a ref has to hold. */
   async finish(): Promise<void> {
     const refs = await this.#refs();
@@ -78,7 +98,8 @@ export class Pruning {
       this.found = true;
       return stop;
     }
-    this.#count();
+    if (!this.#bears())
+      throw new UserError("git keeps pruning its commits", "stop whatever runs git gc --prune=now in this repository");
     const steps = redo.map(({ id }) => id);
     const message = `git pruned work of this run (git gc --prune=now does that), so it is done again: ${listSome(steps)}`;
     record({ type: "commits-pruned", commits: [...pruned], intact, relanded, steps });
@@ -88,7 +109,7 @@ export class Pruning {
 
   /** Stacks again the work of each landing from the first broken one. On the same tip that gives the same commit. */
   async #reland(): Promise<{ intact: number; relanded: (Revision | null)[] }> {
-    const { repo, state } = this;
+    const { state } = this;
     const commits = state.landed.map(({ revision }) => revision.commit);
     const [first] = await this.#broken(commits);
     const intact = first ? commits.indexOf(first) : commits.length;
@@ -98,7 +119,7 @@ export class Pruning {
     for (const commit of commits.slice(intact)) {
       const work = works.get(commit);
       const whole = work && (await this.#broken([work.commit])).length === 0;
-      const stacked = whole ? await despitePruning(() => stack(repo, tip, [work])) : undefined;
+      const stacked = whole ? await this.stackHeld(tip, [work]) : undefined;
       const [revision] = stacked && "revisions" in stacked ? stacked.revisions : [];
       relanded.push(revision ?? null);
       tip = revision ?? tip;
@@ -110,11 +131,11 @@ export class Pruning {
     return this.state.landed[landings - 1]?.revision ?? this.state.root.scope.start;
   }
 
-  #count(): void {
+  /** Counts a loss, and says whether the run goes on. */
+  #bears(): boolean {
     const { length } = this.state.landed;
     if (length > this.#mostLanded) [this.#mostLanded, this.#losses] = [length, 0];
-    if (++this.#losses > MAX_LOSSES)
-      throw new UserError("git keeps pruning its commits", "stop whatever runs git gc --prune=now in this repository");
+    return ++this.#losses <= MAX_LOSSES;
   }
 
   #refs(): Promise<Map<string, string>> {

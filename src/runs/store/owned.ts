@@ -18,6 +18,7 @@ import { type RunView, viewOf } from "../../views/run.ts";
 import { acknowledge, openRequests } from "../journal/inbox.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
 import { JournalWriter } from "../journal/writer.ts";
+import { rootOf } from "./root.ts";
 import { RunSecrets } from "./run-secrets.ts";
 import type { Site } from "./site.ts";
 import { StoredRun } from "./stored.ts";
@@ -83,7 +84,7 @@ export class OwnedRun {
     this.started = stored.events.some(({ type }) => type === "run-started");
     this.state.asStored = () => this.#asStored();
     this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
-    const root = manifest.git && site.repo ? site.repo.root : manifest.root;
+    const root = rootOf(site, manifest);
     this.world = newWorld({ env: site.env, folder: this.paths.folder, root });
     this.world.secrets = secrets;
   }

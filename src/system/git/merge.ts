@@ -18,7 +18,8 @@ export async function mergeOnto(repo: Repository, tip: Revision, commit: string)
   const args = ["merge-tree", "--write-tree", "-z", "--no-messages", tip.commit, commit];
   const { code, stdout, stderr } = await runGit(repo, [...settings, ...args], { allow: [1] });
   const [tree, ...lines] = fields(stdout.toString());
-  if (!tree) throw new GitError(args, code, stderr);
+  // Older gits take a tree that has been pruned for an empty one, and merge the deletion of every file.
+  if (!tree || stderr.includes("error: Could not read")) throw new GitError(args, code, stderr);
   // Some conflicts belong to no one file, and must still not pass for a clean merge.
   if (code !== 0 && lines.length === 0)
     return { tree, conflicts: (await differences(repo, tip.tree, commit)).map(({ path }) => path) };

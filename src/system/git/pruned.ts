@@ -7,6 +7,12 @@ import type { Repository } from "./repository.ts";
 export const HELD = ".held";
 
 const TRIES = 5;
+const MISSING =
+  /bad (tree )?object|not a valid|invalid object|nonexistent object|not something we can merge|(could not|unable to) (read|parse)/i;
+
+export function lacksObject(error: unknown): boolean {
+  return error instanceof GitError && MISSING.test(error.stderr);
+}
 
 /** Those of the commits that lack any object, of their own or of their history since `base`. */
 export async function brokenAmong(repo: Repository, commits: string[], base: string): Promise<string[]> {

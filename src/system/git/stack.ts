@@ -12,6 +12,7 @@ export async function stack(
   repo: Repository,
   tip: Revision,
   works: Work[],
+  hold?: (commit: string) => Promise<void>,
 ): Promise<{ revisions: Revision[] } | { conflict: { index: number; paths: string[] } }> {
   const revisions: Revision[] = [];
   for (const [index, work] of works.entries()) {
@@ -28,7 +29,9 @@ export async function stack(
     const { tree, conflicts } = await mergeOnto(repo, head, commit);
     if (conflicts.length > 0) return { conflict: { index, paths: conflicts } };
     const parents = work.merges ? [head.commit, work.merges] : [head.commit];
-    revisions.push(await commitTree(repo, tree, parents, message, date));
+    const revision = await commitTree(repo, tree, parents, message, date);
+    await hold?.(revision.commit);
+    revisions.push(revision);
   }
   return { revisions };
 }

@@ -1,5 +1,4 @@
 // `git gc --prune=now` beside a run. It can also delete an object that has just gained a ref, as `lose` does here.
-import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -11,6 +10,12 @@ const counted = (id, more = {}) => ({ id, run: `echo ${id} >> "$OUT/ran"; echo $
 function lose(repo, name) {
   const id = repo.git("rev-parse", name);
   rmSync(join(repo.dir, ".git/objects", id.slice(0, 2), id.slice(2)));
+}
+
+/** Runs `script` before each of crew's calls of git. */
+function shimGit(repo, script) {
+  repo.write({ "../shim/git": `#!/bin/sh\nPATH='${repo.env.PATH}'\n${script}\nexec git "$@"\n` });
+  repo.env.PATH = `${join(repo.dir, "../shim")}:${repo.env.PATH}`;
 }
 
 const branchOf = (repo) => repo.git("for-each-ref", "--format=%(refname)", "refs/heads/crew");
@@ -31,19 +36,16 @@ test("a gc between any two of the git commands that write a step's work costs no
     maxConcurrency: 1,
     steps: [counted("a"), counted("b", { dependsOn: "a" })],
   });
-  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
-  repo.write({
-    "../bin/git": `#!/bin/sh
-for word in write-tree commit-tree update-ref; do
-  case " $* " in *" $word "*)
-    [ -e "$OUT/ran" ] && mkdir "$OUT/$word" 2> /dev/null &&
-      (unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; ${git} -C '${repo.dir}' gc -q --prune=now < /dev/null)
-  esac
-done
-exec ${git} "$@"
-`,
-  });
-  const result = await repo.run([], { env: { PATH: `${join(repo.dir, "../bin")}:${repo.env.PATH}` } });
+  shimGit(
+    repo,
+    `for word in write-tree commit-tree update-ref; do
+      case " $* " in *" $word "*)
+        [ -e "$OUT/ran" ] && mkdir "$OUT/$word" 2> /dev/null &&
+          (unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; git -C '${repo.dir}' gc -q --prune=now < /dev/null)
+      esac
+    done`,
+  );
+  const result = await repo.run();
   await expectSound(repo, result, ["a", "b"]);
   expect(repo.lines("ran")).toEqual(["a", "b"]);
 });
@@ -136,4 +138,39 @@ test("resume mends a run that had succeeded before its commits were pruned", asy
   expect(() => repo.git("gc", "-q")).toThrow();
   await expectSound(repo, await repo.crew(["resume"]), ["a", "b"]);
   expect(repo.lines("ran")).toEqual(["a", "b", "b"]);
+});
+
+test("edits are rescued after a gc has pruned what a killed crew had staged", async () => {
+  const repo = flow({ steps: [counted("a")] });
+  const r = rig();
+  shimGit(repo, `case " $* " in *" commit-tree "*) mkdir "$OUT/once" && ${r.command} commit;; esac`);
+  const run = repo.start(["run", "flow.yaml"]);
+  await r.started("commit");
+  await run.kill();
+  repo.git("gc", "-q", "--prune=now");
+  expect(await repo.start(["diff", "a"]).done).toMatchObject({ code: 0, stdout: expect.stringContaining("+a") });
+});
+
+test("work whose tree was pruned is not merged as if it had deleted every file", async () => {
+  const r = rig();
+  const repo = flow(
+    {
+      maxConcurrency: 2,
+      gates: { wait: { run: `[ -e "$OUT/lost" ] || ${r.command} wait` } },
+      steps: [
+        counted("b", { gates: ["wait"] }),
+        counted("a", { run: `${r.command}; echo a > a` }),
+        { id: "next", dependsOn: "a", run: r.command },
+      ],
+    },
+    { files: { kept: "kept" } },
+  );
+  const running = repo.run();
+  const gate = await r.started("wait");
+  (await r.started("a")).succeed();
+  (await r.started("next")).succeed();
+  lose(repo, `${repo.git("for-each-ref", "--format=%(refname)", "refs/crew/*/*-b")}^{tree}`);
+  repo.write({ "../home/lost": "" });
+  gate.succeed();
+  await expectSound(repo, await running, ["a", "b", "kept"]);
 });
