@@ -10,7 +10,7 @@ import { INTERRUPTED, type JobContext, leaseFor } from "./context.ts";
 const CANNOT_START = [126, 127];
 
 export async function runGate(job: GateJob, context: JobContext): Promise<GateResult> {
-  if (!job.checkout) return judgeIn(context.root, job, context);
+  if (!job.checkout) return marked(await judgeIn(context.root, job, context), true);
   const lease = await leaseFor(context, job.checkout);
   if ("kind" in lease) {
     if (lease.kind === "interrupted") return { kind: "gate", failure: lease };
@@ -23,12 +23,17 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
         verdict: "fail",
         reason: "these changes break set-up",
         detail: await excerpt(job, context),
+        fresh: lease.fresh,
       };
     }
-    return await judgeIn(lease.dir, job, { ...context, env: lease.env(context.env) });
+    return marked(await judgeIn(lease.dir, job, { ...context, env: lease.env(context.env) }), lease.fresh);
   } finally {
     await lease.release();
   }
+}
+
+function marked(result: GateResult, fresh: boolean): GateResult {
+  return result.verdict ? { ...result, fresh } : result;
 }
 
 async function judgeIn(top: string, job: GateJob, context: JobContext): Promise<GateResult> {

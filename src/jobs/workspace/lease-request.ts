@@ -10,6 +10,8 @@ export interface LeaseRequest extends SetupContext {
   purpose: "step" | "gate";
   /** Source for sh; false for none, undefined to detect it. */
   setup: string | false | undefined;
+  /** Set-up must have been made from nothing for this tree, and nothing is kept. */
+  fresh?: true;
   copy: string[];
   keep: string[];
   /** Commits from `captureArtifacts`. */

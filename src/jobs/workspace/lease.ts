@@ -14,6 +14,8 @@ export interface Lease {
   dir: string;
   /** How set-up failed on the run's changes, if it did. */
   broken?: string;
+  /** It is what a request for a `fresh` one would get. */
+  fresh: boolean;
   /** The environment for a program that runs here, in which nothing leads to the user's own packages or sources. */
   env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
@@ -46,6 +48,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
   return {
     dir: slot.dir,
     broken: tenancy.broken,
+    fresh: tenancy.fresh === true,
     env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;

@@ -27,6 +27,8 @@ export interface Setup {
   command: string | false | undefined;
   /** The latest tree that it is known to suit. */
   tree: string;
+  /** A digest of the tree, copied files and variables, if it was made from nothing. */
+  madeFrom?: string;
   output?: SetupOutput;
   /** Absent if it failed. */
   inputs?: SetupInputs;
@@ -45,6 +47,7 @@ export interface Tenancy {
   brought: string[];
   /** How set-up failed on the run's changes. What it made may be incomplete. */
   broken?: string;
+  fresh?: boolean;
 }
 
 export function blankState(name: string): SlotState {

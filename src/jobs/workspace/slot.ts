@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { Revision } from "../../model/revision.ts";
 import { searchByPrints } from "../../secrets/search.ts";
 import { commitTree } from "../../system/git/commits.ts";
-import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
+import { digest, ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
 import { despitePruning } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import { type Repository, resolveRevision } from "../../system/git/repository.ts";
@@ -78,7 +78,12 @@ export class Slot {
 
   /** Makes the workspace what the request asks for. `copies` are the user's files that match its `copy`. */
   async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
-    const { revision, keep } = request;
+    const { revision } = request;
+    const keep = request.fresh ? [] : request.keep;
+    const marks = copies.map((path) => [path, statOf(join(this.repo.root, path))?.ctimeMs]);
+    const madeFrom = digest(JSON.stringify([revision.tree, marks, request.env]));
+    if (request.fresh && this.state.setup?.output && this.state.setup.madeFrom !== madeFrom)
+      this.state.setup = undefined;
     this.clearSurroundings();
     if (copies.length > 0) {
       // So that they are taken back even if this process dies during set-up.
@@ -103,6 +108,9 @@ export class Slot {
       setup && !stale
         ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
         : await this.setUp(request, copies, setup, setup && output);
+    const made = this.state.setup;
+    if (made && !setup) made.madeFrom = madeFrom;
+    const fresh = made?.output ? made.madeFrom === madeFrom && (!setup || keep.length === 0) : keep.length === 0;
     if (keep.length > 0) await this.dropUnignored(new Set(brought));
     const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
@@ -112,6 +120,7 @@ export class Slot {
       prints: request.prints,
       scope: scopeIn(this.dir, request.writes ?? [], request.makes ?? [], keep),
       broken,
+      fresh,
       brought: brought.concat(artifacts),
     };
     await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
