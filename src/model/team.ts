@@ -1,5 +1,12 @@
 export const AGENT_CLIS = ["claude", "codex", "gemini", "opencode", "pi"] as const;
 
+const TOKENS_ONLY = ["codex", "gemini"];
+
+/** Whether a dollar budget can be counted for this agent. */
+export function reportsCost(agent: Agent): boolean {
+  return agent.price !== undefined || !TOKENS_ONLY.includes(agent.provider);
+}
+
 export interface Team {
   name: string;
   maxConcurrency?: number;

@@ -19,7 +19,8 @@ export interface Workflow {
   inputs: Record<string, Input>;
   goal?: Template;
   approval: boolean;
-  coalesce?: { maxTasks: number; maxBytes: number };
+  /** Absent means as its includer does. */
+  coalesce?: Coalescing | false;
   overlap: Overlap;
   protect: Template[];
   budget: Budget;
@@ -53,11 +54,18 @@ export function inputVariable(name: string): string {
   return `CREW_INPUT_${name.toUpperCase().replace(/\W/g, "_")}`;
 }
 
+export interface Coalescing {
+  maxTasks: number;
+  maxBytes: number;
+}
+
 export type OverlapPolicy = "serialize" | "merge" | "error";
 
 export interface Overlap {
   default: OverlapPolicy;
   rules: { paths: string[]; policy: OverlapPolicy }[];
+  /** The file sets it. An included workflow that does not is under its includer's. */
+  declared?: true;
 }
 
 export interface Budget {

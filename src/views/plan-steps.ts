@@ -37,6 +37,7 @@ export interface PlanStep {
 }
 
 export interface Expanded {
+  node: Node;
   step: PlanStep;
   children: string[];
   /** Steps with equal keys may share an agent process. */
@@ -83,7 +84,7 @@ class Rehearsal {
 
   private expand(node: Node): Expanded {
     const { step } = node;
-    const entry: Expanded = { step: outline(node), children: [] };
+    const entry: Expanded = { node, step: outline(node), children: [] };
     const { atRunTime } = entry.step;
     if (typeof step.when === "string" && !this.isKnown(step.when, node, true)) atRunTime.push("when");
     else if (step.when !== undefined) entry.step.skipped = !condition(step.when, stepContext(this.turn, node, {}));

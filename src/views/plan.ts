@@ -1,7 +1,8 @@
+import { overlapAmong } from "../core/state/inherited.ts";
 import { compareRank } from "../core/state/phase.ts";
 import { groupBy } from "../model/group-by.ts";
 import type { JsonObject } from "../model/json.ts";
-import type { Overlap, OverlapPolicy, Workflow } from "../model/workflow.ts";
+import type { OverlapPolicy, Workflow } from "../model/workflow.ts";
 import { groupSize, takeGroup } from "../workflow/graph/coalesce.ts";
 import { concurrencyOf } from "../workflow/graph/concurrency.ts";
 import { criticalPath, type GraphStep, reachability, waves } from "../workflow/graph/graph.ts";
@@ -39,11 +40,7 @@ export function planView(workflow: Workflow, inputs: JsonObject, options: { conc
     steps: expanded.map(({ step }) => step),
     waves: byWave,
     criticalPath: criticalPath(graph, weight).filter((id) => working.has(id)),
-    ...findOverlaps(
-      [...working.values()].map(({ step }) => step),
-      graph,
-      workflow.overlap,
-    ),
+    ...findOverlaps([...working.values()], graph),
     groups: byWave.flatMap((wave) => findGroups(wave.flatMap((id) => working.get(id) ?? []))),
   };
 }
@@ -64,12 +61,9 @@ function verticesOf({ step, children }: Expanded): GraphStep[] {
   ];
 }
 
-function findOverlaps(
-  steps: PlanStep[],
-  graph: GraphStep[],
-  rules: Overlap,
-): Pick<PlanView, "overlaps" | "overlapsComplete"> {
+function findOverlaps(working: Expanded[], graph: GraphStep[]): Pick<PlanView, "overlaps" | "overlapsComplete"> {
   const overlaps: PlanView["overlaps"] = [];
+  const steps = working.map(({ step: { id, writes }, node }) => ({ id, writes, node }));
   const dependsOn = reachability(graph);
   const pairs = overlappingPairs(steps, 200_000 + 20 * steps.length);
   let next = pairs.next();
@@ -77,6 +71,7 @@ function findOverlaps(
     const [a, b] = next.value;
     if (dependsOn(b.id, a.id) || dependsOn(a.id, b.id)) continue;
     if (overlaps.length === MAX_OVERLAPS) break;
+    const rules = overlapAmong(a.node, b.node);
     overlaps.push({ steps: [a.id, b.id], policy: overlapPolicy(a.writes, b.writes, rules) ?? rules.default });
   }
   return { overlaps, overlapsComplete: next.value === true };

@@ -77,10 +77,9 @@ test("every rule has an entry in docs/lint.md, whose example shows that rule", (
   const entries = read("docs/lint.md").split(/^### /m).slice(1);
   const titleOf = (entry) => entry.split("\n")[0];
   expect(entries.map(titleOf).sort()).toEqual([...rules].sort());
-  // These two are about the files on a disk, and are shown in test/definition.test.ts.
+  // This one is about the files on a disk, and is shown in test/definition.test.ts.
   expect(entries.filter((entry) => !entry.includes(`# fault: ${titleOf(entry)}`)).map(titleOf)).toEqual([
     "unreadable-file",
-    "bundled-fallback",
   ]);
 });
 

@@ -16,7 +16,7 @@ import { envOf, scopeContext, stepContext } from "../expressions/context.ts";
 import { renderGlobs } from "../expressions/expansion.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
 import { readyGates } from "../gates/gates.ts";
-import { inherited, roleOf, scopesOf, setter, timeoutOf } from "../state/inherited.ts";
+import { inherited, overlapAmong, roleOf, scopesOf, setter, timeoutOf } from "../state/inherited.ts";
 import { lineage } from "../state/nodes.ts";
 import type { AttemptRecord, Node } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
@@ -64,7 +64,7 @@ export function planRulesOf(turn: Turn, node: Node): Task["plan"] {
   const { step, scope } = node;
   if (step.kind !== "agent" || !step.plan) return undefined;
   const writes = renderGlobs(step.plan.writes, stepContext(turn, node));
-  return { ...step.plan, writes, team: scope.team as Team, overlap: turn.state.manifest.workflow.overlap };
+  return { ...step.plan, writes, team: scope.team as Team, overlap: overlapAmong(node) };
 }
 
 /** An attempt that goes on from an earlier one finds that one's artifacts too. */

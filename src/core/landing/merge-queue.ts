@@ -32,9 +32,11 @@ function nextBatch(turn: Turn): Node[] {
   const fresh = units.filter((unit) => unit.some(isNew));
   if (fresh.length === 0) return [];
   const batch: Node[] = [];
+  let most = Infinity;
   // Steps that were set aside come along, since they may mend a red tip together with something new.
   for (const unit of new Set([...fresh, ...units])) {
-    if (batch[0] && batch.length + unit.length > landingOf(batch[0]).maxBatch) break;
+    for (const node of unit) most = Math.min(most, landingOf(node).maxBatch);
+    if (batch.length > 0 && batch.length + unit.length > most) break;
     batch.push(...unit);
   }
   return batch;

@@ -72,7 +72,8 @@ export const jobReducers: Reducers<JobEvent> = {
   "gate-started"(state, { job: id, agent, key, gate, purpose, step, within, revision, at }) {
     const node = step === undefined ? state.root : nodeOf(state, step);
     const slot = takesSlot(purpose, node);
-    const scope = purpose === "step" ? node.scope : (node.inner ?? node.scope);
+    const named = within === undefined ? undefined : nodeOf(state, within).inner;
+    const scope = named ?? (purpose === "step" ? node.scope : (node.inner ?? node.scope));
     const definition = scope.workflow.gates[gate];
     const role = definition?.kind === "agent" ? definition.role : undefined;
     const limits = slot ? limitsAround(node) : [];
@@ -84,7 +85,7 @@ export const jobReducers: Reducers<JobEvent> = {
       team: scope.team?.name,
       slot,
       limits,
-      scope: within === undefined ? state.root.scope : (nodeOf(state, within).inner ?? scope),
+      scope: named ?? state.root.scope,
       key,
       gate,
       purpose,

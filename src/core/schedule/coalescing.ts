@@ -1,7 +1,8 @@
 // Which steps may share one agent process. A run and `crew plan` both go by this.
 
-import type { Workflow } from "../../model/workflow.ts";
+import type { Coalescing } from "../../model/workflow.ts";
 import { renderText } from "../../workflow/definition/expression/index.ts";
+import { DEFAULTS } from "../../workflow/definition/generated/workflow.js";
 import { envOf, stepContext } from "../expressions/context.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
 import { goalOf } from "../jobs/actions.ts";
@@ -20,7 +21,6 @@ export function sharingKey(turn: Turn, node: Node): string | undefined {
     progress.alone ||
     progress.carry ||
     inherited(node, "artifacts")?.length ||
-    inherited(node, "coalesce") === false ||
     lineage(node).some((at) => at.progress.claim?.locks?.length);
   if (alone) return undefined;
   const { names } = stepLadder(turn.state, node);
@@ -38,9 +38,11 @@ export function sharingKey(turn: Turn, node: Node): string | undefined {
   );
 }
 
-/** Those of the nearest workflow that coalesces. */
-export function sharingLimits(node: Node): Workflow["coalesce"] {
-  return scopesOf(node).find(({ workflow }) => workflow.coalesce)?.workflow.coalesce;
+/** The nearest step that says whether to coalesce decides, or else the nearest workflow. */
+export function sharingLimits(node: Node): Coalescing | undefined {
+  const settings = scopesOf(node).map(({ workflow }) => workflow.coalesce);
+  if (!(inherited(node, "coalesce") ?? settings.find((each) => each !== undefined))) return undefined;
+  return settings.find(Boolean) || DEFAULTS.Coalesce;
 }
 
 export interface Member {

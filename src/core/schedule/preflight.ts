@@ -1,7 +1,7 @@
 // Finds before a run starts what would otherwise stop it halfway.
 
 import { UserError } from "../../model/errors.ts";
-import { AGENT_CLIS, type Agent, type Team } from "../../model/team.ts";
+import { AGENT_CLIS, reportsCost, type Team } from "../../model/team.ts";
 import type { Workflow } from "../../model/workflow.ts";
 import { analyse, renderText } from "../../workflow/definition/expression/index.ts";
 import { suggest } from "../../workflow/definition/suggest.ts";
@@ -16,17 +16,14 @@ import type { NodeStep, State } from "../state/state.ts";
 import type { Turn, World } from "../state/turn.ts";
 import { newTurn } from "../state/turn.ts";
 
-export function preflight(state: State, world: World, reportsCost: (agent: Agent) => boolean): void {
+export function preflight(state: State, world: World): void {
   renderOwnFields(newTurn(state, world));
-  const { workflow, options } = state.manifest;
-  for (const declared of laddersOf(workflow, { seen: new Map(), inDollars: false })) {
-    const team = options.agent && !declared.team?.agents[options.agent] ? workflow.team : declared.team;
-    const ladder = options.agent ? { names: [options.agent], team } : declared;
-    if (options.agent) checkAgentName(options.agent, team, world);
+  const { agent } = state.manifest.options;
+  for (const ladder of laddersOfRun(state)) {
+    if (agent) checkAgentName(agent, ladder.team, world);
     const rungs = ladder.names.map((_, rung) => resolveAgent(state, world, ladder, rung));
-    const usable = rungs.flatMap((rung) => ("agent" in rung ? [rung] : []));
     const [first] = rungs;
-    if (usable.length === 0 && first && "failure" in first) {
+    if (first && "failure" in first && rungs.every((rung) => "failure" in rung)) {
       throw new UserError(
         first.failure.message,
         ladder.names.includes("auto")
@@ -34,14 +31,33 @@ export function preflight(state: State, world: World, reportsCost: (agent: Agent
           : "`crew doctor` says how to install each agent CLI, and --agent NAME uses another",
       );
     }
-    const blind = usable.find(({ agent, choice }) => choice.provider !== "script" && !reportsCost(agent));
-    if (blind && declared.inDollars) {
-      throw new UserError(
-        `the budget in dollars cannot be counted: agent "${blind.choice.name}" (${blind.choice.provider}) reports only tokens`,
-        "give the agent a price: { input, output } in dollars per million tokens, or use budget: { tokens }",
-      );
-    }
+    const hint = "give the agent a price: { input, output } in dollars per million tokens, or use budget: { tokens }";
+    if (ladder.inDollars) requireDollars(state, world, ladder, hint);
   }
+}
+
+/** For a run that is given a budget in dollars after its start. */
+export function checkDollarBudget(state: State, world: World): void {
+  for (const ladder of laddersOfRun(state)) requireDollars(state, world, ladder, "use --budget-tokens");
+}
+
+function requireDollars(state: State, world: World, ladder: Ladder, hint: string): void {
+  for (const rung of ladder.names.keys()) {
+    const found = resolveAgent(state, world, ladder, rung);
+    if ("failure" in found || found.choice.provider === "script" || reportsCost(found.agent)) continue;
+    const { name, provider } = found.choice;
+    throw new UserError(
+      `the budget in dollars cannot be counted: agent "${name}" (${provider}) reports only tokens`,
+      hint,
+    );
+  }
+}
+
+function laddersOfRun({ manifest: { workflow, options } }: State): UsedLadder[] {
+  const { agent } = options;
+  return laddersOf(workflow, { seen: new Map(), inDollars: false }).map((ladder) =>
+    agent ? { ...ladder, names: [agent], team: ladder.team?.agents[agent] ? ladder.team : workflow.team } : ladder,
+  );
 }
 
 function renderOwnFields(turn: Turn): void {

@@ -5,6 +5,7 @@ import { overlapPolicy } from "../../workflow/graph/overlap.ts";
 import { onBehalfOf, unlessFaulty } from "../expressions/faults.ts";
 import { attemptJob } from "../jobs/attempt-job.ts";
 import { chooseAgent, stepLadder } from "../retry/ladder.ts";
+import { overlapAmong } from "../state/inherited.ts";
 import { childrenOf, lineage } from "../state/nodes.ts";
 import { compareRank } from "../state/phase.ts";
 import type { Node, State } from "../state/state.ts";
@@ -101,7 +102,7 @@ function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
 }
 
 function isExcluded(state: State, node: Node, taken: Taken): boolean {
-  const { holders, manifest } = state;
+  const { holders } = state;
   if (holders.size === 0) return false;
   const { claim: own, conflicts } = node.progress;
   if (isTaken(own, taken) && !holders.has(node)) return true;
@@ -116,11 +117,13 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
     if (lock !== undefined && !holder.children) taken.locks.add(lock);
     if (lock !== undefined && !waitsForPerson(state, holder)) return true;
     if (holder.children || !claim?.writes?.length) continue;
+    const overlap = overlapAmong(node, holder);
     for (const glob of own?.writes ?? []) {
-      const policy = overlapPolicy([glob], claim.writes, manifest.workflow.overlap);
+      const policy = overlapPolicy([glob], claim.writes, overlap);
       // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
       if (!policy || (policy === "merge" && theirs === 0 && conflicts === 0)) continue;
-      if (conflicts === 0) taken.paths.add(glob);
+      // Within an included workflow, another step may be under another policy with this holder.
+      if (conflicts === 0 && overlapAmong(holder) === overlapAmong(state.root)) taken.paths.add(glob);
       return true;
     }
   }

@@ -1,7 +1,7 @@
 // What a step inherits from the steps and workflows around it.
 import type { FailureKind } from "../../model/failure.ts";
 import type { Role } from "../../model/team.ts";
-import type { Landing, StepOptions } from "../../model/workflow.ts";
+import type { Landing, Overlap, StepOptions } from "../../model/workflow.ts";
 import { lineage, subtree } from "./nodes.ts";
 import { tightest } from "./phase.ts";
 import type { Node, Scope } from "./state.ts";
@@ -34,6 +34,15 @@ export function approvalScope(node: Node): Scope | undefined {
 export function landingOf(node: Node): Landing {
   const landings = scopesOf(node).map(({ workflow }) => workflow.landing);
   return (landings.find(({ gates }) => gates.length > 0) ?? landings.at(-1)) as Landing;
+}
+
+/** The policies between two steps: those of the nearest workflow around both that sets any. */
+export function overlapAmong(node: Node, other: Node = node): Overlap {
+  const around = scopesOf(other);
+  const found = scopesOf(node).find(
+    (scope) => around.includes(scope) && (scope.workflow.overlap.declared || !scope.outer),
+  );
+  return (found as Scope).workflow.overlap;
 }
 
 export function roleOf({ step, scope }: Node): Role | undefined {

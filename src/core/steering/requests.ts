@@ -9,6 +9,7 @@ import { checkApprovalRequest, isApprovalRequest } from "../approval/approval-re
 import { followUpStep, repairRole } from "../closeout/follow-up.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { failedMembers } from "../landing/land-with.ts";
+import { checkDollarBudget } from "../schedule/preflight.ts";
 import { holdsBack, runBudget, shareSpent } from "../state/budgets.ts";
 import { blocksOthers, hasFailed, subtree } from "../state/nodes.ts";
 import type { Node, State } from "../state/state.ts";
@@ -32,7 +33,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
     case "pause":
       return { type: "paused" };
     case "resume":
-      return resumption(state, request);
+      return resumption(turn, request);
     case "add": {
       checkRoom(state, request.steps.length);
       const taken = request.steps.find((step) => state.root.children?.has(step.id));
@@ -73,7 +74,7 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
 }
 
 /** A new total for the run also replaces the budgets of included workflows that are spent in the same unit. */
-function resumption(state: State, { usd, tokens }: Extract<Request, { kind: "resume" }>): EventBody {
+function resumption({ state, world }: Turn, { usd, tokens }: Extract<Request, { kind: "resume" }>): EventBody {
   if (usd === undefined && tokens === undefined) return { type: "unpaused" };
   const included = [...state.budgets.values()].flatMap((each) => {
     const { step, limit } = each;
@@ -83,6 +84,8 @@ function resumption(state: State, { usd, tokens }: Extract<Request, { kind: "res
     return step && holdsBack(state, each) ? [{ step, budget }] : [];
   });
   const { limit } = runBudget(state);
+  // An included workflow that waits needs its way on, whatever the agents around it report.
+  if (usd !== undefined && limit.usd === undefined && included.length === 0) checkDollarBudget(state, world);
   const budget = { usd: usd ?? limit.usd, tokens: tokens ?? limit.tokens };
   return { type: "unpaused", budget, included: included.length > 0 ? included : undefined };
 }

@@ -1,8 +1,6 @@
-import { statSync } from "node:fs";
 import type { Command } from "commander";
 import { messageOf, UserError } from "../../model/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
-import { MAX_DEFINITION_BYTES } from "../../model/limits.ts";
 import { oneLine } from "../../model/text.ts";
 import type { Input, Workflow } from "../../model/workflow.ts";
 import { readText } from "../../system/process/text-file.ts";
@@ -101,10 +99,9 @@ function variableFor(name: string): string {
 
 function readInput(path: string, source: string): string {
   try {
-    if (path !== "-" && statSync(path).size > MAX_DEFINITION_BYTES) throw new Error("it is over the limit of 16 MB");
     return cleanText(readText(path));
   } catch (error) {
-    throw new UserError(`cannot read ${source}: ${oneLine(messageOf(error))}`, "give the path of a UTF-8 text file");
+    throw new UserError(`cannot read ${source}: ${oneLine(messageOf(error))}`, "give a UTF-8 text file of up to 16 MB");
   }
 }
 

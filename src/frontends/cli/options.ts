@@ -1,5 +1,6 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../model/errors.ts";
 
 export interface DriveFlags {
   json?: boolean;
@@ -14,6 +15,12 @@ export interface RequestFlags extends DriveFlags {
 const RUN_NAME = "a run's id, the start or end of it, or its branch";
 export const RUN_HELP: string = `${RUN_NAME} (default: the latest run)`;
 export const WAITING_RUN_HELP: string = `${RUN_NAME} (default: the one that waits)`;
+
+export function refuseTwoFormats(command: Command): void {
+  const { json, format } = command.opts();
+  if (json && format !== "json" && command.getOptionValueSource("format") === "cli")
+    throw new UserError(`--json and --format ${format} ask for two formats`, "give one");
+}
 
 export function addJsonOption(command: Command): Command {
   return command.option("--json", "print one JSON document on stdout, and everything else on stderr");

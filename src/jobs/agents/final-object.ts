@@ -1,10 +1,8 @@
-import { isObject, type JsonObject } from "../../model/json.ts";
+import { isObject, isTooDeep, type JsonObject, NESTED_TOO_DEEP } from "../../model/json.ts";
 
 export type Ending =
   { kind: "object"; value: JsonObject; start: number } | { kind: "malformed"; problem: string } | { kind: "prose" };
 
-// Deeper values would overflow the stack of whatever stores or validates them.
-const MAX_DEPTH = 200;
 const RESULTS_KEY = /\{\s*["']?results["']?\s*:|,\s*"results"\s*:/g;
 
 /** How an agent's text ends: with a JSON object, bare or fenced; with a broken result; or with anything else. */
@@ -27,9 +25,7 @@ export function readEnding(text: string): Ending {
     }
   }
   if (!found) return { kind: "prose" };
-  if (found.depth > MAX_DEPTH) {
-    return { kind: "malformed", problem: `the reply's JSON is nested more than ${MAX_DEPTH} deep` };
-  }
+  if (isTooDeep(found.value)) return { kind: "malformed", problem: `the reply's JSON is ${NESTED_TOO_DEEP}` };
   return { kind: "object", value: found.value, start: found.start };
 }
 
@@ -47,20 +43,19 @@ function withoutClosingFence(text: string): string {
 }
 
 /** Walks back from the last brace, so that there is one candidate and one parse however many braces the prose has. */
-function lastObject(text: string): { value: JsonObject; start: number; depth: number } | undefined {
+function lastObject(text: string): { value: JsonObject; start: number } | undefined {
   if (!text.endsWith("}")) return undefined;
   let open = 0;
-  let depth = 0;
   let quoted = false;
   for (let start = text.length - 1; start >= 0; start--) {
     const character = text[start];
     if (character === '"') {
       if (!isEscaped(text, start)) quoted = !quoted;
     } else if (quoted) continue;
-    else if (character === "}" || character === "]") depth = Math.max(depth, ++open);
+    else if (character === "}" || character === "]") open++;
     else if ((character === "{" || character === "[") && --open === 0) {
       const value = parseObject(text.slice(start));
-      return value && { value, start, depth };
+      return value && { value, start };
     }
   }
   return undefined;

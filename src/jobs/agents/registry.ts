@@ -1,6 +1,6 @@
 import type { AgentCall, AgentOutcome } from "../../model/agent-call.ts";
 import { UserError } from "../../model/errors.ts";
-import { AGENT_CLIS, type Agent } from "../../model/team.ts";
+import { AGENT_CLIS } from "../../model/team.ts";
 import { which } from "../../system/process/which.ts";
 import type { Adapter } from "./adapter.ts";
 
@@ -13,7 +13,6 @@ const ADAPTERS = new Map<string, () => Promise<Adapter>>([
   ["opencode", async () => (await import("./cli/opencode.ts")).opencode],
   ["pi", async () => (await import("./cli/pi.ts")).pi],
 ]);
-const TOKENS_ONLY = ["codex", "gemini"];
 const registered = new Map<string, Provider>();
 
 export async function findProvider(name: string): Promise<Provider | undefined> {
@@ -27,11 +26,6 @@ export async function findProvider(name: string): Promise<Provider | undefined> 
 /** The agent CLIs on PATH, in the order in which `auto` prefers them. */
 export function installedProviders(env: Record<string, string | undefined>): string[] {
   return AGENT_CLIS.filter((name) => which(name, env));
-}
-
-/** Whether a dollar budget can be counted for this agent. */
-export function reportsCost(agent: Agent): boolean {
-  return agent.price !== undefined || !TOKENS_ONLY.includes(agent.provider);
 }
 
 export function registerProvider(name: string, provider: Provider): void {

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { AttemptJob, CommandAction, JobBase, Task } from "../../model/job.ts";
-import type { Json } from "../../model/json.ts";
+import { isTooDeep, type Json, NESTED_TOO_DEEP } from "../../model/json.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { schemaProblem } from "../../model/schema.ts";
 import { clip, formatBytes, formatDuration, oneLine, shellQuote } from "../../model/text.ts";
@@ -57,6 +57,7 @@ export async function runCommand(
     const quotes = spilled ? !context.secrets.none : mask(text) !== text;
     return bad(`its output is not JSON${quotes ? "" : `: ${messageOf(error)}`}`);
   }
+  if (isTooDeep(value)) return bad(`its output is ${NESTED_TOO_DEEP}`);
   const problem = schemaProblem(schema, value);
   return problem
     ? bad(`its output does not match the schema: ${problem}`)

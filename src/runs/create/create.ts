@@ -5,7 +5,7 @@ import { dirname, relative } from "node:path";
 import { secretNames } from "../../core/jobs/actions.ts";
 import { initialState } from "../../core/reduce/index.ts";
 import { preflight } from "../../core/schedule/preflight.ts";
-import { installedProviders, reportsCost } from "../../jobs/agents/registry.ts";
+import { installedProviders } from "../../jobs/agents/registry.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { type Manifest, RUN_FORMAT, type RunOptions } from "../../model/run.ts";
@@ -61,7 +61,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
     { env: site.env, folder: paths.folder, root },
     request.providers ?? installedProviders(site.env),
   );
-  preflight(initialState(manifest, ""), world, reportsCost);
+  preflight(initialState(manifest, ""), world);
 
   // Prompts and logs are as private as the code that they quote.
   mkdirSync(paths.inbox, { recursive: true, mode: 0o700 });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../model/errors.ts";
+import { isTooDeep, NESTED_TOO_DEEP } from "../../model/json.ts";
 import type { Request } from "../../model/request.ts";
 import { Countdown } from "../../system/process/countdown.ts";
 import { post, takeReceipt, withdraw } from "../journal/inbox.ts";
@@ -13,6 +14,8 @@ const PATIENCE_MS = 30_000;
 
 /** Resolves once the request is in the journal; `live` says whether a process is driving the run. Throws if it is refused. */
 export async function submit(site: Site, id: string, request: Request): Promise<{ live: boolean }> {
+  if (request.kind === "edit-plan" && isTooDeep(request.plan))
+    throw new UserError(`the plan is ${NESTED_TOO_DEEP}`, "give a flat list of tasks");
   const { inbox } = runPaths(site.store, id);
   const secrets = await RunSecrets.open(site, id);
   // A person edits a plan as it is shown, with placeholders.

@@ -1,7 +1,7 @@
 // Why steps that were ready did not start. Time with every slot taken is put down to the slots; the rest to the
 // step whose paths or lock came free last, or else to a narrower limit.
 import { limitsAround } from "../../core/schedule/capacity.ts";
-import { roleOf } from "../../core/state/inherited.ts";
+import { overlapAmong, roleOf } from "../../core/state/inherited.ts";
 import { lineage } from "../../core/state/nodes.ts";
 import type { Node, State } from "../../core/state/state.ts";
 import type { Claim, Event } from "../../model/events.ts";
@@ -69,7 +69,7 @@ export class Holds {
     const from = Math.max(ready.free + ready.backoff, this.#baselineAt);
     if (free - from < MIN_WAIT_MS) return;
     for (const holder of this.#released.toReversed()) {
-      const clash = holder.free > from && holder.node !== node && this.#clash(node, holder.claim);
+      const clash = holder.free > from && holder.node !== node && this.#clash(node, holder.node, holder.claim);
       if (!clash) continue;
       this.#add(node, clash.cause, clash.on, [from, holder.free]);
       return;
@@ -79,12 +79,12 @@ export class Holds {
     if (parent || role) this.#add(node, "limit", parent ? `step ${parent.id}` : `role ${role}`, [from, free]);
   }
 
-  #clash(node: Node, held: Claim): Pick<Hold, "cause" | "on"> | undefined {
+  #clash(node: Node, holder: Node, held: Claim): Pick<Hold, "cause" | "on"> | undefined {
     const locks = lineage(node).flatMap(({ progress }) => progress.claim?.locks ?? []);
     const lock = held.locks?.find((name) => locks.includes(name));
     if (lock !== undefined) return { cause: "lock", on: lock };
     const [mine, theirs] = [node.progress.claim?.writes ?? [], held.writes ?? []];
-    const policy = overlapPolicy(mine, theirs, this.state.manifest.workflow.overlap);
+    const policy = overlapPolicy(mine, theirs, overlapAmong(node, holder));
     if (!policy || policy === "merge") return undefined;
     const shared = [
       ...mine.filter((glob) => globsOverlap([glob], theirs)),

@@ -1,5 +1,5 @@
 import { UserError } from "../../model/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import { isObject, isTooDeep, type Json, type JsonObject, NESTED_TOO_DEEP } from "../../model/json.ts";
 import { listSome, oneLine } from "../../model/text.ts";
 import type { Input } from "../../model/workflow.ts";
 import { parseYaml } from "./read-yaml.ts";
@@ -26,7 +26,11 @@ export function bindInputs(declared: Record<string, Input>, given: JsonObject, s
 export function checkInput(declared: Record<string, Input>, name: string, given: Json, source: string): Json {
   const input = declaredInput(declared, name, source);
   if (given === null) return null;
+  if (isTooDeep(given)) throw new UserError(`input "${name}" from ${source} is ${NESTED_TOO_DEEP}`, "flatten it");
   const value = convert(input.type, given);
+  const unread = value === undefined && typeof given === "string" ? parseYaml("input", given).diagnostics : [];
+  const limit = unread.find(({ rule }) => rule === "limit");
+  if (limit) throw new UserError(`input "${name}" from ${source}: ${limit.message}`, limit.hint);
   const refuse = (expected: string, found: Json, hint: string): UserError =>
     new UserError(
       `input "${name}" from ${source} must be ${expected}${input.secret ? "" : `, not ${show(found)}`}`,

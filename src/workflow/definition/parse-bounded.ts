@@ -1,7 +1,7 @@
 // The parser holds a few hundred bytes for each token, so a file past a limit is given up on while it is being read.
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
-import { MAX_STEPS } from "../../model/limits.ts";
-import { MAX_NESTING, TOO_DEEP, type YamlFault } from "./yaml-value.ts";
+import { MAX_NESTING, MAX_STEPS } from "../../model/limits.ts";
+import { TOO_DEEP, type YamlFault } from "./yaml-value.ts";
 
 const MAX_TOKENS = 6_000_000;
 const TOKENS_PER_CHECK = 64;

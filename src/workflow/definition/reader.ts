@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { messageOf } from "../../model/errors.ts";
-import { MAX_DEFINITION_BYTES } from "../../model/limits.ts";
+import { MAX_DEFINITION_BYTES, TooLarge } from "../../model/limits.ts";
 import { cleanText, Place, Source } from "./place.ts";
 import { nameHint } from "./suggest.ts";
 import type { TeamUnit, WorkflowUnit } from "./units.ts";
@@ -55,17 +55,21 @@ export class Reader {
       );
       return this.report(from.error("missing-file", `there is no file ${file}`, hint));
     }
-    if (this.bytes + size > MAX_DEFINITION_BYTES) {
+    const tooLarge = (): undefined => {
       const message = `${basename(file)} takes the definition past the limit of 16 MB`;
       return this.report(from.error("limit", message, "keep data in the repository, and name it in the prompt"));
-    }
+    };
+    if (this.bytes + size > MAX_DEFINITION_BYTES) return tooLarge();
     try {
       const content = cleanText(this.files.read(file));
-      this.bytes += size;
+      // A pipe's size is known only once it has been read.
+      this.bytes += size || Buffer.byteLength(content);
+      if (this.bytes > MAX_DEFINITION_BYTES) return tooLarge();
       this.contents.set(file, content);
       this.paths.add(file);
       return content;
     } catch (error) {
+      if (error instanceof TooLarge) return tooLarge();
       const message = `cannot read ${basename(file)}: ${messageOf(error)}`;
       return this.report(from.error("unreadable-file", message, "save it as UTF-8 text that you may read"));
     }
@@ -73,14 +77,14 @@ export class Reader {
 
   /** The file that a `team` or `uses` means: a path, or a bundled file's name. */
   find(reference: string, folder: Folder, from: Place): string | undefined {
-    const local = beside(from, reference);
-    if (this.files.size(local) !== undefined && !isName(reference)) return local;
     const bundled = bundledFile(this.files, folder, reference);
-    if (bundled && !isName(reference)) {
-      const message = `there is no ${reference}, so the bundled ${folder}/${basename(bundled)} is used`;
-      this.report(from.warning("bundled-fallback", message, `write "${stem(bundled)}" to mean the bundled one`));
+    if (!isName(reference)) {
+      const local = beside(from, reference);
+      if (!bundled || this.files.size(local) !== undefined) return local;
+      const hint = `restore it, or write "${stem(bundled)}" to mean the bundled one`;
+      return this.report(from.error("missing-file", `there is no file ${local}`, hint));
     }
-    if (bundled || !isName(reference)) return bundled ?? local;
+    if (bundled) return bundled;
     const names = this.files.list(join(this.files.packageRoot, folder)).filter(isDefinitionName).map(stem);
     const hint = `${nameHint(reference, names, "none is bundled")} (for a file of your own, write its path with .yaml)`;
     return this.report(from.error("missing-file", `"${reference}" is not one of the bundled ${folder}`, hint));

@@ -21,8 +21,8 @@ export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "f
           maxTasks: group.maxTasks ?? DEFAULTS.Coalesce.maxTasks,
           maxBytes: group.maxBytes ?? DEFAULTS.Coalesce.maxBytes,
         }
-      : undefined,
-    overlap: buildOverlap(written.overlap),
+      : coalesce,
+    overlap: { ...buildOverlap(written.overlap), ...(written.overlap && { declared: true as const }) },
     protect: texts(written, "protect") ?? [],
     budget: compact({ usd: written.budget?.usd, tokens: written.budget?.tokens }),
     landing: buildLanding(written.landing),

@@ -40,12 +40,14 @@ class Writer {
     const runsCommands = team ? Object.values(team.agents).some(({ command }) => command) : teamRunsCommands;
     const byDefault = buildSettings({ steps: [] });
     const { hooks, ...settings } = changed(rest, byDefault);
+    const { declared, ...overlap } = workflow.overlap;
     const body = {
       team: team && writeTeam(team),
       inputs: unlessEmpty(mapValues(inputs, (input) => changed(input, { required: false }))),
       goal,
       ...settings,
       approval: workflow.approval ? "plan" : undefined,
+      overlap: declared && overlap,
       retry: writeRetry(workflow.retry),
       timeout: time(workflow.timeout),
       workspace: unlessEmpty(changed(workflow.workspace, byDefault.workspace)),

@@ -1,6 +1,7 @@
 // The library's own conversion drops how a scalar was spelt, and takes quadratic time over keys and aliases.
 import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from "yaml";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import { MAX_NESTING } from "../../model/limits.ts";
 import { oneLine } from "../../model/text.ts";
 
 export interface YamlFault {
@@ -20,7 +21,6 @@ export interface Converted {
 }
 
 const MAX_ALIASED_VALUES = 2_000_000;
-export const MAX_NESTING = 200;
 export const TOO_DEEP = { message: `nesting is past the limit of ${MAX_NESTING} levels`, hint: "flatten it" };
 /** What aliases, includes and shared prompt files may grow a definition to. A run stores it written out. */
 export const MAX_EXPANDED_BYTES: number = 64 * 1024 * 1024;

@@ -15,8 +15,11 @@ export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
   function visit(unit: WorkflowUnit, outer: Setting): void {
     const team = unit.written.team === undefined ? outer.team : (unit.team?.team ?? "unreadable");
     const earlier = seen.get(unit) ?? [];
-    if (earlier.some((each) => each.team === team && distrusted(each) === distrusted(outer))) return;
-    const setting = { ...outer, team };
+    const overlap = unit.workflow.overlap.declared ? unit.workflow.overlap : outer.overlap;
+    const same = (each: Setting): boolean =>
+      each.team === team && each.overlap === overlap && distrusted(each) === distrusted(outer);
+    if (earlier.some(same)) return;
+    const setting = { ...outer, team, overlap };
     seen.set(unit, [...earlier, setting]);
     const subject = new Subject(unit, setting);
     for (const rule of WORKFLOW_RULES) for (const diagnostic of rule(subject)) diagnostics.push(diagnostic);
@@ -28,7 +31,13 @@ export function lintWorkflow(root: WorkflowUnit): Diagnostic[] {
     }
   }
 
-  visit(root, { root: root.workflow, team: undefined, untrustedInputs: new Map(), untrustedEnv: new Map() });
+  visit(root, {
+    root: root.workflow,
+    overlap: root.workflow.overlap,
+    team: undefined,
+    untrustedInputs: new Map(),
+    untrustedEnv: new Map(),
+  });
   return diagnostics;
 }
 

@@ -1,7 +1,7 @@
 // One workflow file, laid out flat so that each rule is a short loop.
 
 import type { Team } from "../../model/team.ts";
-import type { Workflow } from "../../model/workflow.ts";
+import type { Overlap, Workflow } from "../../model/workflow.ts";
 import type { Carrier, Reference } from "../definition/expression/index.ts";
 import type { Place } from "../definition/place.ts";
 import type { StepUnit, WorkflowUnit } from "../definition/units.ts";
@@ -10,8 +10,10 @@ import { type Field, fieldsOf, type GateUse, gateUsesOf, type Scope } from "./fi
 
 /** What a workflow takes from the one that includes it. */
 export interface Setting {
-  /** The outermost workflow, whose workspace and overlap policy apply throughout. */
+  /** The outermost workflow, whose workspace applies throughout. */
   root: Workflow;
+  /** Of the nearest workflow that sets one. */
+  overlap: Overlap;
   /** Undefined when there is none, and "unreadable" when that has been reported already. */
   team: Team | undefined | "unreadable";
   /** Inputs that are given a step's output. */

@@ -1,8 +1,11 @@
 // Where an included workflow and the step that includes it both set a bound, the tighter one holds.
 import { expect, test } from "vitest";
 import { preflight } from "../../../src/core/schedule/preflight.ts";
+import { checkRequest } from "../../../src/core/steering/requests.ts";
+import { loadWorkflow } from "../../../src/service/load/load.ts";
 import { nextCommands } from "../../../src/views/next-commands.ts";
 import { flow, reader, TEAM, writer } from "../../support/flow.ts";
+import { project } from "../../support/project.ts";
 import { simulate } from "../../support/simulate.ts";
 
 const three = [reader("s", { forEach: ["a", "b", "c"] })];
@@ -73,8 +76,7 @@ test("an included budget in dollars is refused only if an agent within it report
   const check = (steps, others) => {
     const { state } = simulate(including({ budget: { usd: 1 }, steps }, {}, others));
     state.manifest.options.script = undefined;
-    return () =>
-      preflight(state, { now: 0, env: {}, folder: "/run", root: "/repo", providers: ["codex"] }, () => false);
+    return () => preflight(state, { now: 0, env: {}, folder: "/run", root: "/repo", providers: ["codex"] });
   };
   expect(check([reader("s")], [reader("beside")])).toThrow("the budget in dollars cannot be counted");
   expect(check([{ id: "s", run: "true" }], [reader("beside")])).not.toThrow();
@@ -103,4 +105,73 @@ test("a timeout reaches through two includes, and an included team's concurrency
     onRest: (state) => (most = Math.max(most, state.running.size)),
   });
   expect([[...timeouts], most]).toEqual([[1000], 1]);
+});
+
+/** The most attempts that ran side by side, and the size of each group and each batch. */
+function shapeOf(definition, concurrency) {
+  let most = 0;
+  const onRest = ({ running }) => (most = Math.max(most, [...running].filter(({ nodes }) => nodes).length));
+  const { events } = simulate(definition, { concurrency, onRest });
+  const sizes = (wanted) => events.flatMap(({ type, steps }) => (type === wanted ? steps.length : []));
+  return { most, groups: sizes("attempt-started"), batches: sizes("batch-formed") };
+}
+
+test.each([
+  [undefined, "merge", 3],
+  ["merge", "serialize", 1],
+  ["merge", undefined, 3],
+])("under overlap %s, an included workflow's %s runs %i of its writers at once", (outer, own, most) => {
+  const steps = [writer("s", { forEach: [1, 2, 3] })];
+  expect(shapeOf({ overlap: outer, ...including({ overlap: own, steps }) }).most).toBe(most);
+});
+
+test("an included workflow's overlap does not reach the steps around it", () => {
+  expect(shapeOf(including({ overlap: "merge", steps: [writer("s")] }, {}, [writer("beside")])).most).toBe(1);
+});
+
+test("coalesce holds where it is written: false in an included workflow, true on a step", () => {
+  expect(shapeOf({ coalesce: true, ...including({ coalesce: false, steps: three }) }, 1).groups).toEqual([1, 1, 1]);
+  expect(shapeOf(including({ steps: three }, { coalesce: true }), 1).groups).toEqual([3]);
+});
+
+test("a batch keeps to the smallest maxBatch of its members", () => {
+  const own = (id) => writer(id, { writes: id });
+  const inner = { gates: { g: "g" }, landing: { gates: "g", maxBatch: 1 }, steps: [own("x"), own("y")] };
+  const steps = [own("a"), own("b"), { id: "in", uses: inner }];
+  expect(shapeOf({ team: TEAM, gates: { g: "g" }, landing: { gates: "g" }, steps }).batches).toEqual([1, 1, 1, 1]);
+});
+
+test.each([
+  ["error", { steps: [{ id: "a", run: "true", retry: { on: "timeout" } }] }],
+  ["error", { steps: [{ id: "a", ask: "Go?", locks: "db" }] }],
+  ["warning", { steps: [{ id: "a", run: "true", always: true }] }],
+  ...[{ hooks: { beforeStep: "false" } }, { workspace: { copy: ".env" } }, { landing: { maxBatch: 1 } }].flatMap(
+    (own) => {
+      const steps = [{ id: "in", uses: { ...own, steps: [{ id: "a", run: "true" }] } }];
+      return [
+        ["error", { steps }],
+        [undefined, { ...own, steps }],
+      ];
+    },
+  ),
+  [
+    "warning",
+    {
+      workspace: { setup: "a" },
+      steps: [{ id: "in", uses: { workspace: { setup: "b" }, steps: [{ id: "a", run: "true" }] } }],
+    },
+  ],
+])("lint gives %s for a setting that could not apply: %j", (severity, workflow) => {
+  const { dir } = project({ "flow.yaml": workflow }, { git: false });
+  const { diagnostics } = loadWorkflow("flow.yaml", { cwd: dir });
+  expect(diagnostics.map((each) => each.severity)).toEqual(severity ? [severity] : []);
+});
+
+test("a budget in dollars that could not be counted is refused on a resume too", () => {
+  const { state } = simulate({ team: TEAM, steps: three });
+  state.manifest.options.script = undefined;
+  const resume = (budget) => () =>
+    checkRequest(state, { env: {}, providers: ["codex"] }, { kind: "resume", ...budget });
+  expect(resume({ usd: 5 })).toThrow("the budget in dollars cannot be counted");
+  expect(resume({ tokens: 5 })).not.toThrow();
 });

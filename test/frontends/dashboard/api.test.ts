@@ -26,6 +26,8 @@ test("a form's text becomes typed inputs, and what is wrong is named", async () 
 
   const faulty = await ui.act(run, { kind: "add", yaml: "- { id: b, run: 'true', dependsOn: c }" });
   expect([faulty.status, faulty.json.hint]).toEqual([400, expect.stringContaining("unknown-dependency")]);
+  const deep = await ui.act(run, { kind: "edit-plan", plan: JSON.parse("[".repeat(300) + "]".repeat(300)) });
+  expect([deep.status, deep.json.message]).toEqual([400, expect.stringContaining("limit of 200 levels")]);
   const forged = { kind: "record-delivery", delivery: { kind: "merge", head: "", into: "main", commit: "" } };
   expect((await ui.act(run, forged)).status).toBe(400);
   await ui.act(run, { kind: "add", yaml: "- { id: b, run: 'true', dependsOn: a }" });

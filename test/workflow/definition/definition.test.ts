@@ -187,7 +187,7 @@ describe("limits", () => {
 });
 
 describe("finding a workflow", () => {
-  test("the bundled files are found by name, and by a path that does not exist, with a word about it", () => {
+  test("the bundled files are found by name, and on the command line by their path, with a word about it", () => {
     const bundled = join(ROOT, "workflows/implement.yaml");
     expect(load({}, "implement")).toMatchObject({ workflow: { file: bundled }, notice: undefined });
     expect(load({}, "workflows/implement.yaml")).toMatchObject({
@@ -196,7 +196,7 @@ describe("finding a workflow", () => {
     });
     const using = (team) => load({ "w.yaml": { team, steps: [{ id: "a", role: "planner", prompt: "x" }] } });
     expect(using("default").faults).toEqual([]);
-    expect(using("teams/default.yaml").faults).toEqual(["1:7 bundled-fallback"]);
+    expect(using("teams/default.yaml").faults).toEqual(["1:7 missing-file"]);
     expect(using("defualt").diagnostics[0].hint).toContain('did you mean "default"?');
   });
 

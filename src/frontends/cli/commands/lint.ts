@@ -8,6 +8,7 @@ import { formatGithub, formatSarif } from "../../../workflow/lint/format-ci.ts";
 import { countFaults, shownPath } from "../../../workflow/lint/format-text.ts";
 import { hasErrors } from "../../../workflow/lint/lint.ts";
 import { showDiagnostics } from "../load-workflow.ts";
+import { refuseTwoFormats } from "../options.ts";
 import { note, print, printJson } from "../print.ts";
 
 interface LintOptions {
@@ -23,6 +24,7 @@ export function define(command: Command): void {
     .addOption(new Option("--format <format>", "how to print the faults").choices(formats).default("text"))
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .option("--strict", "exit 2 for warnings too")
+    .hook("preAction", refuseTwoFormats)
     .action(lint);
 }
 

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { planView } from "../../../views/plan.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../inputs.ts";
 import { loadOrExit } from "../load-workflow.ts";
-import { wholeNumber } from "../options.ts";
+import { refuseTwoFormats, wholeNumber } from "../options.ts";
 import { print, printJson } from "../print.ts";
 import { planAsDot, planAsMermaid } from "../text/plan-graph.ts";
 import { planAsText } from "../text/plan-text.ts";
@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .option("--json", "short for --format json")
     .option("--concurrency <n>", "size coalescing groups for this many steps at once", wholeNumber);
   addInputOptions(command).action(async (file: string, options: Options) => {
+    refuseTwoFormats(command);
     const { workflow } = loadOrExit(file);
     const inputs = await readInputs(workflow, options, { required: false });
     const view = planView(workflow, inputs, { concurrency: options.concurrency });

@@ -5,7 +5,7 @@ import { messageOf, UserError } from "../../../model/errors.ts";
 import { inert } from "../../../model/text.ts";
 import { REPORT_FORMATS, type ReportFormat, reportRun } from "../../../service/report.ts";
 import { openSite } from "../../../service/site.ts";
-import { RUN_HELP, wholeNumber } from "../options.ts";
+import { RUN_HELP, refuseTwoFormats, wholeNumber } from "../options.ts";
 import { note, print } from "../print.ts";
 
 interface Flags {
@@ -26,12 +26,12 @@ export function define(command: Command): void {
     .option("-o, --output <file>", "write the report to a file")
     .option("--max-bytes <n>", "the size that Markdown is shortened to (default: 65536)", wholeNumber)
     .option("--json", "print JSON on stdout, with --output too")
+    .hook("preAction", refuseTwoFormats)
     .action(report);
 }
 
 async function report(name: string | undefined, { json, output, maxBytes, ...flags }: Flags): Promise<void> {
   const format = flags.format ?? (json ? "json" : ENDINGS[extname(output ?? "").toLowerCase()]) ?? "text";
-  if (json && format !== "json") throw new UserError(`--json and --format ${format} ask for two formats`, "give one");
   if (maxBytes !== undefined && (format !== "markdown" || maxBytes < MIN_BYTES))
     throw new UserError(`--max-bytes takes ${MIN_BYTES} or more, and goes with --format markdown`);
   const text = await reportRun(openSite(), name, format, { maxBytes });

@@ -1,6 +1,7 @@
 // The shapes of bodies and queries. Requests that steer a run have theirs in src/model/request.ts.
 import { z } from "zod";
 import { UserError } from "../../../model/errors.ts";
+import { isTooDeep, NESTED_TOO_DEEP } from "../../../model/json.ts";
 import { STRATEGIES } from "../../../service/merge.ts";
 import type { Launch, Merge } from "../../../views/dashboard/protocol.ts";
 
@@ -37,6 +38,7 @@ export async function parseBody<T>(schema: z.ZodType<T>, request: { json(): Prom
   const body = await request.json().catch(() => {
     throw new UserError("the request's body is not JSON");
   });
+  if (isTooDeep(body)) throw new UserError(`the request is ${NESTED_TOO_DEEP}`);
   return parse(schema, body);
 }
 

@@ -6,16 +6,16 @@ import {
   ContextAccess,
   type ExprVisitor,
   type FunctionCall,
-  type Grouping,
+  Grouping,
   type IndexAccess,
   type Literal,
-  type Logical,
+  Logical,
   Star,
   type Unary,
 } from "@actions/expressions/ast";
 import { equals, greaterThan, lessThan } from "@actions/expressions/result";
 import { messageOf } from "../../../model/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../../model/json.ts";
+import { isObject, isTooDeep, type Json, type JsonObject, NESTED_TOO_DEEP } from "../../../model/json.ts";
 import { listSome, oneLine, plural } from "../../../model/text.ts";
 import { type Context, ExpressionError, type StepValue } from "./context.ts";
 import { notedOutput, requireUncut } from "./large-outputs.ts";
@@ -23,9 +23,18 @@ import type { Expression } from "./template.ts";
 
 /** With `whole`, an output that was too large to inline is an error; without, it gives its head and names its file. */
 export function resultOf(expression: Expression, context: Context, whole: boolean): Json {
+  const evaluator = new Evaluator(context, whole);
+  return explained(expression, (tree) => (whole ? evaluator.readWhole(tree) : evaluator.read(tree)));
+}
+
+/** Whether a `when` or an `until` holds. */
+export function holds(expression: Expression, context: Context): boolean {
+  return explained(expression, (tree) => new ConditionEvaluator(context, true).test(tree));
+}
+
+function explained<T>(expression: Expression, evaluate: (tree: Expr) => T): T {
   try {
-    const evaluator = new Evaluator(context, whole);
-    return whole ? evaluator.readWhole(expression.tree) : evaluator.read(expression.tree);
+    return evaluate(expression.tree);
   } catch (error) {
     throw new ExpressionError(`cannot evaluate "${oneLine(expression.source, 120)}": ${messageOf(error)}`);
   }
@@ -62,6 +71,10 @@ class Evaluator implements ExprVisitor<Json> {
     return node.accept(this);
   }
 
+  test(node: Expr, whole: boolean): boolean {
+    return Boolean(whole ? this.readWhole(node) : this.read(node));
+  }
+
   visitLiteral(node: Literal): Json {
     return literalOf(node);
   }
@@ -71,7 +84,7 @@ class Evaluator implements ExprVisitor<Json> {
   }
 
   visitUnary(node: Unary): Json {
-    return !this.read(node.expr);
+    return !this.test(node.expr, false);
   }
 
   visitLogical(node: Logical): Json {
@@ -169,7 +182,7 @@ class Evaluator implements ExprVisitor<Json> {
   /** Only the chosen value is read, so the others may name properties that are absent. */
   private choose(args: Expr[]): Json {
     const tests = args.slice(0, -1);
-    const chosen = tests.findIndex((test, index) => index % 2 === 0 && this.readWhole(test));
+    const chosen = tests.findIndex((test, index) => index % 2 === 0 && this.test(test, true));
     return this.read(args.at(chosen < 0 ? -1 : chosen + 1) as Expr);
   }
 
@@ -212,6 +225,22 @@ class Evaluator implements ExprVisitor<Json> {
   }
 }
 
+/** Variables and the outputs of commands are text, so this is how they say no. */
+const NO = /^(false|no|n|off|null|none|undefined|[-+]?0+(\.0*)?)?$/i;
+
+/** `&&` and `||` that pick a value, as in `(env.N || '5') == '0'`, pick as they do anywhere else. */
+class ConditionEvaluator extends Evaluator {
+  override test(node: Expr): boolean {
+    if (node instanceof Grouping) return this.test(node.group);
+    if (node instanceof Logical) {
+      const test = (operand: Expr): boolean => this.test(operand);
+      return node.operator.lexeme === "||" ? node.args.some(test) : node.args.every(test);
+    }
+    const value = this.readWhole(node);
+    return typeof value === "string" ? !NO.test(value.trim()) : Boolean(value);
+  }
+}
+
 function member(owner: Json, key: string): Json | undefined {
   if (Array.isArray(owner)) return /^\d+$/.test(key) ? owner[Number(key)] : undefined;
   return isObject(owner) && Object.hasOwn(owner, key) ? owner[key] : undefined;
@@ -229,11 +258,14 @@ function missing(owner: Json, key: string): string {
 
 function parseJson(value: Json): Json {
   if (typeof value !== "string") return value;
+  let parsed: Json;
   try {
-    return JSON.parse(value);
+    parsed = JSON.parse(value);
   } catch {
     throw new Error(`fromJSON was given text that is not JSON: "${oneLine(value, 60)}"`);
   }
+  if (isTooDeep(parsed)) throw new Error(`fromJSON was given JSON that is ${NESTED_TOO_DEEP}`);
+  return parsed;
 }
 
 function same(left: Json, right: Json): boolean {

@@ -1,6 +1,6 @@
-import { isObject, type Json } from "../../../model/json.ts";
-import type { Context } from "./context.ts";
-import { resultOf, textOf } from "./evaluator.ts";
+import { isObject, isTooDeep, type Json, NESTED_TOO_DEEP } from "../../../model/json.ts";
+import { type Context, ExpressionError } from "./context.ts";
+import { holds, resultOf, textOf } from "./evaluator.ts";
 import { isTemplate, parseCondition, parseTemplate, withoutFaults } from "./template.ts";
 
 /** A template that is only an expression keeps the value's type; any other gives text. */
@@ -26,10 +26,17 @@ export function renderText(template: string, context: Context): string {
 
 /** Evaluates every string inside a value. Keys stay as they are. */
 export function renderValue(value: Json, context: Context): Json {
+  const rendered = fill(value, context);
+  // Each round of a loop may wrap the last one's output once more.
+  if (isTooDeep(rendered)) throw new ExpressionError(`the value comes out ${NESTED_TOO_DEEP}; flatten it`);
+  return rendered;
+}
+
+function fill(value: Json, context: Context): Json {
   if (typeof value === "string") return evaluate(value, context);
-  if (Array.isArray(value)) return value.map((entry) => renderValue(entry, context));
+  if (Array.isArray(value)) return value.map((entry) => fill(entry, context));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, renderValue(entry, context)]));
+  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, fill(entry, context)]));
 }
 
 /** An entry that gives a list is flattened, and null is dropped. */
@@ -43,5 +50,5 @@ export function renderList(templates: string[], context: Context): string[] {
 
 export function condition(expression: string | boolean, context: Context): boolean {
   if (typeof expression === "boolean") return expression;
-  return withoutFaults(parseCondition(expression)).expressions.every((only) => resultOf(only, context, true));
+  return withoutFaults(parseCondition(expression)).expressions.every((only) => holds(only, context));
 }

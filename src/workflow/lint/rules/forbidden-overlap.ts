@@ -8,7 +8,7 @@ import type { Subject } from "../subject.ts";
 const MAX_COMPARISONS = 1_000_000;
 
 export function* forbiddenOverlap({ lists, team, setting }: Subject): Iterable<Diagnostic> {
-  const { overlap } = setting.root;
+  const { overlap } = setting;
   if (!forbidsOverlap(overlap)) return;
   for (const { steps, dependsOn } of lists.values()) {
     const writers = steps.flatMap((unit) => knownWrites(unit, team).map((writes) => ({ unit, writes })));

@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import type { Step } from "../../../model/workflow.ts";
 import type { StepUnit } from "../../definition/units.ts";
-import type { Subject } from "../subject.ts";
+import { enclosing, type Subject } from "../subject.ts";
 
 type Key = keyof StepUnit["written"];
 
@@ -26,27 +26,47 @@ const HOMES = new Map<Key, Step["kind"][]>([
   ["agent", AGENTS],
   ["coalesce", AGENTS],
   ["allowEmpty", AGENTS],
-  ...(["writes", "gates", "retry", "timeout", "idleTimeout", "artifacts", "message", "landWith", "cwd"] as const).map(
-    (key): [Key, Step["kind"][]] => [key, WORKERS],
-  ),
+  ...(
+    [
+      "writes",
+      "gates",
+      "retry",
+      "timeout",
+      "idleTimeout",
+      "artifacts",
+      "message",
+      "landWith",
+      "cwd",
+      "locks",
+      "priority",
+    ] as const
+  ).map((key): [Key, Step["kind"][]] => [key, WORKERS]),
 ]);
 
 /** These promise nothing that the step then fails to do, and often arrive through a shared anchor. */
-const HARMLESS: Key[] = ["agent", "coalesce", "allowEmpty", "maxConcurrency"];
+const HARMLESS: Key[] = ["agent", "coalesce", "allowEmpty", "maxConcurrency", "priority", "always"];
 
-export function* misplacedKey({ steps }: Subject): Iterable<Diagnostic> {
-  for (const { step, written, place, broken } of steps) {
+export function* misplacedKey({ steps, workflow, setting }: Subject): Iterable<Diagnostic> {
+  for (const unit of steps) {
+    const { step, written, place, broken } = unit;
     if (broken) continue;
     for (const key of Object.keys(written) as Key[]) {
       const fault = faultOf(step, key);
       if (fault) yield place.key(key)[HARMLESS.includes(key) ? "warning" : "error"]("misplaced-key", ...fault);
     }
+    if (step.kind !== "run" || !written.retry) continue;
+    // An includer may give the attempts.
+    if (workflow !== setting.root || enclosing(unit, (each) => each.step.retry?.attempts)) continue;
+    const message = '"retry" does nothing on a command without "attempts"';
+    yield place.key("retry").error("misplaced-key", message, "add the attempts in all, as in retry: { attempts: 3 }");
   }
 }
 
 function faultOf(step: Step, key: Key): [message: string, hint: string] | undefined {
   const plans = step.kind === "agent" && step.plan !== undefined;
   if (key === "output" && plans) return ['a "plan" step\'s output is its tasks', 'remove "output"'];
+  if (key === "always" && step.always && step.dependsOn.length === 0)
+    return ['"always" does nothing without "dependsOn": the step starts at once', "name the steps that it must follow"];
   if (key === "maxConcurrency" && !plans && !step.forEach && step.kind !== "steps" && step.kind !== "uses") {
     return ['"maxConcurrency" does nothing on a step with no children', "set it on the workflow, the role or a parent"];
   }

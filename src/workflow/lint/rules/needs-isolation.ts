@@ -9,7 +9,7 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   const { closeout, workspace, overlap } = workflow;
   const outermost = workflow === setting.root;
   const merges = [overlap.default, ...overlap.rules.map(({ policy }) => policy)].includes("merge");
-  if (outermost && merges) {
+  if (merges) {
     const message = "with isolation: none, steps under the policy merge edit the same files at once";
     yield place.key("overlap").warning("needs-isolation", message, "use serialize, or run in private checkouts");
   }
@@ -23,6 +23,10 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
       yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
   }
   for (const { step, place: at } of steps) {
+    if (step.message !== undefined)
+      yield at
+        .key("message")
+        .warning("needs-isolation", 'with isolation: none there is no commit to take "message"', "remove it");
     for (const key of ["artifacts", "landWith"] as const) if (step[key]?.length) yield refuse(at.key(key), `"${key}"`);
   }
 }
