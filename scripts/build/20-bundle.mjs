@@ -1,48 +1,46 @@
-// Bundles the CLI. Only what every command needs is in the main bundle: other libraries go into one chunk per
-// source folder, read on first use, so that a new integration costs `crew lint` nothing.
+// Bundles crew's own code for the CLI and the library, and then the packages that it imports. Each of those is shipped
+// once, in files that are read on first use, so that a new integration costs `crew lint` nothing.
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { basename } from "node:path";
-import { build } from "esbuild";
-import { writeNotices } from "../notices.mjs";
+import { basename, relative } from "node:path";
+import { build, transform } from "esbuild";
+import { recordContents } from "../notices.mjs";
 
-const ALWAYS_NEEDED = /^(yaml|commander|picomatch|fastest-levenshtein|@actions\/expressions|ajv\/dist\/runtime)(\/|$)/;
-const chunks = new Map();
+const NODE = { platform: "node", target: "node20", minify: true, logLevel: "error" };
+// Only CommonJS can start from a code cache, and then it has no import().
+const COMMONJS = {
+  ...NODE,
+  format: "cjs",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "importMetaUrl" },
+};
+const META_URL = '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;';
 
-const deferLibraries = {
-  name: "defer-libraries",
+// These share one file, because reading one for each would take `crew lint` past twice Node's own start.
+const EVERYDAY = /^(yaml|commander|picomatch|fastest-levenshtein|@actions\/expressions)(\/|$)/;
+const everyday = new Set();
+/** Every other import of a package, by the name of the file that will hold it. */
+const others = {};
+
+const packagesApart = {
+  name: "packages-apart",
   setup(bundle) {
-    bundle.onResolve({ filter: /^[^.]/ }, ({ path, importer, namespace }) => {
-      // Every run at a terminal draws with listr2, and should not have to read the CLI's other libraries for that.
-      const folder = /^(listr2|cli-truncate)$/.test(path)
-        ? "listr2"
-        : /\/src\/(?:(?:workflow|system|jobs|runs|integrations|frontends)\/)?([^/]+)\//.exec(
-            importer.slice(process.cwd().length),
-          )?.[1];
-      if (namespace !== "file" || !folder || importer.includes("node_modules")) return undefined;
-      if (isBuiltin(path) || ALWAYS_NEEDED.test(path)) return undefined;
-      chunks.set(folder, (chunks.get(folder) ?? new Set()).add(path));
-      return { path: `${folder}:${path}`, namespace: "deferred", pluginData: { folder, path } };
+    bundle.onResolve({ filter: /^[^.]/ }, ({ path }) => {
+      if (isBuiltin(path)) return undefined;
+      if (EVERYDAY.test(path)) return { path, namespace: "everyday" };
+      const name = `vendor-${path.match(/\w+/g).join("-")}`;
+      others[name] = path;
+      return { path: `./${name}.cjs`, external: true };
     });
-    bundle.onResolve({ filter: /^\.\/vendor-/, namespace: "deferred" }, () => ({ external: true }));
-    bundle.onLoad({ filter: /./, namespace: "deferred" }, ({ pluginData: { folder, path } }) => ({
-      contents: `module.exports = require("./vendor-${folder}.cjs")[${JSON.stringify(path)}]()${path === "cli-truncate" ? ".default" : ""};`,
-    }));
+    bundle.onResolve({ filter: /./, namespace: "everyday" }, () => ({ external: true }));
+    bundle.onLoad({ filter: /./, namespace: "everyday" }, ({ path }) => {
+      everyday.add(path);
+      return { contents: `module.exports = require("./vendor.cjs")["${path}"]();` };
+    });
   },
 };
 
-// commander wants child_process only for subcommands that are programs of their own, and crew has none.
-const withoutSubprograms = {
-  name: "without-subprograms",
-  setup(bundle) {
-    bundle.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-      importer.includes("/node_modules/commander/") ? { path, namespace: "unused" } : undefined,
-    );
-    bundle.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
-  },
-};
-
-// Loading a code cache costs time by its size, so the commands that drive no run get bundles without the engine.
+// Loading a code cache costs time by its size, so the quickest commands get bundles without the engine.
 // src/frontends/cli/launch.ts chooses among them.
 const smallBundles = JSON.parse(readFileSync("src/frontends/cli/bundles.json", "utf8"));
 const only = (commands) => ({
@@ -54,60 +52,85 @@ const only = (commands) => ({
   },
 });
 
-const common = {
-  bundle: true,
-  platform: "node",
-  format: "cjs",
-  target: "node20",
-  minify: true,
-  keepNames: false,
-  metafile: true,
-  logLevel: "error",
-  mainFields: ["module", "main"],
-  // Its Node build reads LOG_TOKENS for every token, which is slow, and prints to stdout when that or LOG_STREAM is set.
-  alias: { yaml: "./node_modules/yaml/browser/index.js" },
-  // The code cache loads the bundle through vm.Script, where import() is not available.
-  supported: { "dynamic-import": false },
-  define: { "import.meta.url": "importMetaUrl" },
-  banner: { js: '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;' },
-};
-
-const cli = (name, ...plugins) =>
+const own = (entry, outfile, { plugins = [], ...options } = {}) =>
   build({
-    ...common,
-    entryPoints: ["src/frontends/cli/main.ts"],
-    outfile: `dist/lib/${name}.cjs`,
-    plugins: [...plugins, withoutSubprograms, deferLibraries],
+    ...COMMONJS,
+    entryPoints: [`./${entry}`],
+    outfile,
+    bundle: true,
+    banner: { js: META_URL },
+    plugins: [...plugins, packagesApart],
+    ...options,
   });
 
-const results = [
-  await cli("main"),
-  await build({
-    ...common,
-    // Node prints the line that an uncaught error came from.
-    minify: false,
-    entryPoints: ["src/frontends/library/index.ts"],
-    outfile: "dist/lib/api.cjs",
-    plugins: [deferLibraries],
-  }),
-  ...(await Promise.all(Object.entries(smallBundles).map(([name, commands]) => cli(name, only(commands))))),
-  await build({ ...common, entryPoints: ["src/frontends/cli/launch.ts"], outfile: "dist/crew.cjs", banner: {} }),
-];
-results.push(
-  ...(await Promise.all(
-    [...chunks].map(([folder, names]) => {
-      const entries = [...names].map((name) => `${JSON.stringify(name)}: () => require(${JSON.stringify(name)})`);
-      const stdin = { contents: `module.exports = {${entries}}`, resolveDir: process.cwd() };
-      return build({ ...common, mainFields: undefined, stdin, outfile: `dist/lib/vendor-${folder}.cjs` });
-    }),
-  )),
-);
+await Promise.all([
+  own("src/frontends/cli/launch.ts", "dist/crew.cjs", { banner: {} }),
+  own("src/frontends/cli/main.ts", "dist/lib/main.cjs"),
+  ...Object.entries(smallBundles).map(([name, commands]) =>
+    own("src/frontends/cli/main.ts", `dist/lib/${name}.cjs`, { plugins: [only(commands)] }),
+  ),
+  // Not minified, because Node prints the line that an uncaught error came from.
+  own("src/frontends/library/index.ts", "dist/lib/api.cjs", { minify: false }),
+]);
 chmodSync("dist/crew.cjs", 0o755);
+
+// commander loads child_process, a tenth of Node's start, for subcommands that are programs of their own. crew has none.
+const withoutSubprograms = {
+  name: "without-subprograms",
+  setup(bundle) {
+    bundle.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("/node_modules/commander/") ? { path, namespace: "unused" } : undefined,
+    );
+    bundle.onLoad({ filter: /./, namespace: "unused" }, () => ({ contents: "" }));
+  },
+};
+
+const loaders = [...everyday].sort().map((path) => `"${path}": () => require("${path}")`);
+const first = await build({
+  ...COMMONJS,
+  stdin: { contents: `module.exports = {${loaders}}`, resolveDir: "." },
+  outfile: "dist/lib/vendor.cjs",
+  conditions: ["import"],
+  mainFields: ["module", "main"],
+  bundle: true,
+  metafile: true,
+  banner: { js: '"use strict";' },
+  // Its Node build reads LOG_TOKENS for every token, which is slow, and prints to stdout when that or LOG_STREAM is set.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
+  plugins: [withoutSubprograms],
+});
+recordContents(first.metafile);
+
+// esbuild moves what several packages need into shared chunks, but only in ES modules, which are then converted.
+const { metafile, outputFiles } = await build({
+  ...NODE,
+  entryPoints: Object.fromEntries(Object.entries(others).sort()),
+  outdir: "dist/lib",
+  outExtension: { ".js": ".cjs" },
+  chunkNames: "vendor-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  write: false,
+  metafile: true,
+});
+await Promise.all(
+  outputFiles.map(async ({ path, text }) => {
+    const { exports } = metafile.outputs[relative(".", path)];
+    // As in Node, the default import of a CommonJS file is all that it exports.
+    const unwrapped = basename(path, ".cjs") in others && exports.join() === "default";
+    const { code } = await transform(text, {
+      ...COMMONJS,
+      banner: text.includes("import.meta.url") ? META_URL : '"use strict";',
+      footer: unwrapped ? "module.exports=module.exports.default;" : "",
+    });
+    writeFileSync(path, code);
+  }),
+);
+recordContents(metafile);
 
 // esbuild escapes other characters everywhere but in regular expressions and comments. One of them is enough to make
 // V8 hold the whole source at two bytes a character.
 const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 for (const file of readdirSync("dist/lib").map((name) => `dist/lib/${name}`))
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
-
-writeNotices("cli", results);

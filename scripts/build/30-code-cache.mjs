@@ -1,7 +1,7 @@
 // Records V8's compiled code for the CLI's bundles by running them. Loading a cache costs time by its size, so it holds
 // only what everyday commands call; V8 compiles the rest on demand, and everything under another Node version.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -14,17 +14,7 @@ steps:
   - { id: third, run: echo 3, output: { type: number }, dependsOn: [first] }
 `;
 const SCRIPT = "steps: { second: { write: { second.txt: two } } }";
-const COMMANDS = [
-  "--version",
-  "lint implement",
-  "plan implement",
-  "run flow.yaml --script script.yaml",
-  "status",
-  "report",
-];
-
-for (const file of readdirSync("dist/lib"))
-  if (file.endsWith(".cjs")) writeFileSync(`dist/lib/${file.replace(/cjs$/, "cache")}`, "");
+const COMMANDS = ["--version", "lint implement", "run flow.yaml --script script.yaml", "status", "report"];
 
 const scratch = mkdtempSync(join(tmpdir(), "crew-build-"));
 try {

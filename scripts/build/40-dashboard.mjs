@@ -1,6 +1,6 @@
 // Bundles the dashboard's pages, which `crew ui` serves from dist/dashboard.
 import { build } from "esbuild";
-import { writeNotices } from "../notices.mjs";
+import { recordContents } from "../notices.mjs";
 
 const result = await build({
   entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map(
@@ -15,4 +15,4 @@ const result = await build({
   metafile: true,
   logLevel: "error",
 });
-writeNotices("dashboard", [result]);
+recordContents(result.metafile);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `crew` executable: starts a bundle from V8's code cache, which saves compiling it on every call.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Script } from "node:vm";
 import bundles from "./bundles.json";
 
@@ -13,27 +13,43 @@ if (major < 20 || (major === 20 && minor < 6) || !["linux", "darwin"].includes(p
 }
 
 const folder = `${__dirname}/lib`;
+const command = process.argv[2] ?? "";
+const bundle = Object.entries(bundles).find(([, commands]) => commands.includes(command))?.[0] ?? "main";
+const loaded = new Map<string, { exports: unknown }>();
 
-function load(name: string): unknown {
-  const filename = `${folder}/${name}.cjs`;
-  const known = require.cache[filename];
+// A run calls hundreds of small functions once for each step, and Node 20 spends more on optimising them than that
+// saves: a fifth of crew's own time. So V8 is told to wait longer before it optimises.
+const patient = major === 20 && ["run", "resume", "retry", "answer", "approve-plan"].includes(command);
+const v8: typeof import("node:v8") | undefined = patient ? require("node:v8") : undefined;
+
+/** V8 accepts a code cache, Node's own included, only under the flags that it was recorded with: Node 20's defaults. */
+function withDefaultFlags<T>(compile: () => T): T {
+  v8?.setFlagsFromString("--interrupt-budget=67584");
+  try {
+    return compile();
+  } finally {
+    v8?.setFlagsFromString("--interrupt-budget=2000000");
+  }
+}
+
+/** The bundles' `require`. They name each other by relative paths. */
+function load(id: string): unknown {
+  const known = loaded.get(id);
   if (known) return known.exports;
-  // The build leaves only ASCII in a bundle, which spares decoding it.
-  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "latin1")}\n})`;
-  const script = new Script(source, { filename, cachedData: readFileSync(`${folder}/${name}.cache`) });
-  const module = { exports: {}, loaded: true } as NodeJS.Module;
-  require.cache[filename] = module;
-  script.runInThisContext()(module.exports, requireInBundle, module, filename, folder);
+  const ours = id.startsWith("./");
+  const module = { exports: ours ? {} : withDefaultFlags(() => require(id)) };
+  loaded.set(id, module);
+  if (ours) {
+    const filename = folder + id.slice(1);
+    // The build leaves only ASCII in a bundle, which spares decoding it.
+    const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "latin1")}\n})`;
+    // Each bundle has its own caches of the packages, which hold only what its commands call.
+    const cache = `${filename}.${bundle}.cache`;
+    const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
+    const script = withDefaultFlags(() => new Script(source, { filename, cachedData }));
+    script.runInThisContext()(module.exports, load, module, filename, folder);
+  }
   return module.exports;
 }
 
-function requireInBundle(id: string): unknown {
-  return id.startsWith("./vendor-") ? load(id.slice("./".length, -".cjs".length)) : require(id);
-}
-
-const bundle = Object.entries(bundles).find(([, commands]) => commands.includes(process.argv[2] ?? ""))?.[0] ?? "main";
-load(bundle);
-
-// A run calls hundreds of small functions once for each step, and Node 20 spends more on optimising them than that
-// saves: a fifth of crew's own time. Changing a flag makes V8 refuse code caches, so the bundle is loaded first.
-if (bundle === "engine" && major === 20) require("node:v8").setFlagsFromString("--interrupt-budget=2000000");
+load(`./${bundle}.cjs`);

@@ -65,10 +65,18 @@ test("lint loads no integration, and a run only those that it uses", async () =>
   const { top, crew, write } = project({
     "w.yaml": { workspace: { isolation: "none" }, steps: [{ id: "a", run: "true" }] },
   });
-  write({ "../spy.cjs": 'process.on("exit", () => console.error("loaded:", Object.keys(require.cache).join()));' });
+  write({
+    "../spy.cjs": `const vm = require("node:vm");
+      vm.Script = class extends vm.Script {
+        constructor(source, options) {
+          super(source, options);
+          console.error("loaded:", options.filename);
+        }
+      };`,
+  });
   const env = { NODE_OPTIONS: `--require ${join(top, "spy.cjs")}` };
-  const chunks = async (...args) => /loaded: .*/.exec((await crew(args, { env })).stderr)[0].match(/vendor-\w+/g) ?? [];
+  const chunks = async (...args) => (await crew(args, { env })).stderr.match(/(?<=loaded: .*)vendor-[\w-]+/g) ?? [];
   expect(await chunks("lint", "w.yaml")).toEqual([]);
-  expect((await chunks("run", "w.yaml")).join()).not.toMatch(/observers|mcp/);
-  expect(await chunks("mcp")).toContain("vendor-mcp");
+  expect((await chunks("run", "w.yaml")).join()).not.toMatch(/opentelemetry|modelcontextprotocol|zod/);
+  expect(await chunks("mcp")).toContain("vendor-modelcontextprotocol-server");
 });
