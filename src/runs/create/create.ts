@@ -47,6 +47,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const concurrency = concurrencyOf(workflow, request.concurrency);
   const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, remote, issue };
   const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
+  if (!isolated) manifest.within = site.repo ? relative(site.repo.root, realpathSync(root)) : "";
   const paths = runPaths(site.store, id);
 
   const notices: string[] = [];

@@ -77,3 +77,18 @@ test.each([true, false])(
     expect([kept(elsewhere), kept(moved)]).toEqual([["second"], ["first", "second"]]);
   },
 );
+
+test.each([true, false])("a run that works in place follows its folder (git: %j)", async (git) => {
+  const r = rig();
+  const run = `if mkdir "$OUT/once"; then ${r.command}; else echo second > b; fi`;
+  const repo = flow({ workspace: { isolation: "none" }, steps: [{ id: "b", run }] }, { git, files: { "sub/a": "" } });
+  const started = repo.start(["run", "../flow.yaml"], { cwd: join(repo.dir, "sub") });
+  const step = await r.started("b");
+  const moved = join(repo.dir, "../moved/sub");
+  renameSync(repo.dir, join(moved, ".."));
+  step.fail();
+  expect(await started.done).toMatchObject({ code: 1, stderr: expect.stringContaining("no longer at") });
+  cpSync(join(moved, ".."), repo.dir, { recursive: true });
+  expect((await repo.crew(["resume"], { cwd: moved })).code).toBe(0);
+  expect([existsSync(join(moved, "b")), existsSync(join(repo.dir, "sub/b"))]).toEqual([true, false]);
+});
