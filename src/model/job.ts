@@ -91,8 +91,8 @@ export interface Task extends AgentTask {
 
 export interface CheckAction extends CommandAction {
   inconclusive: number[];
-  /** Where the command writes JUnit XML or TAP: a path or glob, relative to its `cwd`. */
-  report?: string;
+  /** Where the command writes JUnit XML or TAP: a path or glob, relative to its `cwd`. `false` reads no results. */
+  report?: string | false;
   /** Asks for the names of the tests that pass. */
   listTests?: boolean;
 }

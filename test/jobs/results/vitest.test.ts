@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../../support/project.ts";
+import { NO_TRACE, suite } from "./rig.ts";
+
+const modules = join(ROOT, "node_modules");
+const config = (test) => `export default { cacheDir: ".cache", test: ${JSON.stringify({ globals: true, ...test })} };`;
+
+test("hears Vitest beside the reporters in its settings", async () => {
+  const project = suite(
+    {
+      "vitest.config.mjs": config({ reporters: ["json"], outputFile: "own.json" }),
+      "a.test.js": `
+        describe("sums", () => { it("small", () => { ${NO_TRACE} }); it("big", () => expect(1).toBe(2)); });
+        let tries = 0;
+        it("second time", { retry: 1 }, () => expect(++tries).toBe(2));
+        it.skip("never", () => {}); it.todo("later");`,
+      "unloadable.test.js": `import "./missing.js";`,
+    },
+    { modules },
+  );
+  const { code, seen, message } = await project.run("vitest run --configLoader=native");
+  expect([code, seen]).toEqual([
+    1,
+    {
+      passed: ["a.test.js > second time", "a.test.js > sums > small"],
+      failed: ["a.test.js > sums > big", "unloadable.test.js"],
+      skipped: 2,
+      complete: true,
+    },
+  ]);
+  expect(message("a.test.js > sums > big")).toContain("expected 1 to be 2");
+  expect(JSON.parse(project.read("own.json")).numPassedTests).toBe(2);
+});
+
+test("an unhandled error or an early exit is not accounted for", async () => {
+  const project = suite(
+    { "vitest.config.mjs": config({}), "a.test.js": `it("fine", () => { Promise.reject(new Error("stray")); });` },
+    { modules },
+  );
+  expect(await project.run("vitest run --configLoader=native")).toMatchObject({
+    code: 1,
+    seen: { passed: ["a.test.js > fine"], complete: false },
+  });
+  project.write({ "vitest.config.mjs": "process.exit(0);" });
+  expect(await project.run("vitest run --configLoader=native")).toMatchObject({
+    code: 0,
+    seen: { passed: [], complete: false },
+  });
+});
