@@ -36,6 +36,7 @@ export interface PlanStep {
   atRunTime: ("when" | "forEach" | "plan" | "loop" | "writes")[];
 }
 
+/** @internal */
 export interface Expanded {
   node: Node;
   step: PlanStep;
@@ -44,7 +45,7 @@ export interface Expanded {
   sharing?: Member & { key: string; slots: number; maxTasks: number; maxBytes: number };
 }
 
-/** Parents come before their children. A required input that is null counts as not known yet. */
+/** Parents come before their children. A required input that is null counts as not known yet. @internal */
 export function expandSteps(workflow: Workflow, inputs: JsonObject, concurrency: number): Expanded[] {
   const manifest = { format: RUN_FORMAT, id: "", createdAt: 0, workflow, inputs, root: "", definitionFiles: [] };
   const state = initialState({ ...manifest, options: { concurrency } }, "");
