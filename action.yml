@@ -31,6 +31,9 @@ inputs:
   approve:
     description: "run: approve every plan in advance."
     default: "false"
+  known-failures:
+    description: "run: excuse the tests that fail on the base, and no others."
+    default: "false"
   import:
     description: "approve: the exported run."
   hash:

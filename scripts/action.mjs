@@ -15,10 +15,11 @@ const MAX_ANNOTATIONS = 10;
 /** With these a step could set outputs, or the environment of later steps. */
 const WITHHELD = /^(?:GITHUB_(?:OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)|CREW_ACTION_INPUTS)$/;
 const ANNOTATE = { error: core.error, warning: core.warning };
+const RUN_SWITCHES = ["approve", "known-failures"];
 const RUN_FLAGS = ["issue", "agent", "script", "base", "concurrency"];
 const COMMANDS = {
   lint: { act: lint, takes: ["paths", "strict"] },
-  run: { act: run, takes: ["workflow", "inputs", "approve", "export", "allow-waiting", ...RUN_FLAGS] },
+  run: { act: run, takes: ["workflow", "inputs", ...RUN_SWITCHES, "export", "allow-waiting", ...RUN_FLAGS] },
   approve: { act: approve, takes: ["import", "hash", "export", "allow-waiting"] },
 };
 
@@ -64,7 +65,7 @@ async function lint() {
 
 async function run() {
   const args = RUN_FLAGS.filter(input).map((flag) => `--${flag}=${input(flag)}`);
-  if (isOn("approve")) args.push("--approve");
+  args.push(...RUN_SWITCHES.filter(isOn).map((flag) => `--${flag}`));
   if (input("inputs")) {
     writeFileSync(join(scratch, "inputs.yaml"), inputs.inputs, { mode: 0o600 });
     args.push(`--inputs=${join(scratch, "inputs.yaml")}`);

@@ -12,6 +12,7 @@ import { StoredRun } from "../runs/store/stored.ts";
 import { type Contents, isOwnRef, JOB_FILE, parsed, refuseNewerFormat } from "./export-contents.ts";
 
 const objectId = z.string().regex(OBJECT_ID);
+const revision = z.object({ commit: objectId, tree: objectId });
 const mapping = z.record(z.string(), z.unknown());
 const manifestSchema = z.object({
   format: z.literal(RUN_FORMAT),
@@ -30,7 +31,7 @@ const manifestSchema = z.object({
   definitionFiles: z.array(z.string()),
   git: z.optional(
     z.object({
-      base: z.object({ commit: objectId, tree: objectId }),
+      base: revision,
       branch: z.string(),
       baseBranch: z.string().optional(),
       dirty: z.boolean(),
@@ -40,10 +41,18 @@ const manifestSchema = z.object({
 });
 
 const texts = z.array(z.string());
+const proofSchema = z.object({
+  from: revision,
+  altered: texts,
+  code: texts,
+  oldTests: revision.optional(),
+  oldCode: revision.optional(),
+  garbled: revision.optional(),
+});
 const awaited = z.object({ id: z.string(), role: z.string().optional(), writes: texts.optional(), dependsOn: texts });
 /** What `crew status` shows and no report does. */
 const statusSchema = z.object({
-  goal: z.object({ reasons: texts }),
+  goal: z.object({ reasons: texts, evidence: texts.optional() }),
   approval: z.object({
     plans: z
       .array(z.object({ summary: z.string(), tasks: z.array(awaited.extend({ prompt: z.string() })) }))
@@ -113,6 +122,10 @@ const FREE_FORM = new Set(["output", "outputs", "value", "inputs", "steps"]);
 function faultyKey(value: unknown, rules: Rules): string | undefined {
   if (!isObject(value) && !Array.isArray(value)) return undefined;
   for (const [key, inner] of Object.entries(value)) {
+    if (key === "proof") {
+      if (proofSchema.safeParse(inner).success) continue;
+      return key;
+    }
     const rule = rules.get(key);
     if (rule && !(typeof inner === "string" && rule(inner))) return key;
     const found = FREE_FORM.has(key) ? undefined : faultyKey(inner, rules);

@@ -28,7 +28,14 @@ export type RunEvent =
   /** `step` includes the workflow whose budget it is. Without it, the budget is the run's. */
   | { type: "budget-warned"; step?: string }
   | { type: "budget-reached"; step?: string }
-  | { type: "inspection-started"; step: string; from: string; changed: string[] }
+  /** `prove` asks for the experiments' trees. Its `tests` are globs that say which files are tests. */
+  | {
+      type: "inspection-started";
+      step: string;
+      from: string;
+      changed: string[];
+      prove?: { from: string; tests?: string[] };
+    }
   | ({ type: "inspection-finished"; step: string } & Inspection);
 
 export interface Inspection {
@@ -39,6 +46,30 @@ export interface Inspection {
   undone: string[];
   /** Commits that the base's branch has gained. */
   behind: number;
+  proof?: Proof;
+}
+
+/** What a run changed, by the kind of file, and the trees on which the closeout's experiments run. */
+export interface Proof {
+  /** What the run's own changes are measured from. */
+  from: Revision;
+  /** Existing "test" files that were edited, moved or removed, and runner settings that were added. */
+  altered: string[];
+  /** Changed or added "code" files. */
+  code: string[];
+  /**
+   * The result with every "test" file as it was at `from` (added ones removed). Present if `altered` is not empty and
+   * the tree differs from both ends.
+   */
+  oldTests?: Revision;
+  /** `from` with the result's "test" files. Present if code changed or was deleted, and tests were added or edited. */
+  oldCode?: Revision;
+  /** The result with each of `code` garbled. Present if `code` is not empty. */
+  garbled?: Revision;
+}
+
+export function commitsOfProof(proof: Proof | undefined): string[] {
+  return [proof?.oldTests, proof?.oldCode, proof?.garbled].flatMap((revision) => revision?.commit ?? []);
 }
 
 /** What a step's expressions gave when its turn came. */
@@ -98,7 +129,21 @@ export interface AgentChoice {
   rung: number;
 }
 
-export type GatePurpose = "baseline" | "step" | "landing" | "closeout" | "acceptance-base" | "merge";
+export type GatePurpose =
+  | "baseline"
+  | "step"
+  | "landing"
+  | "closeout"
+  | "merge"
+  | "acceptance-base"
+  /** On the trees of a Proof. */
+  | "old-tests"
+  | "old-code"
+  | "garbled"
+  /** On the base, to learn which tests pass there. */
+  | "base-tests"
+  /** On the base again, to see whether it flakes too. */
+  | "base-flakes";
 
 export interface GateRun {
   /** Evidence is filed under this. */

@@ -93,6 +93,7 @@ export interface StartOptions {
   base?: string;
   includeDirty?: boolean;
   allowRedBase?: boolean;
+  knownFailures?: boolean;
   /** Approves every plan in advance. */
   approve?: boolean;
   reuse?: string;

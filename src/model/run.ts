@@ -36,6 +36,8 @@ export interface RunOptions {
   script?: Json;
   approve?: boolean;
   allowRedBase?: boolean;
+  /** Excuses the tests that fail on the base, and no others. */
+  knownFailures?: boolean;
   /** The run whose results may be kept. */
   reuse?: string;
   /** Jobs go to the workers on this queue. */
@@ -57,6 +59,8 @@ export type StepStatus = StepEnd | "pending" | "running" | "waiting";
 export interface Goal {
   verdict: "achieved" | "not-achieved" | "unverified" | "unchecked";
   reasons: string[];
+  /** A few plain lines on what the closeout's experiments showed. */
+  evidence?: string[];
 }
 
 export interface StepResult {

@@ -23,6 +23,8 @@ export interface Workflow {
   coalesce?: Coalescing | false;
   overlap: Overlap;
   protect: Template[];
+  /** Globs that say which files are tests, in place of the usual names. An included workflow's add to the run's. */
+  tests?: string[];
   budget: Budget;
   gates: Record<string, Gate>;
   landing: Landing;
@@ -81,7 +83,10 @@ interface GateBase {
 }
 
 export type Gate = GateBase &
-  ({ kind: "command"; run: Template; inconclusive: number[] } | { kind: "agent"; role: string; prompt: Template });
+  (
+    | { kind: "command"; run: Template; inconclusive: number[]; locks?: Template[] }
+    | { kind: "agent"; role: string; prompt: Template }
+  );
 
 export type DissolveStrategy = "partial" | "halved" | "full";
 
@@ -98,6 +103,8 @@ export interface Closeout {
   acceptance: string[];
   changed: Template[];
   repair?: { role: string; rounds: number };
+  /** Turns the experiments off. */
+  proof?: false;
   effectiveness: "warn" | "fail" | "off";
 }
 

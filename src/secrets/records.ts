@@ -11,7 +11,7 @@ const NAMES = new Set(
   id key name step steps parent parts requeued dependsOn waived gate gates acceptance role roles agent provider account
   model worker secrets request fingerprint hash commit tree base head merges undone artifacts ref log spill spillDigest
   branch baseBranch into reuse writes bounds authored protect paths changed unchanged copy keep cwd file root
-  definitionFiles`.split(/\s+/),
+  definitionFiles tests altered code`.split(/\s+/),
 );
 /** Keys of values whose shape is the user's own, in which crew's keys mean nothing. */
 const VALUES = new Set(["outputs", "value", "with", "env", "setupEnv", "script", "forEach", "default", "enum"]);

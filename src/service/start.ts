@@ -29,8 +29,8 @@ export async function startRun(
   options: StartOptions,
   { readInputs, replies, issue, queue, askAboutDirty }: StartExtras = {},
 ): Promise<{ id: string; notices: string[] }> {
-  const { inputs = {}, script, agent, base, includeDirty, allowRedBase, approve } = options;
-  const switches = { includeDirty, allowRedBase, approve };
+  const { inputs = {}, script, agent, base, includeDirty, allowRedBase, knownFailures, approve } = options;
+  const switches = { includeDirty, allowRedBase, knownFailures, approve };
   // The text "false", as from a variable, would approve every plan.
   for (const [name, value] of Object.entries(switches))
     if (value !== undefined && typeof value !== "boolean") throw new UserError(`"${name}" must be true or false`);

@@ -134,10 +134,10 @@ const runReducers: Reducers<RunEvent> = {
   "inspection-started"(state) {
     state.gitWork.add("inspection");
   },
-  "inspection-finished"(state, { step, head, unchanged, undone, behind }) {
+  "inspection-finished"(state, { step, head, unchanged, undone, behind, proof }) {
     state.gitWork.delete("inspection");
     const scope = state.nodes.get(step)?.inner;
-    if (scope) scope.inspection = { head, unchanged, undone, behind };
+    if (scope) scope.inspection = { head, unchanged, undone, behind, proof };
   },
 };
 

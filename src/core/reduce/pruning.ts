@@ -1,4 +1,4 @@
-import type { PruningEvent } from "../../model/events.ts";
+import { commitsOfProof, type PruningEvent } from "../../model/events.ts";
 import type { Revision } from "../../model/revision.ts";
 import { hasLanded } from "../state/losses.ts";
 import { nodeOf, removeNode } from "../state/nodes.ts";
@@ -45,7 +45,10 @@ function startOver(state: State, node: Node, at: number): void {
 
 /** A step that was going to build on something pruned begins without it. */
 function forget(state: State, node: Node, pruned: Set<string>): void {
-  const { progress, phase } = node;
+  const { progress, phase, inner } = node;
+  // The next inspection builds the experiments' trees again.
+  if (inner && commitsOfProof(inner.inspection?.proof).some((commit) => pruned.has(commit)))
+    inner.inspection = undefined;
   if (phase.name === "running" || hasLanded(state, node)) return;
   const [work, carry, artifacts] = [progress.work?.commit, progress.carry?.commit, progress.artifacts].map(
     (commit) => commit !== undefined && pruned.has(commit),

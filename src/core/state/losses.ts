@@ -1,4 +1,5 @@
 // Which commits a run still counts on, and which steps must run again when git has pruned some of them.
+import { commitsOfProof } from "../../model/events.ts";
 import type { Work } from "../../model/revision.ts";
 import { lineage, subtree } from "./nodes.ts";
 import type { Node, State } from "./state.ts";
@@ -9,7 +10,8 @@ export function commitsNeeded(state: State): string[] {
   const revisions = [head, ...landed.map(({ revision }) => revision), ...candidate];
   const own = [...nodes.values()].flatMap((node) => {
     const { work, carry, artifacts } = node.progress;
-    return hasLanded(state, node) ? [artifacts] : [artifacts, work?.commit, carry?.commit];
+    const kept = [artifacts, ...(node.phase.name === "ended" ? [] : commitsOfProof(node.inner?.inspection?.proof))];
+    return hasLanded(state, node) ? kept : [...kept, work?.commit, carry?.commit];
   });
   return [...revisions.map(({ commit }) => commit), ...own.filter((commit) => commit !== undefined)];
 }

@@ -95,6 +95,7 @@ export function steeringTools(tool: AddTool, site: Site, allowed: Allowed): void
         base: z.string().optional().describe('The commit to start from. "HEAD" leaves uncommitted changes out'),
         includeDirty: z.boolean().optional().describe("Bring uncommitted changes and untracked files along"),
         allowRedBase: z.boolean().optional().describe("Go on when a baseline gate fails on the base"),
+        knownFailures: z.boolean().optional().describe("Excuse the tests that fail on the base, and no others"),
         reuse: RUN.optional().describe("A run whose results are kept for the steps that have not changed"),
       },
     },

@@ -31,7 +31,8 @@ export interface NewRun extends BaseOptions, Partial<RunOptions> {
 
 /** Stores a run that is ready to be driven. Throws a UserError, with nothing made, if it could not get anywhere. */
 export async function createRun(site: Site, request: NewRun): Promise<{ id: string; notices: string[] }> {
-  const { workflow, inputs, agent, script, approve, allowRedBase, reuse, queue, remote, issue } = request;
+  const { workflow, inputs, agent, script, approve, allowRedBase, knownFailures, reuse, queue, remote, issue } =
+    request;
   const isolated = workflow.workspace.isolation !== "none";
   if (!isolated && (request.base !== undefined || request.includeDirty || queue)) {
     throw new UserError(
@@ -45,7 +46,18 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const createdAt = Date.now();
   const id = newRunId(createdAt);
   const concurrency = concurrencyOf(workflow, request.concurrency);
-  const options: RunOptions = { concurrency, agent, script, approve, allowRedBase, reuse, queue, remote, issue };
+  const options: RunOptions = {
+    concurrency,
+    agent,
+    script,
+    approve,
+    allowRedBase,
+    knownFailures,
+    reuse,
+    queue,
+    remote,
+    issue,
+  };
   const manifest: Manifest = { format: RUN_FORMAT, id, createdAt, workflow, inputs, root, definitionFiles, options };
   if (!isolated) manifest.within = site.repo ? relative(site.repo.root, realpathSync(root)) : "";
   const paths = runPaths(site.store, id);

@@ -1,26 +1,49 @@
 // What the closeout has to know about the history of the run's branch.
 import { nodeOf } from "../../core/state/nodes.ts";
 import type { State } from "../../core/state/state.ts";
-import type { EventBody, EventOf } from "../../model/events.ts";
+import { commitsOfProof, type EventBody, type EventOf, type Proof } from "../../model/events.ts";
+import type { Revision } from "../../model/revision.ts";
+import { runRefs } from "../../model/run.ts";
 import { git } from "../../system/git/command.ts";
 import { changesBetween } from "../../system/git/commits.ts";
+import { despitePruning, HELD } from "../../system/git/pruned.ts";
+import { setRefs } from "../../system/git/refs.ts";
 import { countCommits, type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { matcher } from "../../workflow/graph/glob.ts";
+import { buildProof } from "./proof.ts";
 
 export async function inspect(
   repo: Repository,
   state: State,
-  { step, from, changed }: Omit<EventOf<"inspection-started">, "at">,
+  { step, from, changed, prove }: Omit<EventOf<"inspection-started">, "at">,
 ): Promise<EventBody> {
   const node = nodeOf(state, step);
-  const head = (node.parent ? (node.progress.revision ?? state.head) : state.head).commit;
-  const [changes, undone, behind] = await Promise.all([
+  const result = node.parent ? (node.progress.revision ?? state.head) : state.head;
+  const head = result.commit;
+  const [changes, undone, behind, proof] = await Promise.all([
     changed.length > 0 ? changesBetween(repo, from, head) : [],
     state.landed.length > 1 ? undoneCommits(repo, from, head) : [],
     node.parent ? 0 : commitsBehind(repo, state),
+    prove && heldProof(repo, state.manifest.id, result, prove),
   ]);
   const unchanged = changed.filter((glob) => !changes.some(({ path }) => matcher([glob])(path)));
-  return { type: "inspection-finished", step, head, unchanged, undone, behind };
+  return { type: "inspection-finished", step, head, unchanged, undone, behind, proof };
+}
+
+/** Refs keep its commits from being pruned until the run stops. */
+function heldProof(
+  repo: Repository,
+  run: string,
+  result: Revision,
+  { from, tests }: { from: string; tests?: string[] },
+): Promise<Proof> {
+  return despitePruning(async () => {
+    const tree = await git(repo, ["rev-parse", "--verify", "--end-of-options", `${from}^{tree}`]);
+    const proof = await buildProof(repo, { commit: from, tree }, result, tests);
+    const refs = new Map(commitsOfProof(proof).map((commit) => [`${runRefs(run)}proof-${commit}${HELD}`, commit]));
+    if (refs.size > 0) await setRefs(repo, refs);
+    return proof;
+  });
 }
 
 /** Commits all of whose paths have ended up as they were before it. */

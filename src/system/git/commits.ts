@@ -41,6 +41,10 @@ export async function commitTree(
   return { commit, tree };
 }
 
+export function latestDate(repo: Repository, commits: string[]): Promise<string> {
+  return git(repo, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...commits, "--"]);
+}
+
 export async function changesBetween(repo: Repository, from: string, to: string): Promise<Change[]> {
   return (await fileDifferences(repo, from, to)).map(({ path, before, after }) => ({
     path,
@@ -114,7 +118,7 @@ export async function treeWith(
 
 /** Dated like its last parent, so that doing the same again gives the same outer tree, which keeps its evidence. */
 export async function commitInSubmodule(inner: Repository, tree: string, parents: string[]): Promise<string> {
-  const date = await git(inner, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...parents.slice(-1), "--"]);
+  const date = await latestDate(inner, parents.slice(-1));
   const message = `${parents.length > 1 ? "Merge edits" : "Edits"} of a crew step`;
   return keepInSubmodule(inner, (await commitTree(inner, tree, parents, message, date)).commit);
 }

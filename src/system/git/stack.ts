@@ -1,6 +1,6 @@
 import type { Revision, Work } from "../../model/revision.ts";
 import { git } from "./command.ts";
-import { commitTree } from "./commits.ts";
+import { commitTree, latestDate } from "./commits.ts";
 import { mergeOnto } from "./merge.ts";
 import { type Repository, resolveObjects } from "./repository.ts";
 
@@ -34,10 +34,6 @@ export async function stack(
     revisions.push(revision);
   }
   return { revisions };
-}
-
-function latestDate(repo: Repository, commits: string[]): Promise<string> {
-  return git(repo, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...commits, "--"]);
 }
 
 /** A resolved merge must have the followed commit as a parent, or git would find the same conflicts again. */

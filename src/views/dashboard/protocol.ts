@@ -56,6 +56,7 @@ export interface Launch {
   base?: string;
   includeDirty?: boolean;
   allowRedBase?: boolean;
+  knownFailures?: boolean;
   approve?: boolean;
 }
 

@@ -27,6 +27,7 @@ export function define(command: Command): void {
     .option("--base <ref>", "start from this commit, leaving uncommitted changes out")
     .option("--include-dirty", "bring uncommitted changes and untracked files along")
     .option("--allow-red-base", "go on when a baseline gate fails on the base")
+    .option("--known-failures", "excuse the tests that fail on the base, and no others")
     .option("--approve", "approve every plan in advance")
     .option("--reuse <run>", "keep that run's results for the steps that have not changed")
     .option("--queue <url>", "hand attempts and gates to the workers on this Redis, as redis[s]://…")

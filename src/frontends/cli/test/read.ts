@@ -31,6 +31,7 @@ export interface TestCase {
   answers: Map<string, string[]>;
   concurrency: number | undefined;
   allowRedBase: boolean | undefined;
+  knownFailures: boolean | undefined;
   timeout: number;
   expect: Expected;
 }
@@ -86,6 +87,7 @@ function caseOf(own: WrittenCase, shared: Root, replies: JsonObject, place: Plac
     answers: new Map(Object.entries(own.answers ?? {}).map(([step, texts]) => [step, [texts].flat().map(String)])),
     concurrency: own.concurrency,
     allowRedBase: own.allowRedBase,
+    knownFailures: own.knownFailures,
     timeout: parseDuration(timeout ?? "") ?? DEFAULT_TIMEOUT,
     expect: own.expect as Expected,
   };

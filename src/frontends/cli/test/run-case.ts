@@ -37,7 +37,7 @@ export async function runCase(test: TestCase, keep: boolean, interrupt: AbortSig
 }
 
 async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<Diagnostic[]> {
-  const { script, approve, concurrency, allowRedBase, place } = test;
+  const { script, approve, concurrency, allowRedBase, knownFailures, place } = test;
   const workflow = { ...test.workflow, notify: [] };
   let id: string;
   try {
@@ -45,7 +45,7 @@ async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<D
     ({ id } = await startRun(
       site,
       { workflow, files: [] },
-      { approve, concurrency, allowRedBase },
+      { approve, concurrency, allowRedBase, knownFailures },
       { readInputs, replies: script },
     ));
   } catch (error) {

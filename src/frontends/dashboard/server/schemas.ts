@@ -28,6 +28,7 @@ export const LAUNCH: z.ZodType<Launch> = z.strictObject({
   base: optional,
   includeDirty: flag,
   allowRedBase: flag,
+  knownFailures: flag,
   approve: flag,
 });
 

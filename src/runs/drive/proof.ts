@@ -1,0 +1,51 @@
+// The trees on which the closeout's experiments run. Git alone builds them, and the same ends give the same commits.
+import type { Proof } from "../../model/events.ts";
+import type { Revision } from "../../model/revision.ts";
+import { commitTree, latestDate, treeWith } from "../../system/git/commits.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { fileDifferences } from "../../system/git/submodules.ts";
+import { ABSENT, type Difference, GITLINK } from "../../system/git/trees.ts";
+import { type FileKind, fileKind, isRunnerSettings } from "../../workflow/graph/file-kinds.ts";
+import { garbledTree } from "./garble.ts";
+
+export async function buildProof(repo: Repository, from: Revision, to: Revision, globs?: string[]): Promise<Proof> {
+  const changes = await fileDifferences(repo, from.tree, to.tree);
+  const kinds = changes.map((change) => kindOf(change, globs));
+  const ofKind = (kind: FileKind): Difference[] => changes.filter((_, index) => kinds[index] === kind);
+  const [tests, sources] = [ofKind("test"), ofKind("code")];
+  const altered = pathsOf(tests.filter(({ path, before }) => before.mode !== ABSENT || isRunnerSettings(path)));
+  const code = pathsOf(sources.filter(remains));
+
+  let date: Promise<string> | undefined;
+  const commit = async (tree: string, parent: Revision, message: string): Promise<Revision> => {
+    date ??= latestDate(repo, [to.commit]);
+    return commitTree(repo, tree, [parent.commit], message, await date);
+  };
+  const proof: Proof = { from, altered, code };
+  if (altered.length > 0) {
+    const tree = await treeWith(repo, to.tree, from.tree, pathsOf(tests));
+    if (tree !== from.tree && tree !== to.tree) proof.oldTests = await commit(tree, to, "Old tests, new code");
+  }
+  if (sources.length > 0 && tests.some(remains)) {
+    const tree = await treeWith(repo, from.tree, to.tree, pathsOf(tests));
+    proof.oldCode = await commit(tree, from, "New tests, old code");
+  }
+  if (code.length > 0)
+    proof.garbled = await commit(await garbledTree(repo, from.tree, to.tree, code), to, "Garbled code");
+  return proof;
+}
+
+/** A submodule whose files cannot be seen is judged as the folder that it is. */
+function kindOf({ path, before, after }: Difference, globs?: string[]): FileKind {
+  if ((after.mode === ABSENT ? before : after).mode !== GITLINK) return fileKind(path, globs);
+  return fileKind(`${path}/`, globs) === "test" ? "test" : "other";
+}
+
+function remains({ after }: Difference): boolean {
+  return after.mode !== ABSENT;
+}
+
+/** A path comes twice where plain files took the place of a submodule's. */
+function pathsOf(changes: Difference[]): string[] {
+  return [...new Set(changes.map(({ path }) => path))];
+}
