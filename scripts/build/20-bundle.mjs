@@ -101,6 +101,18 @@ const first = await build({
 });
 recordContents(first.metafile);
 
+// The TAP parser reads YAML too.
+const sharedYaml = {
+  name: "shared-yaml",
+  setup(bundle) {
+    bundle.onResolve({ filter: /^yaml$/ }, ({ path }) => ({ path, namespace: "shared" }));
+    bundle.onResolve({ filter: /./, namespace: "shared" }, () => ({ external: true }));
+    bundle.onLoad({ filter: /./, namespace: "shared" }, () => ({
+      contents: 'module.exports = require("./vendor.cjs").yaml();',
+    }));
+  },
+};
+
 // esbuild moves what several packages need into shared chunks, but only in ES modules, which are then converted.
 const { metafile, outputFiles } = await build({
   ...NODE,
@@ -113,6 +125,7 @@ const { metafile, outputFiles } = await build({
   format: "esm",
   write: false,
   metafile: true,
+  plugins: [sharedYaml],
 });
 await Promise.all(
   outputFiles.map(async ({ path, text }) => {
