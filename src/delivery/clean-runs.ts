@@ -1,6 +1,8 @@
 // What of a stored run may go without losing anyone's work.
+
 import { existsSync } from "node:fs";
 import type { State } from "../core/state/state.ts";
+import { isUnverified } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";
 import { runPaths } from "../runs/journal/store.ts";
 import type { Site } from "../runs/store/site.ts";
@@ -54,7 +56,7 @@ export async function assess(site: Site, { id, refs }: Remains): Promise<Assessm
   const precious = (why: string): Assessment => ({ precious: why, unlanded });
   if (stored && !state) return precious("its record cannot be read");
   if (state?.rejected) return precious("it was rejected");
-  if (state && state.ended?.status !== "succeeded")
+  if (state && state.ended?.status !== "succeeded" && !isUnverified(state))
     return precious(`it is ${statusOf(state, false)}, and can be continued`);
   if (repo && tip && tip !== state?.head.commit && !(await isOnOwnBranch(repo, tip)))
     return precious("its branch has commits that are not merged");

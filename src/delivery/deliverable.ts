@@ -6,16 +6,30 @@ import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
 import type { Manifest } from "../model/run.ts";
 import { requireHead } from "../runs/store/changes.ts";
+import type { Site } from "../runs/store/site.ts";
 import { readRef } from "../system/git/refs.ts";
 import type { Repository } from "../system/git/repository.ts";
 
 export type Deliverable = NonNullable<Manifest["git"]> & { repo: Repository; head: Revision };
 
-/** Throws a UserError unless the run succeeded, was not rejected, and has changes on a branch that nobody moved. */
-export async function assertDeliverable(state: State, repo: Repository | undefined): Promise<Deliverable> {
+export interface Leave {
+  /** A person accepts a run that ended with the verdict `unverified`. */
+  unverified?: boolean;
+}
+
+/**
+ * Throws a UserError unless the run succeeded or has leave, was not rejected, and has changes on a branch that nobody
+ * moved.
+ */
+export async function assertDeliverable(
+  state: State,
+  { repo, env }: Site,
+  { unverified }: Leave,
+): Promise<Deliverable> {
   const { manifest, head } = state;
   const { id, git } = manifest;
-  checkPossible(state, "merge");
+  if (unverified && env.CREW_RUN === id) throw new UserError(`a step of run ${id} may not make that decision for it`);
+  checkPossible(state, unverified ? "merge-unverified" : "merge");
   if (!git || !repo) throw new UserError(`run ${id} has no repository here to deliver it from`);
   const tip = await readRef(repo, `refs/heads/${git.branch}`);
   if (tip !== head.commit) {

@@ -5,8 +5,10 @@ import { closeoutGates } from "../core/closeout/closeout.ts";
 import { describe, distinct, type Judgement, judge, readyGates } from "../core/gates/gates.ts";
 import { forgetFailures } from "../core/reduce/steering.ts";
 import { artifactsAfter } from "../core/state/inherited.ts";
+import type { State } from "../core/state/state.ts";
 import type { Turn } from "../core/state/turn.ts";
 import { newTurn } from "../core/state/turn.ts";
+import { isUnverified } from "../core/steering/possible.ts";
 import { localExecutor } from "../jobs/execute/index.ts";
 import { UserError } from "../model/errors.ts";
 import type { Revision } from "../model/revision.ts";
@@ -98,7 +100,7 @@ export async function confirmImported(site: Site, id: string, watching: Watching
     throw new UserError(`process ${run.owner.pid} is working on run ${id}`, "try again when it has ended");
   try {
     const judged = await judgeMerge(run, run.state.head, run.state.root.scope.start, watching);
-    if (judged.verdict === "pass") return;
+    if (suffices(run.state, judged)) return;
     const { shown } = culpritsOf(run, judged);
     throw new UserError(
       `in this clone, the work of run ${id} did not pass: ${shown}`,
@@ -108,6 +110,17 @@ export async function confirmImported(site: Site, id: string, watching: Watching
   } finally {
     run.release();
   }
+}
+
+/** Whoever delivers an unverified run has accepted the gates that gave it no verdict, and no others. */
+export function suffices(state: State, { verdict, findings }: Judged): boolean {
+  if (verdict !== "inconclusive" || !isUnverified(state)) return verdict === "pass";
+  const onHead = state.jobs.flatMap((job) =>
+    job.kind === "gate" && job.purpose !== "merge" && job.revision.tree === state.head.tree ? job : [],
+  );
+  const verdicts = new Map(onHead.map(({ gate, result }) => [gate, result?.verdict ?? "inconclusive"]));
+  const doubted = findings.filter(({ evidence }) => evidence.verdict !== "pass");
+  return doubted.length > 0 && doubted.every(({ gate }) => verdicts.get(gate.name) === "inconclusive");
 }
 
 export function importedHint(id: string): string {

@@ -1,5 +1,7 @@
 // `crew merge`: builds the result away from the user's checkout, has it judged, and only then moves the branch.
+
 import { join } from "node:path";
+import { isUnverified, whyUnverified } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";
 import type { Verdict } from "../model/job.ts";
 import { EXIT_CODES, RUN_FILES, runRefs } from "../model/run.ts";
@@ -13,12 +15,12 @@ import { recoverAdvance } from "../system/git/half-way.ts";
 import { whileHeld } from "../system/git/pruned.ts";
 import { EDITS, submoduleWith } from "../system/git/submodules.ts";
 import { differences, GITLINK } from "../system/git/trees.ts";
-import { assertDeliverable, type Deliverable } from "./deliverable.ts";
+import { assertDeliverable, type Deliverable, type Leave } from "./deliverable.ts";
 import { buildCandidate, type MergeCandidate, type MergeChoices } from "./merge-candidate.ts";
 import type { Judged, Watching } from "./merge-gates.ts";
 import { noteFailedMerge } from "./revise.ts";
 
-export interface MergeOptions extends MergeChoices, Watching {
+export interface MergeOptions extends MergeChoices, Watching, Leave {
   /** Build and judge, and move nothing. */
   check?: boolean;
   /** Take the verdicts of an imported run as they are. */
@@ -70,14 +72,15 @@ export function mergeSummary({ run, status, into, before, commit, gates, notices
     status === "merged"
       ? `Merged run ${run} into ${into}: ${before.slice(0, 10)}..${commit?.slice(0, 10)}`
       : `Run ${run} can be merged into ${into}. Nothing was changed.`;
-  const checked = gates.length > 0 ? [`Passed on the merged files: ${gates.map(({ name }) => name).join(", ")}`] : [];
+  const passed = gates.flatMap(({ name, verdict }) => (verdict === "pass" ? name : []));
+  const checked = passed.length > 0 ? [`Passed on the merged files: ${passed.join(", ")}`] : [];
   return [outcome, ...checked, ...notices].join("\n");
 }
 
 /** Undefined if what it was built from has moved. */
 async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<MergeResult | undefined> {
   const { state } = new StoredRun(site, id);
-  const deliverable = await assertDeliverable(state, site.repo);
+  const deliverable = await assertDeliverable(state, site, options);
   const { repo, head } = deliverable;
   const candidate = await buildCandidate(state, deliverable, options);
   const { into, target, combined } = candidate;
@@ -90,7 +93,7 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
     commit: null,
     gates: [],
     conflicts: [],
-    notices: [],
+    notices: isUnverified(state) ? [`The work is unverified: ${whyUnverified(state)}`] : [],
   };
   if ("conflicts" in combined) throw conflicted(site, result, deliverable, combined);
 
@@ -112,7 +115,7 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
     if (options.signal?.aborted) throw new UserError(`stopped; ${into} is as it was`, undefined, EXIT_CODES.cancelled);
     // The run may have been rejected or revised meanwhile.
     run.readInbox(false);
-    if ((await assertDeliverable(run.state, repo)).head.commit !== head.commit) return undefined;
+    if ((await assertDeliverable(run.state, site, options)).head.commit !== head.commit) return undefined;
     if (judged) await requirePass(run, result, judged, revision.tree === head.tree);
     if (moves) result.notices.push(...(await noticesOn(deliverable, candidate, revision.commit)));
     if (options.check) return moves ? { ...result, status: "mergeable" } : result;
@@ -161,9 +164,9 @@ async function requirePass(run: OwnedRun, result: MergeResult, judged: Judged, o
     }),
   );
   if (findings.length === 0) result.notices.push("The merged files were not checked: the run has no closeout gate.");
-  if (verdict === "pass") return;
+  const { culpritsOf, importedHint, suffices } = await import("./merge-gates.ts");
+  if (suffices(run.state, judged)) return;
 
-  const { culpritsOf, importedHint } = await import("./merge-gates.ts");
   const { culprits, shown } = culpritsOf(run, judged);
   const message = `merged with ${into}, the work of run ${result.run} did not pass: ${shown}`;
   if (verdict === "inconclusive")

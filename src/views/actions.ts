@@ -1,7 +1,7 @@
 // What can be asked of a run now: the requests that the core would take, less those that would change nothing.
 import { canBeWithdrawn } from "../core/state/nodes.ts";
 import type { Node, State } from "../core/state/state.ts";
-import { isPossible } from "../core/steering/possible.ts";
+import { isPossible, isUnverified } from "../core/steering/possible.ts";
 import type { Action } from "../model/action.ts";
 import type { RunStatus } from "../model/run.ts";
 import type { StepView } from "./step.ts";
@@ -42,7 +42,7 @@ export function runActions(state: State, { status, live, steps, budget }: Seen):
       ...steps.map(({ id, withdrawable }): Candidate => withdrawable && { kind: "cancel", step: id }),
       { kind: "add" },
       { kind: "revise" },
-      !merged && { kind: "merge" },
+      !merged && { kind: isUnverified(state) ? "merge-unverified" : "merge" },
       { kind: state.rejected ? "lift-rejection" : "reject" },
     ]),
   ];

@@ -4,7 +4,8 @@ import type { JobRecord, State } from "../core/state/state.ts";
 import { findStep } from "../core/steering/possible.ts";
 import { RUN_FILES } from "../model/run.ts";
 import { formatDuration, listSome, oneLine } from "../model/text.ts";
-import { gateTitle, joined } from "./text.ts";
+import { gateTitle, shownVerdict } from "./purposes.ts";
+import { joined } from "./text.ts";
 
 export interface LogFilter {
   /** A step, with everything below it, or a gate. */
@@ -71,7 +72,8 @@ function sourceOf(state: State, job: JobRecord, { step, attempt, prompt }: LogFi
   if (attempt !== undefined && record?.attempt !== attempt) return undefined;
 
   const result = job.kind === "attempt" ? record?.result : undefined;
-  const gateOutcome = job.kind === "gate" && job.result && (job.result.verdict ?? "no verdict");
+  const gateOutcome =
+    job.kind === "gate" && job.result && (job.result.verdict ? shownVerdict(job, job.result.verdict) : "no verdict");
   const outcome = gateOutcome || (result?.outcome === "failed" ? `failed (${result.failure.kind})` : result?.outcome);
   const title = joined([
     job.kind === "gate" ? gateTitle(job) : listSome(all),

@@ -26,7 +26,13 @@ export function nextCommands(view: RunView): Next[] {
       return offered("merge", ...diff, [`crew merge ${run}`, "merge them"], [`crew pr ${run}`, "open a pull request"]);
     case "unmet": {
       const revise = view.branch === null ? [] : offered("revise", [`crew revise ${run} "…"`, "have it changed"]);
-      return [...diff, ...revise, ...retry("run its checks again")];
+      if (view.deliveries.some(({ head }) => head === view.head) && view.goal.verdict === "unverified") return [];
+      const deliver = offered(
+        "merge-unverified",
+        [`crew merge ${run} --unverified`, "merge it all the same"],
+        [`crew pr ${run} --unverified`, "open a pull request that says so"],
+      );
+      return [...diff, ...revise, ...retry("run its checks again"), ...deliver];
     }
     case "failed": {
       if (failure?.kind === "red-base") {

@@ -14,6 +14,7 @@ import type { Budget } from "../model/workflow.ts";
 import { runActions } from "./actions.ts";
 import { type ApprovalView, approvalView } from "./approval.ts";
 import { type IncludedBudget, includedBudgets, rounded, spentBudgets } from "./budgets.ts";
+import { isExperiment } from "./purposes.ts";
 import { type FailureView, failureView, type StepView, stepView } from "./step.ts";
 
 export interface RunView {
@@ -25,7 +26,7 @@ export interface RunView {
   base: string | null;
   head: string | null;
   /** The verdict is null until the run has been judged. */
-  goal: { verdict: Goal["verdict"] | null; reasons: string[] };
+  goal: Omit<Goal, "verdict"> & { verdict: Goal["verdict"] | null };
   approval: ApprovalView;
   /** Parents come before their children. */
   steps: StepView[];
@@ -136,7 +137,16 @@ function processesSaved({ history }: State): number {
   );
 }
 
+/** What the gates said of the run's last commit. @internal */
+export function evidenceOnHead({ evidence, head, jobs, ended }: State): Evidence[] {
+  // While nothing has landed that commit is the base, where experiments run too. A closeout may have cited one.
+  const asked = new Set(jobs.flatMap((job) => (job.kind === "gate" && !isExperiment(job) ? job.key : [])));
+  const counts = (each: Evidence): boolean =>
+    !isExperiment(each) || each.verdict === "pass" || asked.has(each.key) || ended?.status === "unmet";
+  return [...evidence.values()].filter((each) => each.revision.tree === head.tree && counts(each));
+}
+
 /** The gates that did not pass on the run's last commit. @internal */
-export function redEvidence({ evidence, head }: State): Evidence[] {
-  return [...evidence.values()].filter(({ verdict, revision }) => verdict !== "pass" && revision.tree === head.tree);
+export function redEvidence(state: State): Evidence[] {
+  return evidenceOnHead(state).filter(({ verdict }) => verdict !== "pass");
 }

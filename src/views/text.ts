@@ -1,6 +1,5 @@
 // The words and marks in which every front end tells of a run.
 
-import type { GateRun } from "../model/events.ts";
 import type { Usage } from "../model/failure.ts";
 import type { Delivery } from "../model/request.ts";
 import type { RunStatus, StepStatus } from "../model/run.ts";
@@ -34,12 +33,6 @@ export const HEADLINES: Record<RunStatus, string> = {
   paused: "is paused",
   interrupted: "was interrupted: no process is driving it",
 };
-
-/** "gate test on api", "closeout gate test" */
-export function gateTitle({ gate, purpose, step }: Pick<GateRun, "gate" | "purpose" | "step">): string {
-  if (purpose === "acceptance-base") return `gate ${gate} on the base`;
-  return `${purpose === "step" ? "" : `${purpose} `}gate ${gate}${step ? ` on ${step}` : ""}`;
-}
 
 /** Foreign text, set in so that none of its lines can pass for crew's own. */
 export function indented(text: string, margin: string): string {

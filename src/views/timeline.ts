@@ -1,5 +1,7 @@
 // When each attempt and gate ran.
+
 import type { AttemptRecord, JobRecord, State } from "../core/state/state.ts";
+import { PURPOSES, shownVerdict } from "./purposes.ts";
 
 export interface Span {
   job: number;
@@ -8,7 +10,7 @@ export interface Span {
   /** Epoch milliseconds. `end` is null until the job has reported back. */
   start: number;
   end: number | null;
-  outcome: "running" | "done" | "failed" | "question" | "pass" | "fail" | "inconclusive";
+  outcome: "running" | "done" | "failed" | "question" | "pass" | "fail" | "red" | "inconclusive";
 }
 
 export interface TimelineRow {
@@ -27,7 +29,7 @@ export function timelineOf(state: State): { rows: TimelineRow[] } {
   for (const job of state.jobs) {
     if (job.kind !== "gate") continue;
     const step = (job.purpose === "step" && job.step) || null;
-    const [rows, label] = step ? [steps, step] : [gates, `${job.purpose}: ${job.gate}`];
+    const [rows, label] = step ? [steps, step] : [gates, `${PURPOSES[job.purpose].label}: ${job.gate}`];
     const row = rows.get(label) ?? { step, label, spans: [] };
     rows.set(label, row);
     row.spans.push(gateSpan(job));
@@ -48,7 +50,7 @@ export function attemptSpan({ job, attempt, round, result, refusal }: AttemptRec
   };
 }
 
-export function gateSpan({ id, gate, startedAt, endedAt, result }: JobRecord & { kind: "gate" }): Span {
-  const outcome = result ? (result.verdict ?? "inconclusive") : "running";
+export function gateSpan({ id, gate, purpose, startedAt, endedAt, result }: JobRecord & { kind: "gate" }): Span {
+  const outcome = result ? shownVerdict({ purpose }, result.verdict ?? "inconclusive") : "running";
   return { job: id, kind: "gate", label: gate, start: startedAt, end: endedAt ?? null, outcome };
 }

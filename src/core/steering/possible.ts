@@ -1,14 +1,14 @@
 // Which kinds of request a run can take as it stands, whatever they say. Both requests and views ask here.
 import { UserError } from "../../model/errors.ts";
 import type { Steering } from "../../model/request.ts";
-import { listSome } from "../../model/text.ts";
+import { listSome, oneLine } from "../../model/text.ts";
 import { suggest } from "../../workflow/definition/suggest.ts";
 import { canBeWithdrawn, hasFailed, subtree, wasBlockedUpstream } from "../state/nodes.ts";
 import { plannerToAsk, plannerToEdit } from "../state/planners.ts";
 import type { Node, State } from "../state/state.ts";
 
 /** `merge` stands for every way of delivering a run. */
-type Kind = Steering["kind"] | "merge";
+type Kind = Steering["kind"] | "merge" | "merge-unverified";
 
 /** Each throws a UserError that says why not. */
 const RULES: Record<Kind, (state: State, step?: string) => unknown> = {
@@ -68,17 +68,34 @@ const RULES: Record<Kind, (state: State, step?: string) => unknown> = {
       throw new UserError("the run's team has no role that may write", "start a new run with a team that has one");
   },
   merge(state) {
+    const { id } = state.manifest;
+    RULES["merge-unverified"](state);
+    if (!isUnverified(state)) return;
+    throw new UserError(
+      `the work of run ${id} is unverified: ${whyUnverified(state)}`,
+      `read it with crew diff ${id}. To deliver it all the same, add --unverified`,
+    );
+  },
+  "merge-unverified"(state) {
     const { ended, head } = state;
     const { id, git } = state.manifest;
     refuseIfRejected(state);
     if (!git) throw new UserError(`run ${id} worked in place (isolation: none), so it has no branch to deliver`);
-    if (ended?.status !== "succeeded") {
+    if (ended?.status !== "succeeded" && !isUnverified(state)) {
       const how = ended && ended.status !== "waiting" ? `ended as ${ended.status}` : "has not finished";
       throw new UserError(`run ${id} ${how}, and only a run that succeeded is delivered`, seeNeeds(id));
     }
     if (head.tree === git.base.tree) throw new UserError(`run ${id} changed no file, so there is nothing to deliver`);
   },
 };
+
+export function isUnverified({ ended }: State): boolean {
+  return ended?.status === "unmet" && ended.goal?.verdict === "unverified";
+}
+
+export function whyUnverified({ ended }: State): string {
+  return (ended?.goal?.reasons ?? []).map((reason) => oneLine(reason, 500)).join("; ");
+}
 
 /** Throws a UserError that says why not. */
 export function checkPossible(state: State, kind: Kind, step?: string): void {

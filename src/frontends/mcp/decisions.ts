@@ -31,6 +31,10 @@ export function decisionTools(tool: AddTool, site: Site, { allowBudget, allowMer
           strategy: z.enum(STRATEGIES).optional(),
           message: z.string().optional().describe("The message of the merge or squash commit"),
           check: z.boolean().optional().describe("Build and judge the result, and move nothing"),
+          unverified: z
+            .boolean()
+            .optional()
+            .describe("Merge a run whose verdict is unverified. Only if the person has asked for that"),
         },
       },
       async ({ run, ...options }, signal) => (await merge(site, run, { ...options, signal })).result,

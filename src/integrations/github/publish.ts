@@ -1,6 +1,6 @@
 // `crew pr`: pushes a run's branch, and opens or updates its one pull request.
 
-import { assertDeliverable, type Deliverable } from "../../delivery/deliverable.ts";
+import { assertDeliverable, type Deliverable, type Leave } from "../../delivery/deliverable.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Revision } from "../../model/revision.ts";
 import { oneLine, plural } from "../../model/text.ts";
@@ -20,7 +20,7 @@ import { findPull, openPull, type Pull, updatePull } from "./pulls.ts";
 import { Remote } from "./remote.ts";
 import { requireSubmodulesPushed } from "./submodules.ts";
 
-export interface PublishOptions {
+export interface PublishOptions extends Leave {
   remote: string;
   base?: string;
   title?: string;
@@ -64,7 +64,7 @@ export class Diverged extends UserError {
 /** Checks all that needs no network. */
 export async function openSession(site: Site, id: string, options: PublishOptions): Promise<Session> {
   const { state } = new StoredRun(site, id);
-  const { repo, dirty } = await assertDeliverable(state, site.repo);
+  const { repo, dirty } = await assertDeliverable(state, site, options);
   if (dirty && !options.includeDirty && !state.deliveries.some(({ kind }) => kind === "pull-request")) {
     throw new UserError(
       `run ${id} started from a snapshot of your uncommitted and untracked files, and a push would publish them`,
@@ -86,7 +86,7 @@ export async function openSession(site: Site, id: string, options: PublishOption
 
 export async function publish(session: Session): Promise<Published> {
   const run = new StoredRun(session.site, session.id);
-  const work = await assertDeliverable(run.state, session.site.repo);
+  const work = await assertDeliverable(run.state, session.site, session.options);
   try {
     return await deliver(session, run, work);
   } catch (error) {

@@ -35,6 +35,7 @@ interface Wanted {
 
 export async function watch(session: Session, options: WatchOptions): Promise<Outcome> {
   const { site, id } = session;
+  const { unverified } = session.options;
   let published: Published | undefined;
   for (let rounds = 0; ; rounds++) {
     const pushed = await publish(session).catch((error: unknown) => {
@@ -54,7 +55,7 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
       published,
       hint,
     });
-    const again = `crew pr ${id} --watch`;
+    const again = `crew pr ${id} --watch${unverified ? " --unverified" : ""}`;
     if (look.status !== "not-ready") return end(EXIT_CODE_OF[look.status] > 1 ? `to watch on: ${again}` : undefined);
     if (rounds >= options.rounds) return end(`no revision is left of --rounds ${options.rounds}. For more: ${again}`);
     if (spentBudget(new StoredRun(site, id).state))
@@ -67,8 +68,8 @@ export async function watch(session: Session, options: WatchOptions): Promise<Ou
       pushed instanceof Diverged ? theirCommits(pushed.tip) : await wanted(session, pushed, look.standing as Snapshot);
     session.options.say(`Revision ${rounds + 1} of at most ${options.rounds}: ${look.reasons.join("; ")}`);
     await reviseRun(site, id, text, { role: options.role, merge: merge ?? false });
-    const { status } = await options.drive();
-    if (status !== "succeeded") {
+    const { status, goal } = await options.drive();
+    if (status !== "succeeded" && !(unverified && goal.verdict === "unverified")) {
       const hint = `the revision left the run ${status}, and was not pushed. Once the run has succeeded: ${again}`;
       return { ...end(hint, exitCodeOf(status)), rounds: rounds + 1 };
     }

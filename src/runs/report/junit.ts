@@ -3,7 +3,7 @@ import { clip, oneLine } from "../../model/text.ts";
 import { ownFailure, type StepView } from "../../views/step.ts";
 import { HEADLINES, joined } from "../../views/text.ts";
 import { type Markup, markup } from "./markup.ts";
-import { verdictText } from "./outline.ts";
+import { evidenceOf, verdictText } from "./outline.ts";
 import type { Report } from "./report.ts";
 import { checkText } from "./sections.ts";
 
@@ -48,9 +48,10 @@ ${body}</testsuites>\n`.source;
 function runCase(report: Report): Case {
   const { status, failure, rejected } = report;
   const text = `The run ${rejected ? "was rejected" : HEADLINES[status]}. Verdict: ${verdictText(report)}`;
-  if (status === "succeeded" && !rejected) return { name: "goal", ms: 0, output: text };
+  const evidence = evidenceOf(report);
+  if (status === "succeeded" && !rejected) return { name: "goal", ms: 0, output: [text, ...evidence].join("\n") };
   const next = report.next.map(({ command, purpose }) => `${command}  # ${purpose}`);
-  const detail = joined([failure?.message, failure?.detail, ...next], "\n");
+  const detail = joined([failure?.message, failure?.detail, ...evidence, ...next], "\n");
   return { name: "goal", ms: 0, fault: { element: "failure", type: status, message: text, detail } };
 }
 

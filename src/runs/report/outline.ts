@@ -35,12 +35,14 @@ const VERDICTS = {
 export function outlineOf(report: Report): Outline {
   const { workflow, run, status, rejected, effectiveness } = report;
   const findings = effectiveness.findings.map(({ text, advice }): Item => ({ mood: "wait", text, note: advice }));
+  const deliverable = status === "succeeded" || report.goal.verdict === "unverified";
   const sections: Section[] = [
+    { key: "evidence", title: "Evidence", items: evidenceOf(report).map((text) => ({ text })) },
     { key: "needs", title: "Needs you", items: needsOf(report) },
     {
       key: "next",
       title: "Next",
-      items: report.next.map(({ command, purpose }) => ({ command, text: purpose, local: status === "succeeded" })),
+      items: report.next.map(({ command, purpose }) => ({ command, text: purpose, local: deliverable })),
     },
     checksSection(report),
     { key: "findings", title: "Findings", items: findings },
@@ -59,6 +61,10 @@ export function verdictText({ goal: { verdict, reasons }, status }: Report): str
   if (!verdict || status === "cancelled") return "none";
   if (verdict === "achieved" || verdict === "unchecked") return VERDICTS[verdict];
   return joined([verdict, clip(reasons.join("; "), 1000)], ": ");
+}
+
+export function evidenceOf({ goal, status }: Report): string[] {
+  return status === "cancelled" ? [] : (goal.evidence ?? []).map((line) => oneLine(line, 1000));
 }
 
 function factsOf(report: Report): Outline["facts"] {

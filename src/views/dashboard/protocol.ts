@@ -20,6 +20,7 @@ export type Posted = Steering | Merge;
 export interface Merge {
   kind: "merge";
   check: boolean;
+  unverified?: boolean;
   into?: string;
   strategy?: "merge" | "squash" | "rebase";
   message?: string;

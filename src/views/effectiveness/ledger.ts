@@ -1,7 +1,9 @@
 // Who spent what. A coalesced job is shared equally among its members, and a step pays for its own gates.
+
 import type { JobRecord, Node, State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
+import { isExperiment } from "../purposes.ts";
 import type { Clock } from "./clock.ts";
 import { stepsIn } from "./steps-in.ts";
 
@@ -117,10 +119,12 @@ export class Ledger {
     const attempts = job.kind === "attempt" && !job.adopt ? 1 : 0;
     const shared = this.#accountsOf(job);
     if (job.kind === "gate") shared.push(this.#books.gates.of(job.gate));
+    // What an experiment finds is neither a success nor a failure.
+    const judged = event.type === "gate-finished" && job.kind === "gate" && !isExperiment(job);
     for (const account of shared) {
       Object.assign(account, addCost(account, cost));
       account.runs += job.kind === "gate" ? 1 : steps.length;
-      const outcome = event.type === "gate-finished" && outcomeOf(event, account === shared.at(-1));
+      const outcome = judged && outcomeOf(event, account === shared.at(-1));
       if (outcome) account[outcome]++;
     }
     for (const step of steps) {

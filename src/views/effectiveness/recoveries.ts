@@ -1,8 +1,10 @@
 // Each thing that crew did about a failure, and what came of it.
+
 import { ACCOUNT_FAILURES } from "../../core/retry/ladder.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { oneLine } from "../../model/text.ts";
+import { isExperiment } from "../purposes.ts";
 import { stepsIn } from "./steps-in.ts";
 
 export interface Recovery {
@@ -40,6 +42,8 @@ export class Recoveries {
   /** By step: what waits for the end of its next attempt, and the batches that wait for it to land. */
   readonly #trying = new Map<string, Recovery[]>();
   readonly #searches = new Map<string, Search[]>();
+  /** An experiment that stays red is nothing to recover from, so it is listed only if it flakes. */
+  readonly #repeatedExperiments = new Map<number, () => Recovery>();
   readonly #reruns = new Map<number, Recovery>();
   /** By the step whose closeout is being repaired; "" is the run. */
   readonly #repairs = new Map<string, Recovery>();
@@ -97,14 +101,17 @@ export class Recoveries {
       case "gate-started": {
         const earlier = state.evidence.get(event.key);
         if (earlier?.verdict !== "fail") return;
-        const recovery = add("flake-rerun", [], `gate "${event.gate}" failed: ${earlier.reason}`);
-        this.#reruns.set(event.job, Object.assign(recovery, { gate: event.gate }));
+        const cause = `gate "${event.gate}" failed: ${earlier.reason}`;
+        const rerun = (): Recovery => Object.assign(add("flake-rerun", [], cause), { gate: event.gate });
+        if (isExperiment(event)) this.#repeatedExperiments.set(event.job, rerun);
+        else this.#reruns.set(event.job, rerun());
         return;
       }
       case "gate-finished": {
         const { verdict } = event.result;
         const detail = verdict === "pass" ? "flaky" : verdict === "fail" ? "red again" : "no verdict";
-        settle(this.#reruns.get(event.job), verdict === "pass", detail);
+        const flake = verdict === "pass" ? this.#repeatedExperiments.get(event.job)?.() : undefined;
+        settle(flake ?? this.#reruns.get(event.job), verdict === "pass", detail);
         return;
       }
       case "steps-added": {

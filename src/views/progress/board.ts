@@ -4,10 +4,11 @@ import type { StepStatus } from "../../model/run.ts";
 import { formatDuration, oneLine, plural } from "../../model/text.ts";
 import { countSteps, countsText } from "../counts.ts";
 import { nextCommands } from "../next-commands.ts";
+import { gateTitle } from "../purposes.ts";
 import type { RunView } from "../run.ts";
 import type { StepView } from "../step.ts";
 import { stepRemarks } from "../step-remarks.ts";
-import { costOf, gateTitle, joined } from "../text.ts";
+import { costOf, joined } from "../text.ts";
 import type { LiveRun } from "./live-run.ts";
 
 export interface Board {

@@ -4,7 +4,8 @@ import type { State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
 import { budgetName } from "../budgets.ts";
-import { costOf, firstLine, gateTitle, joined, LOOKS, shellWord, type Tone } from "../text.ts";
+import { gateTitle, PURPOSES } from "../purposes.ts";
+import { costOf, firstLine, joined, LOOKS, shellWord, type Tone } from "../text.ts";
 import type { LiveRun } from "./live-run.ts";
 
 export interface Line {
@@ -157,10 +158,10 @@ function gateLine({ job: id, result, at }: EventOf<"gate-finished">, run: LiveRu
     const { kind, message } = result.failure;
     return kind === "interrupted" ? undefined : { ...WARNING, text: `${title} gave no verdict: ${message}` };
   }
-  if (job.purpose === "acceptance-base" && result.verdict !== "inconclusive") {
-    return result.verdict === "fail"
-      ? { ...LOOKS.done, text: `${title} fails, as it should` }
-      : { ...WARNING, text: `${title} already passes, so it proves nothing` };
+  const { experiment } = PURPOSES[job.purpose];
+  if (experiment && result.verdict !== "inconclusive") {
+    const look = result.verdict === experiment.worrying ? WARNING : LOOKS.done;
+    return { ...look, text: `${title} ${experiment[result.verdict]}` };
   }
   if (result.verdict === "pass") {
     const text = `${title} passed (${formatDuration(at - job.startedAt)})`;

@@ -160,3 +160,14 @@ test("LFS objects go with the push", async (context) => {
   const oid = /sha256:(\w+)/.exec(remote("show", `${branch}:greeting.txt`))[1];
   expect(readdirSync(join(bare, "lfs/objects", oid.slice(0, 2), oid.slice(2, 4)))).toEqual([oid]);
 });
+
+test("the pull request of an unverified run takes --unverified, and says why it is unverified", async (context) => {
+  const { crew, hub } = await prepared(context, {
+    workflow: { gates: { there: "true", tool: "exit 127" }, closeout: { gates: "tool" } },
+  });
+  expect((await crew(RUN)).json.goal.verdict).toBe("unverified");
+  expect((await crew(["pr"])).code).toBe(2);
+  expect((await crew(["pr", "--unverified"])).code).toBe(0);
+  expect(hub.pulls[0].body).toMatch(/Verdict:\*\* unverified: .*tool/);
+  expect(hub.pulls[0].body).not.toContain("crew merge");
+});

@@ -7,19 +7,10 @@ import type { StoredRun } from "../../../service/find.ts";
 import { budgetsText } from "../../../views/budgets.ts";
 import { countSteps, countsText } from "../../../views/counts.ts";
 import { nextCommands, questionsOf, widener } from "../../../views/next-commands.ts";
+import { gateTitle } from "../../../views/purposes.ts";
 import { type RunView, redEvidence } from "../../../views/run.ts";
 import { ownFailure } from "../../../views/step.ts";
-import {
-  costOf,
-  firstLine,
-  gateTitle,
-  HEADLINES,
-  indented,
-  joined,
-  LOOKS,
-  sinceDelivery,
-  table,
-} from "../../../views/text.ts";
+import { costOf, firstLine, HEADLINES, indented, joined, LOOKS, sinceDelivery, table } from "../../../views/text.ts";
 import { approvalText } from "./approval-text.ts";
 import { failureText } from "./failure-text.ts";
 import type { Paint } from "./style.ts";
@@ -62,6 +53,7 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
   const why = unchecked ? "nothing was checked, because no gate judged the result" : reasons;
   const rows = {
     Goal: goal.verdict && view.status !== "cancelled" && joined([goal.verdict, why], ": "),
+    Evidence: view.status !== "cancelled" && goal.evidence?.map((line) => oneLine(line, 500)),
     Steps: `${countsText(countSteps(view.steps))}${reused > 0 ? ` (${reused} reused)` : ""}`,
     Branch: branch && (head === base ? "no changes have landed" : `${branch} at ${head?.slice(0, 7)}`),
     Cost: costOf(view.usage),
@@ -81,7 +73,11 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
       )
       .join("; "),
   };
-  return table(Object.entries(rows).flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])));
+  return table(
+    Object.entries(rows).flatMap(([name, value]) =>
+      (value ? [value].flat() : []).map((line, index) => [index === 0 ? `${name}:` : "", line]),
+    ),
+  );
 }
 
 function warnings({ flaky, checkoutChanged, notices, ineffective }: RunView, paint: Paint): string[] {

@@ -15,6 +15,7 @@ export const ACTION = z.looseObject({ kind: text });
 export const MERGE: z.ZodType<Merge> = z.strictObject({
   kind: z.literal("merge"),
   check: z.boolean(),
+  unverified: flag,
   into: optional,
   strategy: z.enum(STRATEGIES).optional(),
   message: optional,

@@ -150,7 +150,10 @@ function finished(view: RunView): Happening {
   return {
     event: "finished",
     title: `the run ${rejected ? "was rejected" : HEADLINES[status]}`,
-    text: joined([joined([countsText(counts), costOf(usage)], "; "), ...goal.reasons, unchecked], "\n"),
+    text: joined(
+      [joined([countsText(counts), costOf(usage)], "; "), ...goal.reasons, ...(goal.evidence ?? []), unchecked],
+      "\n",
+    ),
     next: nextCommands(view).map(([command]) => command),
     details: { verdict: goal.verdict, head, rejected, counts },
   };

@@ -1,7 +1,9 @@
 // Turns a run's events into finished spans. It holds names and numbers only: no prompt, output or message.
+
 import { digest } from "../../../core/state/digest.ts";
 import type { AgentChoice, Event } from "../../../model/events.ts";
 import type { Usage } from "../../../model/failure.ts";
+import { gateTitle, isExperiment } from "../../../views/purposes.ts";
 
 export interface RunSpan {
   kind: "run" | "step" | "attempt" | "gate";
@@ -34,6 +36,7 @@ export interface Outline {
 export class SpanBook {
   readonly #steps = new Map<string, RunSpan>();
   readonly #jobs = new Map<number, RunSpan>();
+  readonly #experiments = new Set<number>();
   #top: RunSpan | undefined;
   #drives = 0;
   #opened = 0;
@@ -89,13 +92,17 @@ export class SpanBook {
       case "gate-started": {
         const { job, gate, purpose, step = "", agent } = event;
         const attributes = { "crew.gate": gate, "crew.gate.purpose": purpose };
-        this.#begin({ kind: "gate", name: `gate ${gate}`, start: at, agent }, job, step, outline, attributes);
+        const name = isExperiment(event) ? gateTitle(event) : `gate ${gate}`;
+        if (isExperiment(event)) this.#experiments.add(job);
+        this.#begin({ kind: "gate", name, start: at, agent }, job, step, outline, attributes);
         return [];
       }
       case "gate-finished": {
         const { result } = event;
         const error = result.verdict ? (result.verdict === "pass" ? undefined : result.verdict) : result.failure.kind;
-        const ending = { end: at, outcome: result.verdict ?? "none", error, usage: result.usage };
+        const isFinding = this.#experiments.delete(event.job) && result.verdict === "fail";
+        const outcome = isFinding ? { outcome: "red" } : { outcome: result.verdict ?? "none", error };
+        const ending = { end: at, ...outcome, usage: result.usage };
         return this.#finish(event.job, ending, result.worker);
       }
       default:

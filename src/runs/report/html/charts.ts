@@ -17,6 +17,7 @@ const SPAN_MOODS: Record<Span["outcome"], Mood> = {
   pass: "good",
   failed: "bad",
   fail: "bad",
+  red: "idle",
   question: "wait",
   inconclusive: "wait",
 };

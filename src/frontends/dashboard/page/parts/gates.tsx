@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration } from "../../../../model/text.ts";
 import type { GateRecord } from "../../../../views/dashboard/step-page.ts";
+import { PURPOSES } from "../../../../views/purposes.ts";
 import { costOf, joined } from "../../../../views/text.ts";
 import { FileView } from "./file-view.tsx";
 import { Block, Empty } from "./notes.tsx";
@@ -21,19 +22,21 @@ export function Gates({ run, gates }: { run: string; gates: GateRecord[] }): JSX
 function Gate({ run, gate }: { run: string; gate: GateRecord }): JSX.Element {
   const [open, setOpen] = useState(false);
   const { job, label, outcome, purpose, step, commit, reason, detail, start, end, usage } = gate;
+  const { label: why, experiment } = PURPOSES[purpose];
+  const finding = outcome === "red" ? experiment?.fail : outcome === "pass" && experiment?.pass;
   return (
     <details class="card" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <Mark status={outcome} />
         <b>{label}</b>
-        <span class="tag">{purpose}</span>
-        <span class="dim clip grow">{joined([step, reason], " · ")}</span>
+        <span class="tag">{why}</span>
+        <span class="dim clip grow">{joined([step, finding || reason], " · ")}</span>
         <span class="mono dim wide-only">{commit.slice(0, 8)}</span>
         <span class="dim figure took">{end !== null && formatDuration(end - start)}</span>
       </summary>
       {open && (
         <div class="stack tight pad">
-          <div class="prose">{joined([outcome, reason, usage && costOf(usage)], " · ")}</div>
+          <div class="prose">{joined([finding || outcome, reason, usage && costOf(usage)], " · ")}</div>
           {detail && <Block value={detail} />}
           <h3>Log</h3>
           <FileView run={run} job={job} file="log" growing={end === null} />

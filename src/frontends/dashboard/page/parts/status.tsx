@@ -19,7 +19,7 @@ const WORDS: Record<Exclude<Tone, "idle">, string[]> = {
     "split",
     "dissolved",
   ],
-  off: ["cancelled", "skipped", "blocked", "unchecked"],
+  off: ["cancelled", "skipped", "blocked", "unchecked", "red"],
 };
 const TONES = new Map(Object.entries(WORDS).flatMap(([tone, words]) => words.map((word) => [word, tone as Tone])));
 const MARKS: Record<Tone, string> = {

@@ -1,7 +1,9 @@
 // The verdict on a finished run, and what can be done with its branch.
+
 import type { JSX } from "preact";
 import { offers } from "../../../../model/action.ts";
 import type { Delivery } from "../../../../model/request.ts";
+import { oneLine } from "../../../../model/text.ts";
 import type { Merge, Operation } from "../../../../views/dashboard/protocol.ts";
 import type { RunPage } from "../../../../views/dashboard/run-page.ts";
 import { sinceDelivery } from "../../../../views/text.ts";
@@ -18,13 +20,17 @@ const TITLES = {
 };
 
 export function Outcome({ run }: { run: RunPage }): JSX.Element {
-  const { verdict, reasons } = run.goal;
+  const { verdict, reasons, evidence = [] } = run.goal;
   return (
     <>
       {verdict && (run.status === "succeeded" || run.status === "unmet") && (
         <Callout status={verdict} title={TITLES[verdict]} actions={!run.rejected && run.branch && <Review run={run} />}>
           <p class="prose">
-            {[...reasons, ...run.deliveries.map((to) => describe(to) + sinceDelivery(to, run.head))].join("\n")}
+            {[
+              ...reasons,
+              ...evidence.map((line) => oneLine(line, 1000)),
+              ...run.deliveries.map((to) => describe(to) + sinceDelivery(to, run.head)),
+            ].join("\n")}
           </p>
         </Callout>
       )}
@@ -35,7 +41,8 @@ export function Outcome({ run }: { run: RunPage }): JSX.Element {
 
 function Review({ run }: { run: RunPage }): JSX.Element {
   const merged = run.deliveries.some(({ kind, head }) => kind === "merge" && head === run.head);
-  const mergeable = offers(run, "merge") && run.operation?.status !== "running";
+  const unverified = offers(run, "merge-unverified");
+  const mergeable = (unverified || offers(run, "merge")) && run.operation?.status !== "running";
   return (
     <>
       {!merged && <RejectRun />}
@@ -53,20 +60,22 @@ function Review({ run }: { run: RunPage }): JSX.Element {
       {run.status === "unmet" && offers(run, "retry") && (
         <ActionButton label="Judge again" action={{ kind: "retry" }} />
       )}
-      {mergeable && <ActionButton label="Check the merge" action={{ kind: "merge", check: true }} />}
+      {mergeable && <ActionButton label="Check the merge" action={{ kind: "merge", check: true, unverified }} />}
       {mergeable && (
         <FormButton
-          label="Merge"
-          title="Merge the run"
-          look="primary"
+          label={unverified ? "Merge unverified" : "Merge"}
+          title={unverified ? "Merge work that is unverified" : "Merge the run"}
+          look={unverified ? "danger" : "primary"}
           action={(values) => ({
             kind: "merge",
             check: false,
+            unverified,
             into: values("into"),
             strategy: values("strategy") as Merge["strategy"],
             message: values("message"),
           })}
         >
+          {unverified && <p class="prose">{run.goal.reasons.join("\n")}</p>}
           <div class="columns">
             <Field label="Into">
               <input name="into" placeholder="the current branch" />
