@@ -10,13 +10,19 @@ const REFERENCE = /^\$(?:[{(]|[A-Z_][A-Z\d_]*$|[a-z_]+$)/;
 
 /** The secrets in a file of settings such as `.env`, each under a name that says where it is from. */
 export function secretsInFile(path: string, text: string): [name: string, value: string][] {
-  const assigned = [...dotenvSettings(text), ...otherSettings(text)].flatMap(([name, value]) =>
-    namesSecretValue(name) && !REFERENCE.test(value) ? [value] : [],
+  const assigned = [...dotenvSettings(text), ...otherSettings(text)].filter(
+    ([name, value]) => namesSecretValue(name) && !REFERENCE.test(value),
   );
-  const values = new Set([...assigned, ...embeddedSecrets(text), ...(text.match(PRIVATE_KEY) ?? [])]);
-  return [...values]
-    .filter((value) => !isGuessable(value))
-    .map((value, index) => [`secret ${index + 1} of ${path}`, value]);
+  const unnamed = [...embeddedSecrets(text), ...(text.match(PRIVATE_KEY) ?? [])].map((value) => ["secret", value]);
+  // A resume looks the value up by this name, so it must not shift when a line is added to the file.
+  const names = new Map<string, string>();
+  const counts = new Map<string, number>();
+  for (const [name = "", value = ""] of [...assigned, ...unnamed]) {
+    if (isGuessable(value) || names.has(value)) continue;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    names.set(value, `${name}${counts.get(name) === 1 ? "" : ` ${counts.get(name)}`} of ${path}`);
+  }
+  return Array.from(names, ([value, name]) => [name, value]);
 }
 
 function dotenvSettings(text: string): [string, string][] {

@@ -1,6 +1,7 @@
 // Inputs that are secrets.
+import { inputVariables } from "../model/input-variables.ts";
 import type { Json, JsonObject } from "../model/json.ts";
-import { type Input, inputVariable } from "../model/workflow.ts";
+import type { Input } from "../model/workflow.ts";
 import { namesSecretValue } from "./credentials.ts";
 
 /** Declared so, or named like a credential. A number, a switch or a choice among listed values is none. */
@@ -14,7 +15,7 @@ export function inputSecrets(declared: Record<string, Input>, values: JsonObject
     if (!isSecretInput(name, input)) return [];
     const written = textsIn(input.default);
     const texts = textsIn(values[name]).filter((text) => text.trim() && !written.includes(text));
-    const variable = inputVariable(name);
+    const [variable] = inputVariables(name);
     return texts.map((text, at): [string, string] => [
       input.type === "string" ? variable : `${variable}_${at + 1}`,
       text,

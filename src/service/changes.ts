@@ -1,11 +1,10 @@
 // The changes of a run, a step or one attempt. The commits come from the journal, never from the request.
 
-import { secretNames } from "../core/jobs/actions.ts";
 import type { State } from "../core/state/state.ts";
 import { UserError } from "../model/errors.ts";
 import { type Span, spanOf } from "../runs/store/changes.ts";
+import { RunSecrets } from "../runs/store/run-secrets.ts";
 import { StoredRun } from "../runs/store/stored.ts";
-import { findSecrets } from "../secrets/secrets.ts";
 import { configFlags, git } from "../system/git/command.ts";
 import { changesBetween, plainDiff } from "../system/git/commits.ts";
 import { lineCounts } from "../system/git/line-counts.ts";
@@ -67,7 +66,8 @@ export async function changedFiles({ repo }: Site, state: State, whose: Whose): 
   return files.map(({ path, added, deleted }) => ({ path, added, removed: deleted }));
 }
 
-export async function patchOf({ repo, env }: Site, state: State, whose: Whose, path: string): Promise<Patch> {
+export async function patchOf(site: Site, state: State, whose: Whose, path: string): Promise<Patch> {
+  const { repo } = site;
   const range = rangeOf(state, whose);
   const all = repo && range ? await comparisons(repo, range.base, range.commit) : [];
   const within = all.findLast(({ prefix }) => path.startsWith(prefix));
@@ -76,7 +76,7 @@ export async function patchOf({ repo, env }: Site, state: State, whose: Whose, p
   const settings = [...configFlags(["core.bigFileThreshold=8m"]), "--literal-pathspecs"];
   const subject = ["--end-of-options", within.from, within.to, "--", path.slice(within.prefix.length)];
   const patch = await git(within.repo, [...settings, "diff-tree", "-r", "--no-renames", "--patch", ...subject]);
-  const text = findSecrets(env, secretNames(state.manifest.workflow)).mask(patch);
+  const text = (await RunSecrets.of(site, state.manifest)).mask(patch);
   return { text: text.slice(0, MAX_PATCH_CHARACTERS), cut: text.length > MAX_PATCH_CHARACTERS };
 }
 

@@ -11,6 +11,8 @@ import { countFaults, formatText } from "../workflow/lint/format-text.ts";
 import { hasErrors } from "../workflow/lint/lint.ts";
 import { lintFiles, listWorkflows, loadWorkflow } from "./load/load.ts";
 
+export { isSecretInput } from "../secrets/inputs.ts";
+
 /** A workflow that has been read and linted. */
 export interface Definition {
   workflow: Workflow;

@@ -1,6 +1,5 @@
 // Starts and continues the runs whose jobs go to workers.
 import { setTimeout as sleep } from "node:timers/promises";
-import { secretNames } from "../core/jobs/actions.ts";
 import { parseAddress, queueKey } from "../integrations/workers/address.ts";
 import { QueueExecutor } from "../integrations/workers/executor.ts";
 import { gitSettingsOf } from "../integrations/workers/git-settings.ts";
@@ -12,7 +11,6 @@ import type { Executor } from "../model/job.ts";
 import { createRun, type NewRun } from "../runs/create/create.ts";
 import type { Watched } from "../runs/drive/drive.ts";
 import { runPaths } from "../runs/journal/store.ts";
-import { findSecrets } from "../secrets/secrets.ts";
 import type { Site } from "./site.ts";
 
 /** Workers that are started together with the run need a moment. */
@@ -50,7 +48,7 @@ export async function createQueuedRun(
 }
 
 export async function queueExecutor({ site, state }: Watched): Promise<Executor> {
-  const { id, options, git, workflow } = state.manifest;
+  const { id, options, git } = state.manifest;
   const address = parseAddress(site.env.CREW_QUEUE_URL || `${options.queue}`);
   const key = queueKey(site.env);
   if (!git || git.dirty) throw new UserError(`run ${id} does not start from a commit that may be pushed to workers`);
@@ -61,7 +59,6 @@ export async function queueExecutor({ site, state }: Watched): Promise<Executor>
     folder: runPaths(site.store, id).folder,
     baseTree: git.base.tree,
     gitSettings,
-    secrets: findSecrets(site.env, secretNames(workflow)),
     unfinished: () => state.running.size > 0,
   });
 }

@@ -2,6 +2,7 @@ import { secretNames } from "../core/jobs/actions.ts";
 import { UserError } from "../model/errors.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Workflow } from "../model/workflow.ts";
+import { inputSecrets } from "../secrets/inputs.ts";
 import { findSecrets, type Secrets } from "../secrets/secrets.ts";
 import { applyInputs } from "../workflow/definition/apply-inputs.ts";
 import { writeWorkflow } from "../workflow/definition/write-workflow.ts";
@@ -18,9 +19,11 @@ export function renderWorkflow(
   const inputs = { ...workflow.inputs };
   for (const [name, input] of Object.entries(inputs)) {
     const variable = secretIn(values[name], secrets);
-    if (!variable) continue;
-    say(`The input "${name}" holds the secret ${variable}, so it is left out. Give it to \`crew run\`.`);
-    inputs[name] = { type: input.type, required: true };
+    if (!variable && inputSecrets({ [name]: input }, values).length === 0) continue;
+    say(
+      `The input "${name}" ${variable ? `holds the secret ${variable}` : "is a secret"}, so it is left out. Give it to \`crew run\`.`,
+    );
+    inputs[name] = { type: input.type, required: true, secret: input.secret };
     delete values[name];
   }
   const applied = applyInputs({ ...workflow, inputs }, values);

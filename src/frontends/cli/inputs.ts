@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { messageOf, UserError } from "../../model/errors.ts";
+import { inputVariables } from "../../model/input-variables.ts";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { oneLine } from "../../model/text.ts";
 import type { Input, Workflow } from "../../model/workflow.ts";
@@ -88,13 +89,9 @@ function fromDocument(declared: Declared, file: string): [string, Json][] {
 
 /** An empty variable counts as unset, because that is how CI systems pass a field that was left blank. */
 function fromEnvironment(declared: Declared, name: string): Json {
-  const variables = [variableFor(name), variableFor(name.replace(/([a-z\d])([A-Z])/g, "$1_$2"))];
+  const variables = inputVariables(name);
   const variable = variables.find((candidate) => process.env[candidate]);
   return variable ? inputFromText(declared, name, process.env[variable] ?? "", variable) : null;
-}
-
-function variableFor(name: string): string {
-  return `CREW_INPUT_${name.toUpperCase().replace(/\W/g, "_")}`;
 }
 
 function readInput(path: string, source: string): string {
@@ -110,6 +107,6 @@ function missingFault(missing: [string, Input][]): UserError {
   const flags = missing.map(([name]) => `--input ${name}=VALUE`).join(" ");
   return new UserError(
     `missing required input${missing.length > 1 ? "s" : ""} ${named.join(", ")}`,
-    `pass ${flags} (-i for short), or set ${missing.map(([name]) => variableFor(name)).join(" and ")}`,
+    `pass ${flags} (-i for short), or set ${missing.map(([name]) => inputVariables(name)[0]).join(" and ")}`,
   );
 }

@@ -75,10 +75,15 @@ export class QueueExecutor implements Executor {
   }
 
   async run(job: Job, control: JobControl): Promise<JobResult> {
-    const order = await packOrder(job, { ...this.queued, repo: this.remote.repo });
+    const order = await packOrder(
+      job,
+      { ...this.queued, repo: this.remote.repo },
+      control.seal ?? JSON.stringify,
+      this.link.envelopes,
+    );
     const assignment = Assignment.create(this.queued.folder, job, order);
     const ending = await this.#seeThrough(assignment, control);
-    if (ending === "finished") return this.#collect(assignment);
+    if (ending === "finished") return this.#collect(assignment, control);
     return failedResult(job, ending === "cancelled" ? INTERRUPTED : ending);
   }
 
@@ -86,7 +91,7 @@ export class QueueExecutor implements Executor {
     const assignment = Assignment.load(this.queued.folder, job);
     if (!assignment) return undefined;
     const finished = assignment.state.finished || (await this.#seeThrough(assignment, control)) === "finished";
-    return finished ? this.#collect(assignment) : undefined;
+    return finished ? this.#collect(assignment, control) : undefined;
   }
 
   async close(): Promise<void> {
@@ -117,8 +122,8 @@ export class QueueExecutor implements Executor {
     }
   }
 
-  async #collect(assignment: Assignment): Promise<JobResult> {
-    const outcome: Outcome = JSON.parse(assignment.result());
+  async #collect(assignment: Assignment, { unseal = String }: JobControl): Promise<JobResult> {
+    const outcome: Outcome = JSON.parse(unseal(assignment.result()));
     for (const [ref, commit] of Object.entries(outcome.refs)) this.#arriving.set(ref, commit);
     await this.#arrivals.ensure(Object.keys(outcome.refs));
     if (outcome.parcel) {

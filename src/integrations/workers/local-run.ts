@@ -1,10 +1,12 @@
 // Does a run's job in this clone: brings in what it names, hands it to the local executor, and sends back what it made.
+
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { failedResult, localExecutor } from "../../jobs/execute/index.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Job, JobResult } from "../../model/job.ts";
 import { RUN_FILES, runRefs } from "../../model/run.ts";
+import { sealRecord } from "../../secrets/records.ts";
 import { writeDiff } from "../../system/git/commits.ts";
 import { packParcel, unpackParcel } from "../../system/git/parcel.ts";
 import { deleteRefs, listRefs } from "../../system/git/refs.ts";
@@ -14,7 +16,7 @@ import { Batches, MAX_BATCH } from "./batch.ts";
 import { commitsIn, commitsOf, type Outcome, spanOf } from "./commits.ts";
 import { withGitSettings } from "./git-settings.ts";
 import type { JobChannel } from "./job-channel.ts";
-import { moveRunFiles, type Order, unpackOrder } from "./order.ts";
+import { moveRunFiles, type Order, type OrderSecrets, secretsOfOrder, unpackOrder } from "./order.ts";
 import { QUEUE_FILES } from "./protocol.ts";
 import type { Remote } from "./remote.ts";
 
@@ -45,7 +47,8 @@ export class LocalRun {
 
     // The clone may be the run's own, or be doing this very job under an older claim.
     const ownRefs = `refs/crew-worker/${run}/${channel.id}/`;
-    const result = await this.#perform(order, channel, ownRefs).catch((error) => this.#failure(sealed, error));
+    const known = await secretsOfOrder(order, remote.repo, channel.link.envelopes);
+    const result = await this.#perform(order, known, channel, ownRefs).catch((error) => this.#failure(sealed, error));
     const made = sealed.kind === "gate" ? [] : [...(await listRefs(remote.repo, ownRefs))];
     const refs = Object.fromEntries(made.map(([ref, commit]) => [ref.replace(ownRefs, runRefs(run)), commit]));
     const kept = made.length > 0 ? `; its changes are kept under ${ownRefs}` : "";
@@ -63,9 +66,10 @@ export class LocalRun {
     } catch (error) {
       outcome = { result: { ...this.#failure(sealed, error, kept), usage: result.usage }, refs: {} };
     }
+    // The result only names this worker's secrets, and the run passes them on by name.
     append(
       join(channel.folder, QUEUE_FILES.result(id)),
-      moveRunFiles(JSON.stringify(outcome), channel.folder, order.folder),
+      moveRunFiles(sealRecord(outcome, known.secrets), channel.folder, order.folder),
     );
     channel.outbox.watch(QUEUE_FILES.result(id));
     const delivery = await channel.deliver();
@@ -81,11 +85,11 @@ export class LocalRun {
     await deleteRefs(repo, (await listRefs(repo, FETCHED)).keys());
   }
 
-  async #perform(order: Order, channel: JobChannel, ownRefs: string): Promise<JobResult> {
+  async #perform(order: Order, known: OrderSecrets, channel: JobChannel, ownRefs: string): Promise<JobResult> {
     const { remote, home } = this.place;
     const { repo } = remote;
     const { folder, signal, outbox } = channel;
-    const job = unpackOrder(order, repo, folder);
+    const job = unpackOrder(order, repo, folder, known);
     await this.#transfers(job.run).fetches.ensure(commitsOf(job).concat(order.parcel ?? []));
     for (const file of order.files) await this.#bring(file, order, channel);
     outbox.watch(RUN_FILES.prompt(job.id), RUN_FILES.log(job.id));

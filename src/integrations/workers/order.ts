@@ -2,13 +2,14 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { secretsOf } from "../../jobs/execute/secrets.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
 import { replaceRunFiles, runFilesIn } from "../../model/run.ts";
 import { movedPath } from "../../model/text.ts";
-import { conceal } from "../../runs/journal/conceal.ts";
+import type { Envelopes } from "../../secrets/envelope.ts";
 import { jsonEscaped } from "../../secrets/forms.ts";
-import { refuse, unseal } from "../../secrets/placeholders.ts";
+import { refuse, sealedNames, unseal } from "../../secrets/placeholders.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { fields, git, terminated } from "../../system/git/command.ts";
 import { digestFile } from "../../system/git/files.ts";
@@ -21,6 +22,8 @@ import type { GitSettings } from "./git-settings.ts";
 export interface Order {
   /** The job's JSON, with a placeholder for each secret. */
   job: string;
+  /** The job's `lent`, in an envelope. These are the run's own secrets, which no worker can have. */
+  lent: string;
   /** Secrets that its command reads from the environment. */
   variables: string[];
   /** The run's folder, the top of its checkout and crew's own package, on the run's machine. */
@@ -38,20 +41,27 @@ export interface Order {
   parcel?: string;
 }
 
+const LENT = "lent secrets";
+
 export interface Origin {
   repo: Repository;
   folder: string;
   baseTree: string;
-  secrets: Secrets;
   gitSettings: GitSettings;
 }
 
-export async function packOrder(job: Job, { repo, folder, baseTree, secrets, gitSettings }: Origin): Promise<Order> {
-  const json = conceal(job, secrets);
+export async function packOrder(
+  { lent = {}, ...job }: Job,
+  { repo, folder, baseTree, gitSettings }: Origin,
+  seal: (value: unknown) => string,
+  envelopes: Envelopes,
+): Promise<Order> {
+  const json = seal(job);
   const script = job.kind === "attempt" && job.action.kind === "command" ? job.action.script : "";
   const programs = await programsOf(job, json, repo);
   return {
     job: json,
+    lent: envelopes.wrap(LENT, lent),
     variables: job.secrets.filter((name) => repo.env[name] && script.includes(name)),
     folder,
     root: repo.root,
@@ -64,10 +74,21 @@ export async function packOrder(job: Job, { repo, folder, baseTree, secrets, git
   };
 }
 
+export interface OrderSecrets {
+  lent: Job["lent"];
+  /** This worker's own too. */
+  secrets: Secrets;
+}
+
+export async function secretsOfOrder(order: Order, repo: Repository, envelopes: Envelopes): Promise<OrderSecrets> {
+  const lent = envelopes.open<Record<string, string>>(LENT, order.lent);
+  return { lent, secrets: await secretsOf({ ...JSON.parse(order.job), lent }, { repo, env: repo.env }) };
+}
+
 /** The job as it reads on this worker. Throws a UserError if the worker lacks something that it needs. */
-export function unpackOrder(order: Order, repo: Repository, folder: string): Job {
-  const placeholders = Array.from(order.job.matchAll(/«secret:(\w+)/g), ([, name = ""]) => name);
-  const missing = [...order.variables, ...placeholders].find((name) => !repo.env[name]);
+export function unpackOrder(order: Order, repo: Repository, folder: string, { lent, secrets }: OrderSecrets): Job {
+  const { values } = secrets;
+  const missing = [...order.variables, ...sealedNames(order.job)].find((name) => !values[name]);
   if (missing) {
     throw new UserError(
       `it needs the secret ${missing}, which jobs do not get on this worker`,
@@ -78,7 +99,8 @@ export function unpackOrder(order: Order, repo: Repository, folder: string): Job
     if (digestFile(join(repo.root, path)) !== digest)
       throw new UserError(`its clone lacks the run's version of ${path}`, `commit it, and pull it in ${repo.root}`);
   }
-  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, repo.env, refuse, jsonEscaped), order.folder, folder));
+  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, values, refuse, jsonEscaped), order.folder, folder));
+  job.lent = lent;
   const relocate = (path: string): string =>
     movedPath(path, order.root, repo.root) ?? movedPath(path, order.crew, PACKAGE_ROOT) ?? path;
   job.env.CREW_WORKFLOW_DIR = relocate(job.env.CREW_WORKFLOW_DIR ?? "");

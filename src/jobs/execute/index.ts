@@ -1,12 +1,11 @@
 // Does one job. A local run and a worker both come through here.
+
 import { basename, join } from "node:path";
 import { messageOf } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
-import { isCredential } from "../../secrets/credentials.ts";
-import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
-import { namesIn, remove } from "../../system/git/files.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { openLog } from "../../system/process/log.ts";
 import { installedProviders } from "../agents/registry.ts";
@@ -15,6 +14,8 @@ import { runAttempt } from "./attempt.ts";
 import { INTERRUPTED, type JobContext } from "./context.ts";
 import { runGate } from "./gate.ts";
 import { Disks, isMachineFault, requireInPlace } from "./machine.ts";
+import { removeScratchOf } from "./scratch.ts";
+import { secretsOf } from "./secrets.ts";
 
 export interface Machine {
   /** Where steps run under `isolation: none`. */
@@ -36,21 +37,9 @@ export function localExecutor(machine: Machine): Executor {
     return pool;
   };
   const knownSecrets = new Map<string, Secrets>();
-  const secretsOf = async (job: Job): Promise<Secrets> => {
-    const own = { ...job.env, ...(job.action.kind === "agent" ? job.action.agent.env : {}) };
-    const named = Object.entries(own).filter(([name]) => isCredential(name) || job.secrets.includes(name));
-    const copy = job.checkout?.copy ?? [];
-    const key = JSON.stringify([named, job.secrets, copy]);
-    const known = knownSecrets.get(key);
-    if (known) return known;
-    const copied =
-      repo && copy.length > 0 ? await (await import("../workspace/secrets.ts")).copiedSecrets(repo, copy) : {};
-    // A variable that the job overrides is still a secret.
-    const overridden = named.flatMap(([name, value]) =>
-      env[name] && env[name] !== value ? [[`${name}_OUTER_SECRET`, env[name]]] : [],
-    );
-    const declared = [...job.secrets, ...Object.keys(copied)];
-    const secrets = findSecrets({ ...env, ...copied, ...Object.fromEntries([...overridden, ...named]) }, declared);
+  const secretsFor = async (job: Job): Promise<Secrets> => {
+    const key = JSON.stringify([job.lent, job.secrets, job.checkout?.copy]);
+    const secrets = knownSecrets.get(key) ?? (await secretsOf(job, machine));
     knownSecrets.set(key, secrets);
     return secrets;
   };
@@ -58,12 +47,9 @@ export function localExecutor(machine: Machine): Executor {
   return {
     providers: () => (providers ??= installedProviders(env)),
     run: async (job, control) =>
-      execute(job, control, { ...machine, pool: ownPool, secrets: await secretsOf(job), declared: job.secrets }),
+      execute(job, control, { ...machine, pool: ownPool, secrets: await secretsFor(job), declared: job.secrets }),
     async recover(job, { folder }) {
-      // The watchdog has removed the agent's unmasked prompt, unless it died too.
-      const scratch = join(home, "scratch");
-      for (const name of namesIn(scratch))
-        if (name.startsWith(`${basename(folder)}-${job}.`)) remove(join(scratch, name));
+      removeScratchOf({ run: basename(folder), id: job }, home);
       // What a local job had changed goes under its ref; the job itself is lost.
       if (repo) rescued ??= ownPool().then((opened) => opened.rescue());
       await rescued;

@@ -89,7 +89,7 @@ async function settleTask(
       repo,
       snapshot.tree,
       parents,
-      context.secrets.mask(commitMessage(job, task, answer)),
+      commitMessage(job, task, answer, context.secrets.mask),
     );
     await setRef(repo, task.ref, revision.commit);
     return { ...revision, base: start.tip.commit, merges };
@@ -158,10 +158,10 @@ function idleness({ mustChange, writes, carry }: Task, start: Start, denials: st
   return { kind: "no-change", message: `it had to write and changed no file; ${why}` };
 }
 
-function commitMessage(job: AttemptJob, task: Task, answer: Answer): string {
-  const said = job.action.kind === "agent" && answer.outcome === "done" ? answer.result.summary.trim() : "";
+function commitMessage(job: AttemptJob, task: Task, answer: Answer, mask: (text: string) => string): string {
+  const said = job.action.kind === "agent" && answer.outcome === "done" ? mask(answer.result.summary).trim() : "";
   const subject = oneLine(said ? `${task.id}: ${said.split("\n", 1)[0]}` : task.id, 72);
   const body = subject.endsWith(said) ? "" : `\n\n${inert(clip(said, 2000))}`;
-  const text = task.message?.trim() || subject + body;
+  const text = mask(task.message ?? "").trim() || subject + body;
   return `${text.replaceAll("\0", "")}\n\nCrew-Run: ${job.run}\nCrew-Step: ${oneLine(task.id)}\n`;
 }

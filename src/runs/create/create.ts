@@ -10,11 +10,12 @@ import { messageOf, UserError } from "../../model/errors.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { type Manifest, RUN_FORMAT, type RunOptions } from "../../model/run.ts";
 import type { Workflow } from "../../model/workflow.ts";
+import { inputSecrets } from "../../secrets/inputs.ts";
 import { findSecrets } from "../../secrets/secrets.ts";
 import { writeAtomically } from "../../system/process/files.ts";
 import { concurrencyOf } from "../../workflow/graph/concurrency.ts";
-import { conceal } from "../journal/conceal.ts";
 import { newRunId, runPaths } from "../journal/store.ts";
+import { RunSecrets } from "../store/run-secrets.ts";
 import type { Site } from "../store/site.ts";
 import { newWorld } from "../store/world.ts";
 import type { BaseOptions } from "./base.ts";
@@ -63,10 +64,11 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const paths = runPaths(site.store, id);
 
   const notices: string[] = [];
-  const secrets = findSecrets(site.env, secretNames(workflow));
   if (isolated) {
     if (!queue) requireHome(site.home);
     const { chooseBase } = await import("./base.ts");
+    const given = Object.fromEntries(inputSecrets(workflow.inputs, inputs));
+    const secrets = findSecrets({ ...site.env, ...given }, [...secretNames(workflow), ...Object.keys(given)]);
     const wishes = { ...request, secrets, copy: workflow.workspace.copy };
     manifest.git = { ...(await chooseBase(site, definitionFiles, wishes, notices)), branch: `crew/${id}` };
   }
@@ -80,7 +82,7 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   mkdirSync(paths.inbox, { recursive: true, mode: 0o700 });
   if (!site.repo) writeFileSync(`${site.store}/.gitignore`, "*\n");
   writeFileSync(paths.journal, "", { flag: "wx" });
-  writeAtomically(paths.manifest, conceal(manifest, secrets));
+  writeAtomically(paths.manifest, (await RunSecrets.create(site, manifest)).seal(manifest));
   return { id, notices };
 }
 

@@ -72,11 +72,21 @@ export class Jobs {
   async #perform(job: Job, control: JobControl): Promise<JobResult> {
     await materialize(this.owned, job);
     const failure = job.kind === "attempt" ? await this.hooks.beforeStep(job, control.signal) : undefined;
-    if (!failure) return this.executor.run(job, control);
+    if (!failure) return this.#execute(job, control);
     const disks = new Disks([this.owned.world.root, control.folder, this.owned.site.env.TMPDIR || "/tmp"]);
     disks.close();
     disks.blame(failure.detail ?? "");
     return failedResult(job, failure);
+  }
+
+  async #execute(job: Job, control: JobControl): Promise<JobResult> {
+    const { secrets, state } = this.owned;
+    // A worker may have a secret that this process lacks.
+    if (!state.manifest.options.queue) secrets.require(job);
+    const lent = secrets.lend(job);
+    const result = await this.executor.run({ ...job, lent, secrets: secrets.variables }, control);
+    secrets.takeBack(lent, result);
+    return result;
   }
 
   async #track(job: number, work: (control: JobControl) => Promise<JobResult>): Promise<EventBody> {
@@ -94,6 +104,8 @@ export class Jobs {
           this.report.event({ type: "job-spent", job, usage: spent });
         },
         notice: (message) => this.report.event({ type: "notice", message }),
+        seal: (value) => this.owned.secrets.seal(value),
+        unseal: this.owned.secrets.unseal,
         placed: (worker) => this.report.event({ type: "job-placed", job, worker }),
       });
       const told = result.usage ?? spent;

@@ -7,12 +7,13 @@ import { secretNames } from "../../core/jobs/actions.ts";
 import { splitLines } from "../../jobs/agents/lines.ts";
 import { clip } from "../../model/text.ts";
 import { sealedNames } from "../../secrets/placeholders.ts";
-import { findSecrets } from "../../secrets/secrets.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import { GitError } from "../../system/git/command.ts";
 import { writeDiff } from "../../system/git/commits.ts";
 import { type LineCounts, lineCounts } from "../../system/git/line-counts.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { temporaryFolder } from "../../system/process/temporary.ts";
+import { RunSecrets } from "../store/run-secrets.ts";
 import type { Site } from "../store/site.ts";
 import type { StoredRun } from "../store/stored.ts";
 
@@ -33,12 +34,16 @@ export class Changes {
   /** While a secret is unknown, only the names that the journal has in the clear are safe to show. */
   readonly #safeNames: Set<string> | undefined;
 
-  constructor({ repo, env }: Site, { state, events }: StoredRun) {
+  static async of(site: Site, run: StoredRun): Promise<Changes> {
+    return new Changes(site, run, (await RunSecrets.of(site, run.state.manifest)).all);
+  }
+
+  private constructor({ repo }: Site, { state, events }: StoredRun, { mask, values }: Secrets) {
     const declared = secretNames(state.manifest.workflow);
     const seen = [state.manifest, ...events].flatMap((record) => sealedNames(JSON.stringify(record)));
-    this.unknownSecrets = [...new Set([...declared, ...seen])].filter((name) => !env[name]);
+    this.unknownSecrets = [...new Set([...declared, ...seen])].filter((name) => !values[name]);
     this.#repo = repo;
-    this.#mask = findSecrets(env, declared).mask;
+    this.#mask = mask;
     if (this.unknownSecrets.length > 0)
       this.#safeNames = new Set([...state.history.values()].flat().flatMap(({ result }) => result?.paths ?? []));
   }

@@ -22,7 +22,7 @@ export async function renderReport(
   format: ReportFormat,
   { maxBytes }: ReportOptions = {},
 ): Promise<string> {
-  const changes = new Changes(site, run);
+  const changes = await Changes.of(site, run);
   const report = await reportOf(site, run, changes);
   switch (format) {
     case "text":

@@ -37,7 +37,8 @@ export interface Check {
   ms: number;
 }
 
-export async function reportOf(site: Site, run: StoredRun, changes: Changes = new Changes(site, run)): Promise<Report> {
+export async function reportOf(site: Site, run: StoredRun, known?: Changes): Promise<Report> {
+  const changes = known ?? (await Changes.of(site, run));
   const view = run.view();
   const { state } = run;
   // The dashboard may refresh the run while git is asked, so all else is read first.

@@ -4,11 +4,12 @@
 import { readFileSync } from "node:fs";
 import { secretNames } from "../../core/jobs/actions.ts";
 import type { State } from "../../core/state/state.ts";
+import { inputVariables } from "../../model/input-variables.ts";
 import type { Job, JobResult } from "../../model/job.ts";
 import { OPENING, PLACEHOLDER } from "../../model/placeholder.ts";
 import type { Manifest } from "../../model/run.ts";
 import { jsonEscaped } from "../../secrets/forms.ts";
-import { inputSecrets } from "../../secrets/inputs.ts";
+import { inputSecrets, isSecretInput } from "../../secrets/inputs.ts";
 import { refuse, sealedNames, unseal } from "../../secrets/placeholders.ts";
 import { sealRecord } from "../../secrets/records.ts";
 import { findSecrets, isSecretVariable, MASK, type Secrets } from "../../secrets/secrets.ts";
@@ -28,14 +29,14 @@ export class RunSecrets {
 
   /** For a run that is about to be stored. */
   static async create(site: Site, manifest: Manifest): Promise<RunSecrets> {
-    const secrets = await RunSecrets.#of(site, manifest);
+    const secrets = await RunSecrets.of(site, manifest);
     secrets.keep(inputSecrets(manifest.workflow.inputs, manifest.inputs));
     return secrets;
   }
 
   static async open(site: Site, id: string): Promise<RunSecrets> {
     try {
-      return await RunSecrets.#of(site, JSON.parse(readFileSync(runPaths(site.store, id).manifest, "utf8")));
+      return await RunSecrets.of(site, JSON.parse(readFileSync(runPaths(site.store, id).manifest, "utf8")));
     } catch (error) {
       // It says what is wrong with a damaged or newer run.
       new StoredRun(site, id);
@@ -43,18 +44,22 @@ export class RunSecrets {
     }
   }
 
-  static async #of(site: Site, { id, workflow, git }: Manifest): Promise<RunSecrets> {
+  static async of(site: Site, { id, workflow, git }: Manifest): Promise<RunSecrets> {
     const { copy } = workflow.workspace;
     const copies = git && site.repo && copy.length > 0 && (await import("../../jobs/workspace/secrets.ts"));
     const copied = copies && site.repo ? await copies.copiedSecrets(site.repo, copy) : {};
-    const given = Object.keys(workflow.inputs).flatMap((name) => inputSecrets(workflow.inputs, { [name]: "given" }));
-    const declared = [...secretNames(workflow), ...Object.keys(copied), ...given.map(([variable]) => variable)];
-    return new RunSecrets({ ...site.env, ...copied }, declared, new Vault(runPaths(site.store, id).vault, site.home));
+    const given = Object.entries(workflow.inputs).flatMap(([name, input]) =>
+      isSecretInput(name, input) ? inputVariables(name) : [],
+    );
+    const vault = new Vault(runPaths(site.store, id).vault, site.home);
+    return new RunSecrets(site.env, copied, [...secretNames(workflow), ...given], vault);
   }
 
   private constructor(
-    private readonly outer: Record<string, string>,
-    private readonly declared: string[],
+    private readonly env: Record<string, string>,
+    private readonly copied: Record<string, string>,
+    /** Those that the workflow declares, and those that can give its secret inputs. */
+    readonly variables: string[],
     private readonly vault: Vault,
   ) {
     this.#secrets = this.#find();
@@ -103,7 +108,7 @@ export class RunSecrets {
    */
   requireFor({ manifest, ended }: State): void {
     this.require(manifest);
-    const declared = this.declared.find((name) => this.lacking.has(name));
+    const declared = this.variables.find((name) => this.lacking.has(name));
     if (declared && !manifest.options.queue && ended?.status !== "succeeded") refuse(declared);
   }
 
@@ -142,10 +147,10 @@ export class RunSecrets {
   }
 
   #values(): Record<string, string> {
-    return { ...this.outer, ...this.vault.values };
+    return { ...this.env, ...this.copied, ...this.vault.values };
   }
 
   #find(): Secrets {
-    return findSecrets(this.#values(), [...this.declared, ...Object.keys(this.vault.values)]);
+    return findSecrets(this.#values(), [...this.variables, ...Object.keys({ ...this.copied, ...this.vault.values })]);
   }
 }

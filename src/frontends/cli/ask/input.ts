@@ -1,8 +1,9 @@
-import { confirm, input as question, select } from "@inquirer/prompts";
+import { confirm, password, input as question, select } from "@inquirer/prompts";
 import { messageOf } from "../../../model/errors.ts";
 import type { Json } from "../../../model/json.ts";
 import { oneLine } from "../../../model/text.ts";
 import type { Input } from "../../../model/workflow.ts";
+import { isSecretInput } from "../../../service/definitions.ts";
 import { inputFromText } from "../../../workflow/definition/inputs.ts";
 import { put } from "./terminal.ts";
 
@@ -19,6 +20,7 @@ export async function askForInput(name: string, input: Input): Promise<Json> {
     }
   };
   if (input.type === "boolean") return put(confirm, { message, default: false });
+  if (isSecretInput(name, input)) return read(await put(password, { message, mask: true, validate }));
   if (!input.enum || input.type === "list") return read(await put(question, { message, required: true, validate }));
   const choices = input.enum.map((value) => ({
     value,

@@ -62,7 +62,7 @@ export class Interview {
       await this.display.aside(() =>
         topic.step === undefined
           ? askForApproval(approval, send, signal)
-          : askForAnswer(run.masked(topic.step), run.masked(topic.question), send, signal),
+          : askForAnswer(topic.step, run.masked(topic.question), send, signal),
       );
     } catch (error) {
       if (signal.aborted) return;

@@ -116,6 +116,7 @@ function Control({ name, input }: { name: string; input: Input }): JSX.Element {
     );
   }
   const common = { name, required, placeholder };
+  if (input.secret) return <input {...common} type="password" autocomplete="off" />;
   return input.type === "number" ? (
     <input {...common} type="number" step="any" />
   ) : (

@@ -1,1 +1,0 @@
-export { sealRecord as conceal } from "../../secrets/records.ts";
