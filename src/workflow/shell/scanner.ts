@@ -1,5 +1,5 @@
-// Reads just enough of sh (and of bash, which is sh on macOS) to split it into commands and words, and to tell how
-// each value in it is quoted.
+// Reads just enough of bash to split it into commands and words, and to tell how each value in it is quoted.
+import { printsNumbers } from "./arithmetic.ts";
 import { Cursor, HOLE, newWord, type Place, type Word } from "./cursor.ts";
 import { WordReader } from "./words.ts";
 
@@ -13,6 +13,8 @@ export interface Command {
   input?: Word;
   /** Set on the empty commands that mark where a subshell starts and ends. */
   bracket?: "(" | ")";
+  /** Set on the empty commands that stand for arithmetic: what bash evaluates there. */
+  evaluated?: Word;
 }
 
 /** `places` has one entry for each HOLE, in order. The commands of a substitution come before the one that holds it. */
@@ -54,6 +56,7 @@ class ListReader {
     this.words = new WordReader(cursor, {
       parenthesised: (word) => this.substitution(word),
       backticked: (source) => this.inSubshell(new Cursor(source), false),
+      evaluated: (evaluated) => void commands.push({ words: [], stdin: [], pipeStart: commands.length, evaluated }),
     });
     this.command = { words: [], stdin: [], pipeStart: commands.length };
   }
@@ -167,6 +170,12 @@ class ListReader {
     const { cursor, commands } = this;
     const [firstHole, firstCommand] = [cursor.places.length, commands.length];
     cursor.enclosed(")", () => this.inSubshell(cursor, true));
+    const [last, ...earlier] = commands
+      .slice(firstCommand)
+      .filter(({ words }) => words.length > 0)
+      .reverse();
+    const piped = last && earlier.every(({ pipeStart }) => pipeStart === last.pipeStart);
+    if (piped && printsNumbers(last.words)) return;
     for (let hole = firstHole; hole < cursor.places.length; hole++) word.holes.push(hole);
     const used = commands.slice(firstCommand).flatMap(({ words }) => words.flatMap(({ variables }) => variables));
     for (const name of new Set(used)) word.variables.push(name);

@@ -1,4 +1,5 @@
-import type { Word } from "./cursor.ts";
+import { declaredNumbers, namesInArithmetic, wordsTakenForNames } from "./arithmetic.ts";
+import { newWord, type Word } from "./cursor.ts";
 import type { Command } from "./scanner.ts";
 
 /** A hole's number, or the name of a variable that the command inherits. */
@@ -14,6 +15,7 @@ export function findSinks(commands: Command[]): Record<Carrier, Map<Origin, stri
   const opened = new Set<Origin>();
   const assigned = new Map<string, Value>();
   const fedUpTo = new Map<number, number>();
+  const numbers = new Set(["RANDOM", "OPTIND"]);
   const marked = { text: new Set<Value>(), file: new Set<Value>() };
   const valueFrom = (words: Word[]): Value => ({
     origins: words.flatMap(({ holes, variables }) => [...holes, ...variables.filter((name) => !assigned.has(name))]),
@@ -32,18 +34,33 @@ export function findSinks(commands: Command[]): Record<Carrier, Map<Origin, stri
     }
   };
   for (const [index, command] of commands.entries()) {
-    const { words, stdin, input, pipeStart } = command;
+    const { words, stdin, input, pipeStart, evaluated } = command;
+    if (evaluated) mark([evaluated], IN_ARITHMETIC);
     const start = programIndex(words);
     const [program, ...args] = words.slice(start);
-    for (const [name, values] of assignments(words, start)) assigned.set(name, valueFrom(values));
+    for (const [name, values] of assignments(words, start)) {
+      if (numbers.has(name)) mark(values, IN_ARITHMETIC);
+      assigned.set(name, valueFrom(values));
+    }
     if (!program) continue;
     const name = baseName(program);
     mark([program], "the name of a command");
     mark(/^(\.|source)$/.test(name) ? args.slice(0, 1) : [program], "run as a script", "file");
     if (RUNS_ARGUMENTS.has(name)) mark(args, `given to ${name}`);
     if (name === "[[" && args.some(({ text }) => /^-(eq|ne|[lg][te])$/.test(text))) {
-      mark(args, "compared as a number in [[ ]], which bash evaluates");
+      const named = args.filter(({ text }) => /^\w+$/.test(text)).map(({ text }) => text);
+      mark([...args, { ...newWord(), variables: named }], "compared as a number in [[ ]], which bash evaluates");
     }
+    if (name === "let")
+      mark([{ ...newWord(), variables: args.flatMap(({ text }) => namesInArithmetic(text)) }], IN_ARITHMETIC);
+    mark(wordsTakenForNames(name, args), `given to ${name} as a name or a number, which bash evaluates`);
+    // The key in `list=([key]=value)`.
+    if (name === "")
+      mark(
+        args.filter(({ text }) => /^\[[^\]]*[\0$].*\]\+?=/.test(text)),
+        IN_ARITHMETIC,
+      );
+    for (const declared of declaredNumbers(name, args)) numbers.add(declared);
     // Anywhere in the command, to see through `docker run image sh -c` and `find -exec sh -c`.
     for (const [at, word] of words.entries()) {
       const interpreter = interpreterOf(word);
@@ -76,6 +93,7 @@ interface Value {
   sources: Value[];
 }
 
+const IN_ARITHMETIC = 'evaluated by bash as a number or a name; $(printf %d "$value") gives a safe number';
 const MAX_OPTIONS = 32;
 const ASSIGNMENT = /^([A-Za-z_]\w*)\+?=/;
 const RUNS_ARGUMENTS = new Set(["eval", "ssh", "trap", "watch", "alias", "let"]);
@@ -150,7 +168,7 @@ function programIndex(words: Word[]): number {
 function assignments(words: Word[], start: number): [name: string, values: Word[]][] {
   const program = words[start]?.text ?? "";
   if (program === "for") return [[words[start + 1]?.text ?? "", words.slice(start + 2)]];
-  const candidates = /^(export|local|readonly|declare)$/.test(program) ? words : words.slice(0, start);
+  const candidates = /^(export|local|readonly|declare|typeset)$/.test(program) ? words : words.slice(0, start);
   return candidates.flatMap((word) => {
     const name = ASSIGNMENT.exec(word.text)?.[1];
     return name ? [[name, [word]]] : [];

@@ -1,3 +1,4 @@
+import { namesInArithmetic, namesInParameter } from "./arithmetic.ts";
 import { type Cursor, HOLE, newWord, type Quoting, type Word } from "./cursor.ts";
 
 const WORD_END = " \t\n;&|()<>";
@@ -9,6 +10,8 @@ interface Substitutions {
   /** Those after a `$(`. What they use is noted in the word. */
   parenthesised(word: Word): void;
   backticked(source: string): void;
+  /** bash evaluates the values in this word. */
+  evaluated(word: Word): void;
 }
 
 /** Reads quotes and expansions. */
@@ -46,11 +49,19 @@ export class WordReader {
 
   /** What follows `((`. */
   arithmetic(where: string, inQuotes: boolean): void {
-    const inner = (): void => this.upTo(")", "(", inQuotes);
-    this.cursor.refusing(where, () => {
-      inner();
-      inner();
+    this.evaluating(where, namesInArithmetic, (word) => {
+      this.upTo(")", "(", inQuotes, word);
+      this.upTo(")", "(", inQuotes, word);
     });
+  }
+
+  /** Reads a construct in which no value may stand, and notes what bash evaluates there. */
+  private evaluating(where: string, namesIn: (source: string) => string[], read: (word: Word) => void): void {
+    const { cursor } = this;
+    const [start, word] = [cursor.at, newWord()];
+    cursor.refusing(where, () => read(word));
+    word.variables = [...word.variables, ...namesIn(cursor.source.slice(start, cursor.at))];
+    if (word.variables.length > 0) this.substitutions.evaluated(word);
   }
 
   private doubleQuoted(word: Word): void {
@@ -66,10 +77,13 @@ export class WordReader {
     while (cursor.take("\\\n"));
     if (cursor.take("((")) this.arithmetic("inside $(( ))", inQuotes);
     else if (cursor.take("(")) this.substitutions.parenthesised(word);
-    else if (cursor.take("[")) cursor.refusing("inside $[ ]", () => this.upTo("]", "[", inQuotes));
+    else if (cursor.take("["))
+      this.evaluating("inside $[ ]", namesInArithmetic, (inner) => this.upTo("]", "[", inQuotes, inner));
     else if (cursor.take("{")) {
-      word.variables.push(cursor.match(NAME));
-      cursor.refusing("inside ${ }", () => this.upTo("}", undefined, inQuotes));
+      this.evaluating("inside ${ }", namesInParameter, () => {
+        word.variables.push(cursor.match(NAME));
+        this.upTo("}", undefined, inQuotes, newWord());
+      });
     } else if (!inQuotes && cursor.take("'")) {
       const text = cursor.refusing("inside $' '", () => this.escapedUpTo("'"));
       if (text.includes("'")) cursor.giveUp("after $'\\'', which shells read differently");
@@ -83,12 +97,11 @@ export class WordReader {
     this.substitutions.backticked(text.replace(/\\([$`\\])/g, "$1").replaceAll(HOLE, ""));
   }
 
-  private upTo(closer: string, opener: string | undefined, inQuotes: boolean): void {
+  private upTo(closer: string, opener: string | undefined, inQuotes: boolean, word: Word): void {
     const { cursor } = this;
-    const word = newWord();
     cursor.enclosed(closer, () => {
       while (cursor.char && cursor.char !== closer) {
-        if (opener && cursor.take(opener)) this.upTo(closer, opener, inQuotes);
+        if (opener && cursor.take(opener)) this.upTo(closer, opener, inQuotes, word);
         else if (cursor.take('"')) this.doubleQuoted(word);
         else if (inQuotes && cursor.take("'")) {
           if (!cursor.match(/[^'"`$\\()}\0]*'/y))

@@ -2,6 +2,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { strictShell } from "../../../src/system/process/script.ts";
+import { which } from "../../../src/system/process/which.ts";
 import { ExpressionError, renderShell, shellFaults } from "../../../src/workflow/definition/expression/index.ts";
 import { seeded } from "../../support/fuzz.ts";
 import { scratch } from "../../support/project.ts";
@@ -127,6 +129,71 @@ test.each([
   '[ § -gt 1 ] && grep -e § "$(dirname §)"',
 ])("%j keeps a step's output as data", (command) => {
   expect(shellFaults(fill(command, "steps.a.output"))).toEqual([]);
+});
+
+const BASH = which("bash", process.env);
+const underBash = (command, cwd) => {
+  const [program, ...args] = strictShell(BASH);
+  spawnSync(program, [...args, render(command, "a[$(touch ran)]").script], { cwd, env: { PATH: "/usr/bin:/bin" } });
+  return readdirSync(cwd);
+};
+
+test.each([
+  "n=§; echo $((n + 1))",
+  'n=§; m=$n; echo "$(( $m * 2 ))" > /dev/null',
+  "n=§; echo $(( $(echo $n) ))",
+  "n=§; (( n > 1 ))",
+  "n=§; for ((i = 0; i < n; i++)); do :; done",
+  "n=§; echo $[n]",
+  "n=§; let m=n+1",
+  "n=§; [[ n -gt 1 ]]",
+  "n=§; cat <<E\n$((n))\nE",
+  "n=§; s=abc; echo ${s:n}",
+  "n=§; s=abc; echo ${s:0:$n}",
+  "n=§; s=(a b); echo ${s[n]}",
+  "n=§; echo ${!n}",
+  "n=§; echo ${n@P}",
+  "n=$(echo §; wc -l </dev/null); echo $((n))",
+  "s=([§]=1)",
+  "s[§]=1",
+  "declare -i n=§",
+  "declare -i n; n=§",
+  "declare §=1",
+  "f() { local -n r=§; echo $r; }; f",
+  "echo | read -r §",
+  "printf -v § x",
+  "printf § x",
+  "a=(1); unset §",
+  "[ -v § ]",
+  "[[ -v § ]]",
+])("%j is refused with a step's output, which bash would evaluate", (command) => {
+  expect(shellFaults(fill(command, "steps.a.output"))).toMatchObject([
+    { message: expect.stringContaining("run as code") },
+  ]);
+});
+
+test("a variable that holds a step's output is refused in arithmetic", () => {
+  expect(shellFaults("echo $((N + 1))", { tainted: new Map([["N", "text"]]) })).toHaveLength(1);
+});
+
+test.each([
+  "n=$(printf %d §); echo $((n + 1))",
+  "n=$(echo § | wc -c); echo $((n + 1))",
+  "n=§; echo $(( $(echo $n | grep -c a) + ${#n} ))",
+  'n=§; echo "${n:-0}" "${n:1:2}" "${n#a}" "${n/a/b}" "${!n*}"',
+  'n=§; [ "$n" -gt 1 ]',
+  'f() { local n=§; declare m="$n"; export E=§; }; f',
+  "echo | read -r -p § n; printf -v n %s §",
+  "echo {a,§} {1..§} {§}",
+  "[[ § == § && a =~ § ]]",
+  's=(§ [1]=§); echo "${s[@]}" "${!s[@]}"',
+])("%j keeps a step's output as text under bash", (command) => {
+  expect(shellFaults(fill(command, "steps.a.output"))).toEqual([]);
+  if (BASH) expect(underBash(command, scratch())).toEqual([]);
+});
+
+test.runIf(BASH)("bash does run a value that it evaluates", () => {
+  expect(underBash("n=§; echo $((n + 1))", scratch())).toEqual(["ran"]);
 });
 
 test("a value that no command line can carry names the way out", () => {
