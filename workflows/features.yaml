@@ -24,7 +24,7 @@ protect: [.github/**, "${{ inputs.specs }}"]
 
 gates:
   test:
-    run: sh -c ${{ inputs.test }}
+    run: eval ${{ inputs.test }}
     baseline: true
   qa:
     role: reviewer
@@ -48,7 +48,7 @@ steps:
     env: { FOLDER: "${{ inputs.specs }}" }
     # git quotes an unusual name in the way that JSON does, so only the plain ones need quotes.
     run: |
-      names=$(cd "./$FOLDER" 2> /dev/null && git -c core.quotePath=false ls-tree --name-only HEAD | grep -Eiv '^(\.|readme(\.|$))')
+      names=$(cd "./$FOLDER" 2> /dev/null && git -c core.quotePath=false ls-tree --name-only HEAD | grep -Eiv '^(\.|readme(\.|$))') || true
       if [ -z "$names" ]; then
         echo "There is no spec in $FOLDER. Commit your specs or add --include-dirty, or name their folder: -i specs=PATH" >&2
         exit 1

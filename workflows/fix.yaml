@@ -53,13 +53,15 @@ x-accepted: &accepted
 
 gates:
   test:
-    run: sh -c ${{ inputs.test }}
+    run: eval ${{ inputs.test }}
     baseline: true
   fails-first:
     env: *proposed
     run: |
       sh -c "$ADD_TEST" || exit 1
-      log=$(sh -c ${{ inputs.test }} 2>&1)
+      # The shell does not stop at failures on the left of || or &&, so the status is read afterwards.
+      set +e
+      log=$(set -e; eval ${{ inputs.test }} 2>&1)
       code=$?
       printf '%s\n' "$log"
       case $code:$log in
@@ -79,7 +81,7 @@ gates:
       ${{ steps.reproduce.output.code }}
   fixes-it:
     env: *proposed
-    run: &with-test sh -c "$ADD_TEST" && sh -c ${{ inputs.test }}
+    run: &with-test sh -c "$ADD_TEST" && eval ${{ inputs.test }}
   regression:
     env: *accepted
     run: *with-test
@@ -96,7 +98,8 @@ gates:
         printf 'error: %s must hold the regression test as it was written:\n%s\n' "$TEST_FILE" "$TEST_CODE"
         exit 1
       fi
-      set -f
+      set -f +e +o pipefail
+      check() (set +f -eo pipefail; eval ${{ inputs.test }})
       tests=$(printf ':(glob,icase)**/%s ' $TESTS) others=$(printf ':(glob,icase,exclude)**/%s ' $TESTS)
       git log --format=%s --grep="^Crew-Run: $RUN" "$BASE..HEAD" -- $tests | grep -qv '^Add a regression test to ' || exit 0
       restore() {
@@ -105,13 +108,15 @@ gates:
           git --literal-pathspecs restore -SW --source="$commit" --pathspec-from-file=- --pathspec-file-nul
       }
       restore "$BASE" $tests
-      sh -c "$ADD_TEST" && sh -c ${{ inputs.test }} > /dev/null 2>&1 && exit 0
+      sh -c "$ADD_TEST" && check > /dev/null 2>&1
+      [ $? != 0 ] || exit 0
       # Some caches tell a changed file by its size and the second.
       sleep 1
       restore HEAD $tests
       restore "$BASE" . $others 2> /dev/null
       sh -c "$ADD_TEST"
-      log=$(sh -c ${{ inputs.test }} 2>&1) || case $log in *"$TEST_FAILURE"*) exit 0 ;; esac
+      log=$(check 2>&1)
+      [ $? = 0 ] || case $log in *"$TEST_FAILURE"*) exit 0 ;; esac
       echo "error: the checks pass only because tests were edited, and the edited tests no longer show the bug (\"$TEST_FAILURE\"). Undo those edits, and fix the bug."
       exit 1
   review:

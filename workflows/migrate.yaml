@@ -49,7 +49,7 @@ x-files: &files
 
 gates:
   test:
-    run: sh -c ${{ inputs.test }}
+    run: eval ${{ inputs.test }}
     baseline: true
   none-missed:
     env:
@@ -64,7 +64,7 @@ gates:
       faults=$({
         sh -c "$GIT_IN_FILES" sh log --format= --raw --no-abbrev --no-renames --grep="^Crew-Run: $RUN" "$BASE..HEAD"
         sh -c "$GIT_IN_FILES" sh diff --name-status --no-renames "$BASE" HEAD
-        [ -z "$TEXT" ] || sh -c "$GIT_IN_FILES" sh grep --no-color -I -l -F -e "$TEXT"
+        [ -z "$TEXT" ] || sh -c "$GIT_IN_FILES" sh grep --no-color -I -l -F -e "$TEXT" || true
       } | awk -F '\t' -v gone=" ([0 ]+ D|$empty M)$" '
         NF == 2 && /^:/ { if (!seen[$2]++ && $1 ~ gone) print "error: " $2 " was deleted or emptied"; next }
         NF == 2 { changed[$2] }
@@ -90,7 +90,7 @@ steps:
     env: *files
     # sed gives each file its name as JSON, and as a glob that matches no other file.
     run: |
-      names=$(sh -c "$GIT_IN_FILES" sh grep --no-color -I -l -F -e "$TEXT")
+      names=$(sh -c "$GIT_IN_FILES" sh grep --no-color -I -l -F -e "$TEXT") || true
       if [ -z "$names" ]; then
         echo "No committed text file matches $PATTERN${TEXT:+ and holds $TEXT}. Globs start at the repository's root, and **/ reaches into folders." >&2
         exit 1

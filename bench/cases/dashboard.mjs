@@ -12,7 +12,7 @@ const ROUNDS = 5;
 export async function run() {
   if (!CHROMIUM) throw new Unavailable("Chromium is not installed");
   const steps = [
-    { id: "long", run: "yes 'a line of a long build log, which is fifty bytes' | head -c 100000000 >&2" },
+    { id: "long", run: "{ yes 'a line of a long build log, which is fifty bytes' || true; } | head -c 100000000 >&2" },
     // Each depends on another, so the graph has no fan that would fold at a glance.
     ...fan(STEPS, (at) => ({ run: "true", dependsOn: at ? `s${(at - 1) >> 1}` : "long" })),
     ...times(ROUNDS + 1, (at) => ({ id: `ask${at}`, ask: "Go on?" })),

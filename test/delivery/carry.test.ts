@@ -206,7 +206,7 @@ test("no altered file gets anything approved under the hash that was printed", a
 });
 
 test("a file that reaches beyond its run is refused, and leaves nothing", async () => {
-  const { repo, file, id, doc } = await planned("echo facts > facts; yes | head -c 1100000");
+  const { repo, file, id, doc } = await planned("echo facts > facts; { yes || true; } | head -c 1100000");
   const entries = await entriesOf(file);
   const { dir, git } = clone(repo, "other");
   const site = openSite(dir, repo.env);

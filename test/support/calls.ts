@@ -19,4 +19,4 @@ export function peak(journal, prefix = "") {
 
 /** A shell line that waits until a step has landed. */
 export const waitForLanding = (id) =>
-  `until git --git-dir="$CREW_WORKFLOW_DIR/.git" log "crew/$CREW_RUN" | grep -q 'Step: ${id}'; do sleep 0.02; done`;
+  `until git --git-dir="$CREW_WORKFLOW_DIR/.git" log "crew/$CREW_RUN" | grep 'Step: ${id}' >/dev/null; do sleep 0.02; done`;

@@ -42,7 +42,7 @@ export function jobBase(
 export function commandAction(run: Template, context: Context): CommandAction {
   const { script, display } = renderShell(run, context);
   // Both would exit 0 having checked nothing.
-  if (/^\s*((ba|z|da)?sh\s+-\w*c\s*)?["'\s]*$/.test(display))
+  if (/^\s*(eval\s|(ba|z|da)?sh\s+(-\w+\s+|pipefail\s+)*-\w*c)?["'\s]*$/.test(display))
     throw new ExpressionError(`the command "${run}" comes out empty`);
   return { kind: "command", script, display };
 }

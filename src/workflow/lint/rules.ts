@@ -17,7 +17,6 @@ import { forbiddenOverlap } from "./rules/forbidden-overlap.ts";
 import { gateKind } from "./rules/gate-kind.ts";
 import { ignoredInInclude } from "./rules/ignored-in-include.ts";
 import { landWith } from "./rules/land-with.ts";
-import { maskedFailure } from "./rules/masked-failure.ts";
 import { misplacedKey } from "./rules/misplaced-key.ts";
 import { missingDependency } from "./rules/missing-dependency.ts";
 import { needsIsolation } from "./rules/needs-isolation.ts";
@@ -69,7 +68,6 @@ export const WORKFLOW_RULES: ((subject: Subject) => Iterable<Diagnostic>)[] = [
   emptyCommand,
   unsafeShell,
   pastedShell,
-  maskedFailure,
   readOnlyWrites,
   writesOutsideParent,
   protectedWrites,

@@ -38,7 +38,7 @@ test("logs have a heading for each attempt and gate, and can be narrowed", async
     gates: { check: "echo judged; test -e second" },
     steps: [
       { id: "a", role: "builder", prompt: "Make it so", gates: ["check"] },
-      { id: "big", run: "yes 'é line' | head -n 50000 >&2; printf '\\033[31mred\\033[0m \\b\\n' >&2" },
+      { id: "big", run: "{ yes 'é line' || true; } | head -n 50000 >&2; printf '\\033[31mred\\033[0m \\b\\n' >&2" },
     ],
   }));
   const run = p.run();

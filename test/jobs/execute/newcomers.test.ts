@@ -32,16 +32,10 @@ test("the file of a step's output is never run, and may be read by a fixed progr
 
 test("lint follows such a file, accepts odd but sound definitions, and warns of likely slips", async () => {
   const after = (id, more) => ({ id, dependsOn: "a", ...more });
-  const gates = {
-    masked: "npm run lint\n# then\nnpm test\n",
-    strict: "set -eu\nnpm run lint\nnpm test\n",
-    joined: "npm run lint &&\nnpm test \\\n  --silent\n",
-    excused: "make clean || true\nmake test\n",
-  };
   const workflow = {
     team: { agents: { mine: { provider: "command", command: "python3 agent.py" } }, roles: {} },
-    gates,
-    closeout: { gates: Object.keys(gates) },
+    gates: { check: "npm run lint\nnpm test\n" },
+    closeout: { gates: ["check"] },
     steps: [
       { id: "a", run: "true", output: { $ref: "#/$defs/List%3CT%3E", $defs: { "List<T>": { type: "array" } } } },
       after("env", { env: { F: FILE }, run: 'wc "$F"; sh "$F"' }),
@@ -57,7 +51,6 @@ test("lint follows such a file, accepts odd but sound definitions, and warns of 
   const found = [...stdout.matchAll(/: (error|warning): .* \[(.*)\]$/gm)].map((match) => `${match[1]} ${match[2]}`);
   expect(found).toEqual([
     "warning bad-agent",
-    "warning masked-failure",
     "error unsafe-shell",
     "error unsafe-shell",
     "warning bad-glob",

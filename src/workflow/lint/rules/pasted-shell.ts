@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { placeOf, type Subject } from "../subject.ts";
 
-/** What a word processor or a chat window does to a command, and `sh` then takes at face value. */
+/** What a word processor or a chat window does to a command, and the shell then takes at face value. */
 const SLIPS: [RegExp, string, string][] = [
   [/(?<=^[^"'#\n]*[\s=])[“‘]/m, "smart quotes do not quote in a shell", "use straight quotes"],
   [/(?<=^[^"'#\n]* )[–—]\w/m, "this option starts with a long dash", "use - or --"],
