@@ -14,7 +14,14 @@ steps:
   - { id: third, run: echo 3, output: { type: number }, dependsOn: [first] }
 `;
 const SCRIPT = "steps: { second: { write: { second.txt: two } } }";
-const COMMANDS = ["--version", "lint implement", "run flow.yaml --script script.yaml", "status", "report"];
+const COMMANDS = [
+  "--version",
+  "lint implement",
+  "plan implement",
+  "run flow.yaml --script script.yaml",
+  "status",
+  "report",
+];
 
 const scratch = mkdtempSync(join(tmpdir(), "crew-build-"));
 try {
