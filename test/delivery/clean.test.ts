@@ -88,3 +88,15 @@ test("commits added to a merged run's branch, and a run's only result, are kept"
   expect(removedRuns(await repo.crew(["clean"]))).toEqual([]);
   expect(removedRuns(await repo.crew(["clean", doc.run, idle.doc.run]))).toEqual([idle.doc.run]);
 });
+
+test("a rejected run's work outlives clean, and a dash for --output makes no file", async () => {
+  const repo = flow({ steps: [writes("a")] });
+  const { doc } = await repo.run();
+  await repo.crew(["reject"]);
+  await repo.crew(["clean"]);
+  expect(repo.git("rev-parse", doc.branch)).toBe(doc.head);
+
+  expect((await repo.crew(["report", "--output", "-"])).doc.run).toBe(doc.run);
+  expect((await repo.crew(["export", "--output", "-"])).code).toBe(2);
+  expect(existsSync(join(repo.dir, "-"))).toBe(false);
+});

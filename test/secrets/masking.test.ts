@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -9,6 +10,7 @@ import { sealRecord } from "../../src/secrets/records.ts";
 import { findSecrets } from "../../src/secrets/secrets.ts";
 import { writeAtomically } from "../../src/system/process/files.ts";
 import { openLog } from "../../src/system/process/log.ts";
+import { flow, reader } from "../support/flow.ts";
 import { seeded } from "../support/fuzz.ts";
 import { scratchFolders } from "../system/process/support.ts";
 
@@ -166,4 +168,27 @@ test("files are replaced whole", () => {
   const dir = folder();
   for (const text of ["old", "\ufeffé\r\nb"]) writeAtomically(join(dir, "a"), text);
   expect([readFileSync(join(dir, "a"), "utf8"), readdirSync(dir)]).toEqual(["\ufeffé\r\nb", ["a"]]);
+});
+
+test("secrets reach commands, not gates or agents, and are stored nowhere", async () => {
+  const token = "tok-3f9a7c1e5b";
+  const steps = [
+    { id: "print", run: 'printf %s "${DEPLOY_TOKEN%5b}"; sleep 0.05; echo 5b; echo "$PLAIN" >&2', gates: "blind" },
+    { id: "passed", run: `test \${{ inputs.key }} = "$DEPLOY_TOKEN"`, approval: true },
+    reader("agent"),
+  ];
+  const script = { agent: { run: 'test -z "$DEPLOY_TOKEN$PLAIN"', text: `I saw ${token}` } };
+  const repo = flow(
+    { secrets: "PLAIN", inputs: { key: { type: "string" } }, gates: { blind: 'test -z "$DEPLOY_TOKEN$PLAIN"' }, steps },
+    { script },
+  );
+  const env = { DEPLOY_TOKEN: token, PLAIN: "plain-value" };
+  expect((await repo.run(["-i", `key=${token}`], { env })).code).toBe(3);
+  const result = await repo.crew(["approve-plan"], { env });
+  expect([result.code, result.steps.print.output]).toEqual([0, "***"]);
+  const found = spawnSync("grep", ["-rlE", `${token}|plain-value`, `${repo.dir}/.git`, repo.env.CREW_HOME], {
+    encoding: "utf8",
+  });
+  expect([found.status, found.stdout]).toEqual([1, ""]);
+  expect(JSON.stringify(result)).not.toContain(token);
 });

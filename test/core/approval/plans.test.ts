@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { calls } from "../../support/calls.ts";
 import { flow, reader, TEAM, writes } from "../../support/flow.ts";
 
 const task = (id, more = {}) => ({ id, role: "writer", prompt: `Do ${id}`, writes: [id], dependsOn: [], ...more });
@@ -74,4 +75,25 @@ test("a rejected run takes no answer and no retry, and is not delivered", async 
   for (const refused of await Promise.all(requests.map((args) => repo.crew(args))))
     expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("was rejected") });
   expect((await repo.crew(["reject", "--lift"])).steps.q.status).toBe("waiting");
+});
+
+test("an include keeps the parent's protect and holds only its own steps for approval", async () => {
+  const part = {
+    approval: "plan",
+    protect: "inner",
+    inputs: { file: { type: "string" } },
+    steps: [{ id: "w", run: "mkdir -p d; touch ${{ inputs.file }}", writes: "**" }],
+  };
+  const each = { id: "i", forEach: ["d/.dot", "inner", "outer"], uses: "./part.yaml", with: { file: "${{ item }}" } };
+  const steps = [each, { id: "unscoped", run: "touch stray" }, writes("own")];
+  const repo = flow({ protect: "outer", steps }, { files: { "part.yaml": part } });
+  const waiting = await repo.run();
+  expect([waiting.code, calls(repo.journal(waiting)).sort()]).toEqual([3, ["own", "unscoped"]]);
+  const result = await repo.crew(["approve-plan"]);
+  expect(["i/inner/w", "i/outer/w", "unscoped"].map((id) => result.steps[id].failure.paths)).toEqual([
+    ["inner"],
+    ["outer"],
+    ["stray"],
+  ]);
+  expect(repo.tree(result)).toEqual(["d/.dot", "own", "part.yaml"]);
 });

@@ -1,10 +1,10 @@
-// The indexes that spare the scheduler from looking at every member of a `landWith` group.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Holders } from "../../../src/core/state/holders.ts";
 import { globsOverlap } from "../../../src/workflow/graph/glob.ts";
 import { seeded } from "../../support/fuzz.ts";
-import { simulate } from "../../support/simulate.ts";
+import { simulate, stepsIn } from "../../support/simulate.ts";
+import { command } from "../../support/simulated-steps.ts";
 
 const holding = (...writes) => ({ progress: { claim: { writes } } });
 const write = (id, more = {}) => ({ id, run: "true", writes: id, ...more });
@@ -32,4 +32,23 @@ test.each(["g", "${{ 'g' }}"])("a member that names its group as %s counts befor
   expect(landings).toEqual([["first"], ["a", "b"]]);
   const { statuses } = simulate({ steps }, { attempt: ({ id }) => id === "first" && { kind: "crash" } });
   expect(statuses).toEqual({ a: "blocked", first: "deadlettered", b: "blocked" });
+});
+
+test("a workflow with a landWith group can be included twice in a row", () => {
+  const uses = { name: "part", steps: [command("a", { landWith: "g" }), command("b", { landWith: "g" })] };
+  const steps = [
+    { id: "one", uses },
+    { id: "two", uses, dependsOn: "one" },
+  ];
+  expect(simulate({ steps }).view.status).toBe("succeeded");
+});
+
+test("retrying what held up one member of a group lands the whole group", () => {
+  const steps = [
+    command("cause"),
+    command("a", { landWith: "g" }),
+    command("b", { landWith: "g", dependsOn: "cause" }),
+  ];
+  const failed = simulate({ steps }, { attempt: ({ id, turn }) => id === "cause" && turn === 1 && { kind: "crash" } });
+  expect(stepsIn(failed.ask({ kind: "retry", step: "cause" }).state.head.tree)).toEqual(["a", "b", "cause"]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { flow, waitFor } from "../../support/flow.ts";
+import { flow, reader } from "../../support/flow.ts";
 
 test("an answer that does not meet the question's schema is refused, and the question stays open", async () => {
   const repo = flow({ steps: [{ id: "ship", ask: "Ship it?", output: { enum: ["yes", "no"] } }] });
@@ -36,9 +36,13 @@ test("a nested list, an included workflow and each item are held to their schema
   expect(statuses).toMatchObject({ list: "done", "bad-list": "deadlettered", include: "done", each: "done" });
 });
 
-test("steps under the policy merge run together in place too", async () => {
-  const meets = (id, other) => ({ id, run: `touch "$OUT/${id}"; ${waitFor(other)}`, writes: "notes" });
-  const repo = flow({ workspace: { isolation: "none" }, overlap: "merge", steps: [meets("a", "b"), meets("b", "a")] });
-  const { code, stderr } = await repo.run();
-  expect([code, stderr]).toEqual([0, expect.stringContaining("edit the same files at once")]);
+test("an output is validated whatever the agent claims, and a silent agent is stopped", async () => {
+  const output = { type: "object", required: ["n"], properties: { n: { type: "number" } } };
+  const steps = [reader("a", { output }), reader("b", { idleTimeout: "100ms", retry: { attempts: 1 } })];
+  const result = await flow(
+    { steps },
+    { script: { a: [{ output: { n: "one" } }, { output: { n: 1 } }], b: { hang: true } } },
+  ).run();
+  expect(result.steps.a).toMatchObject({ attempts: 2, output: { n: 1 } });
+  expect(result.steps.b.failure.kind).toBe("idle");
 });

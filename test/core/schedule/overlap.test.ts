@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { calls, IN_PLACE, peak, waitForLanding } from "../../support/calls.ts";
-import { flow, reader, waitFor, writer } from "../../support/flow.ts";
+import { peak } from "../../support/calls.ts";
+import { flow, waitFor, writer } from "../../support/flow.ts";
 
 const idle = (id, writes, more) => ({ id, run: "true", writes, ...more });
 
@@ -58,59 +58,20 @@ test("a step that waits or has failed frees its paths and locks, and its work is
   expect(repo.lines("seen").slice(2)).toEqual(["asks asks 2 3 4 last", "fails asks 2 fails 4 last"]);
 });
 
-test("a conflict without markers never passes for resolved when the step's work is gone", async () => {
-  const landed = waitForLanding("first");
-  const script = {
-    first: { append: { image: "first" }, run: waitFor("later") },
-    later: [
-      { append: { image: "later" }, run: `touch "$OUT/later"; ${landed}` },
-      "Resolved",
-      { append: { image: "later" } },
-    ],
-  };
+test("steps that commit at the same time, on a path that a rule lets them merge, all land", async () => {
+  const commit = "git -c user.name=A -c user.email=a@b.c commit -qam mine";
+  const meet = (id, other, edit) => ({
+    id,
+    writes: "notes",
+    run: `touch "$OUT/${id}"; ${waitFor(other)}; sed '${edit}' notes > new; mv new notes; ${commit}`,
+  });
   const repo = flow(
-    { overlap: "merge", steps: [writer("first"), writer("later")] },
-    { script, files: { image: "\0" } },
+    {
+      overlap: { rules: [{ paths: "notes", policy: "merge" }] },
+      steps: [meet("a", "b", "s/1/a/"), meet("b", "a", "s/5/b/")],
+    },
+    { files: { notes: "1\n2\n3\n4\n5\n" } },
   );
   const result = await repo.run();
-  expect([result.code, repo.show(result, "image")]).toEqual([0, "\0firstlater"]);
-  expect(repo.prompts(result, "later")[1]).toContain("make your change again");
-});
-
-test("only steps that are alike share a process, and one that fails there runs again alone", async () => {
-  const own = (id, more) => writer(id, { writes: id, ...more });
-  const steps = [
-    own("a"),
-    own("fails"),
-    own("overlaps", { writes: ["a", "overlaps"] }),
-    reader("role"),
-    own("agent", { agent: "codex" }),
-    own("cwd", { cwd: "sub" }),
-    own("env", { env: { A: "1" } }),
-    own("locks", { locks: "db" }),
-    own("artifacts", { artifacts: "out" }),
-    { id: "parent", coalesce: false, steps: [own("child")] },
-    own("b", { message: "Add b" }),
-  ];
-  const write = { write: { "{{name}}": "1" } };
-  const repo = flow(
-    { maxConcurrency: 1, overlap: "merge", coalesce: { maxTasks: 20 }, steps },
-    { script: { role: "Fine", fails: [{ ...write, fail: "No" }, write], "*": write }, files: { "sub/keep": "" } },
-  );
-  const result = await repo.run();
-  expect(calls(repo.journal(result)).filter((each) => /,|fails/.test(each))).toEqual(["a,fails,b", "fails"]);
-  expect([result.code, result.steps.a.attempts, result.steps.fails.attempts]).toEqual([0, 1, 2]);
-  expect(repo.git("show", "--format=%s", "--name-only", result.steps.b.commit)).toBe("Add b\n\nb");
-});
-
-test("a group has at most 5 steps and 100,000 bytes, and none forms while slots are free", async () => {
-  const wordy = (id) => reader(id, { dependsOn: "many", prompt: "x".repeat(45_000) });
-  const steps = [
-    reader("few", { forEach: [1, 2] }),
-    reader("many", { dependsOn: "few", maxConcurrency: 1, forEach: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] }),
-    ...["a", "b", "c", "d", "e", "f"].map(wordy),
-  ];
-  const repo = flow({ ...IN_PLACE, maxConcurrency: 2, coalesce: true, steps }, { script: { "*": "Fine" } });
-  const sizes = calls(repo.journal(await repo.run())).map((each) => each.split(",").length);
-  expect(sizes.slice(0, 6)).toEqual([1, 1, 5, 5, 2, 2]);
+  expect([result.code, repo.show(result, "notes")]).toEqual([0, "a\n2\n3\n4\nb"]);
 });

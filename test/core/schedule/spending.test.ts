@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { flow, reader } from "../../support/flow.ts";
 import { project } from "../../support/project.ts";
 import { until } from "../../support/rig.ts";
 
@@ -31,4 +32,27 @@ test("the last words of an agent that timed out give its cost, and no result", a
   expect(code).toBe(1);
   expect(json.steps[0].error).toContain("timed out");
   expect(json.usage).toEqual({ inputTokens: 700, outputTokens: 0, usd: 2 });
+});
+
+test("a spent budget, failed attempts included, holds across a resume until it is raised", async () => {
+  const usage = { usd: 0.5, inputTokens: 10 };
+  const script = {
+    a: [
+      { fail: "No", usage },
+      { text: "Yes", usage },
+    ],
+    b: { text: "Yes", usage },
+  };
+  const repo = flow({ budget: { usd: 1 }, steps: [reader("a"), reader("b", { dependsOn: "a" })] }, { script });
+  const waiting = await repo.run();
+  expect([waiting.code, waiting.statuses, waiting.doc.usage.usd]).toEqual([3, { a: "done", b: "waiting" }, 1]);
+  expect((await repo.crew(["resume"])).code).toBe(3);
+  const result = await repo.crew(["resume", "--budget-usd", "2"]);
+  expect([result.code, result.doc.usage]).toEqual([0, { usd: 1.5, inputTokens: 30, outputTokens: 0 }]);
+});
+
+test("a dollar budget that cannot be counted is refused at the start", async () => {
+  const repo = flow({ budget: { usd: 1 }, steps: [reader("a")] });
+  repo.write({ "../bin/codex": "#!/bin/sh\nexit 1\n" });
+  expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("price") });
 });

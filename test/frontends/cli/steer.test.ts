@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { isAlive } from "../../support/rig.ts";
+import { flow, writes } from "../../support/flow.ts";
+import { isAlive, rig, until } from "../../support/rig.ts";
 import { rigged, statuses } from "./support.ts";
 
 test("a live run is paused, added to, reordered, sent a message and resumed", async () => {
@@ -67,4 +68,39 @@ test("with two runs under way, steering needs a name", async () => {
   expect(await p.crew(["cancel"])).toMatchObject({ code: 2, stderr: expect.stringContaining("2 runs are under way") });
   for (const step of steps) step.succeed();
   for (const run of runs) expect((await run.done).code).toBe(0);
+});
+
+test("retry hands its request to a live run, and --no-resume leaves a stopped one stopped", async () => {
+  const r = rig();
+  const steps = [
+    { id: "hold", run: r.command },
+    { id: "shaky", run: r.command },
+    { id: "after", dependsOn: "shaky", run: "true" },
+  ];
+  const repo = flow({ workspace: { isolation: "none" }, steps });
+  const run = repo.start(["run", "flow.yaml"]);
+  (await r.started("shaky")).fail();
+  await until(() => run.seen.stdout.includes("after blocked"));
+  expect(await repo.crew(["retry"])).toMatchObject({ code: 0, doc: { status: "running", live: true } });
+  (await r.started("shaky")).fail();
+  (await r.started("hold")).succeed();
+  expect((await run.done).code).toBe(1);
+
+  const recorded = await repo.crew(["retry", "--no-resume"]);
+  expect([recorded.code, recorded.doc.live, recorded.statuses.shaky, r.seen().length]).toEqual([
+    0,
+    false,
+    "pending",
+    3,
+  ]);
+});
+
+test("a stopped run shows a step as cancelled at once, and an answer may start with a dash", async () => {
+  const steps = [{ id: "q", ask: "Which?" }, writes("a", { dependsOn: "q" })];
+  const repo = flow({ steps });
+  const { doc } = await repo.run();
+  expect((await repo.crew(["cancel", doc.run, "a"])).statuses).toEqual({ q: "waiting", a: "cancelled" });
+  expect((await repo.crew(["answer", doc.run, "q", "- a list"])).stderr).toContain("-- before the text");
+  const { code, json } = await repo.start(["answer", "--json", "--", doc.run, "q", "- a list"]).done;
+  expect([code, json.steps.map(({ status, output }) => output ?? status)]).toEqual([1, ["- a list", "cancelled"]]);
 });

@@ -1,8 +1,9 @@
-// Each rule's plain case is its example in docs/lint.md, which test/docs.test.ts runs.
+// Each rule's plain case is its example in docs/lint.md, which test/docs/manual.test.ts runs.
 import { describe, expect, test } from "vitest";
 import { lintFiles } from "../../../src/service/load/load.ts";
 import { lintPlan } from "../../../src/workflow/lint/planned-tasks.ts";
 import { EVERY_KEY } from "../../support/every-key.ts";
+import { flow, writes } from "../../support/flow.ts";
 import { project } from "../../support/project.ts";
 
 const FAULTY = {
@@ -250,4 +251,35 @@ describe("a planner's tasks", () => {
   ])("%j is refused", (tasks, problem) => {
     expect(lintPlan({ tasks }, rules, team)).toEqual({ problems: [expect.stringMatching(problem)] });
   });
+});
+
+test("a prompt file that names a renamed step fails lint there, with a suggestion", async () => {
+  const steps = [
+    { id: "surveys", run: "true" },
+    { id: "write", role: "reader", dependsOn: "surveys", promptFile: "task.md" },
+  ];
+  const repo = flow({ steps }, { files: { "task.md": "Sum it up.\n\n${{ steps.survey.output }}\n" } });
+  expect(await repo.run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/task\.md:3:\d+.*"surveys"/s) });
+});
+
+test("lint refuses a loop that cannot be optional, and a step's output as code by any way in", async () => {
+  const output = "${{ steps.a.output }}";
+  const after = (id, more) => ({ id, dependsOn: "a", ...more });
+  const inner = { steps: [{ id: "x", run: 'eval "$V"' }] };
+  const steps = [
+    { id: "a", run: "true" },
+    writes("loop", { optional: true, loop: { until: true, max: 1 } }),
+    after("direct", { run: `sh -c ${output}` }),
+    after("env", { env: { V: output }, steps: [{ id: "x", run: 'W=$V; sh -c "$W"' }] }),
+    after("include", { env: { V: output }, uses: inner }),
+    after("gated", { run: "echo `echo ${{ run.id }}`", gates: "g" }),
+    after("data", { env: { V: output }, run: `sh -c 'echo "$V"'; V=true; $V` }),
+  ];
+  const repo = flow({ gates: { g: { run: "$V", env: { V: output } } }, steps });
+  const { code, doc } = await repo.crew(["lint", "flow.yaml"]);
+  const errors = doc.diagnostics.filter(({ severity }) => severity === "error");
+  expect([code, errors.map(({ rule }) => rule).sort()]).toEqual([
+    2,
+    ["optional-loop", ...Array(5).fill("unsafe-shell")],
+  ]);
 });

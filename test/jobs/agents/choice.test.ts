@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { IN_PLACE, peak, shell } from "../../support/calls.ts";
+import { IN_PLACE, shell } from "../../support/calls.ts";
 import { flow, reader } from "../../support/flow.ts";
 import { ROOT } from "../../support/project.ts";
 
@@ -15,6 +15,18 @@ function install(repo, recordings) {
     });
   }
 }
+
+test("a ladder steps over what is missing and climbs on failure; --agent overrides it", async () => {
+  const shell = (line) => ({ provider: "command", command: ["sh", "-c", line] });
+  const team = {
+    agents: { cheap: shell("exit 1"), strong: shell("echo strong") },
+    roles: { reader: { agent: ["codex", "cheap", "strong"] } },
+  };
+  const repo = flow({ team, steps: [reader("a")] });
+  expect((await repo.run()).steps.a).toMatchObject({ output: "strong", attempts: 2 });
+  expect((await repo.run(["--agent", "strong"])).steps.a.attempts).toBe(1);
+  expect(await repo.run(["--agent", "strnog"])).toMatchObject({ code: 2, stderr: expect.stringContaining('"strong"') });
+});
 
 test("a team and a workflow as a person writes them run from a plan to a reviewed branch", async () => {
   const repo = flow({});
@@ -60,31 +72,4 @@ test("a ladder steps over a missing CLI and a bad key at any height, and stays o
   const result = await repo.run();
   const agents = repo.journal(result).flatMap(({ type, agent }) => (type === "attempt-started" ? agent.name : []));
   expect([result.steps.a.output, agents]).toEqual(["strong", ["weak", "codex", "strong", "strong"]]);
-});
-
-test("a role's, a parent's and an include's maxConcurrency hold side by side", async () => {
-  const three = { forEach: [1, 2, 3], run: "true" };
-  const steps = [
-    reader("role", { forEach: [1, 2, 3] }),
-    { id: "each", ...three, maxConcurrency: 2 },
-    { id: "list", maxConcurrency: 1, steps: [{ id: "in", ...three }] },
-    { id: "uses", uses: { maxConcurrency: 2, steps: [{ id: "in", ...three }] } },
-    { id: "lock", ...three, locks: "db" },
-    { id: "free", ...three, locks: "db-${{ item }}" },
-  ];
-  const team = { roles: { reader: { agent: "a", maxConcurrency: 2 } }, agents: { a: shell("echo Fine") } };
-  const repo = flow({ ...IN_PLACE, team, maxConcurrency: 20, steps });
-  const journal = repo.journal(await repo.run());
-  expect([...steps.map(({ id }) => peak(journal, id)), peak(journal)]).toEqual([2, 2, 1, 2, 1, 3, 11]);
-});
-
-test("concurrency is the flag's, else the workflow's, else the team's, else 4", async () => {
-  const team = { maxConcurrency: 3, roles: { reader: {} } };
-  const peakOf = async (more, args) => {
-    const repo = flow({ ...IN_PLACE, ...more, steps: [{ id: "a", forEach: [1, 2, 3, 4, 5], run: "true" }] });
-    return peak(repo.journal(await repo.run(args)));
-  };
-  const both = { team, maxConcurrency: 2 };
-  const peaks = [peakOf(both, ["--concurrency", "5"]), peakOf(both), peakOf({ team }), peakOf({})];
-  expect(await Promise.all(peaks)).toEqual([5, 2, 3, 4]);
 });

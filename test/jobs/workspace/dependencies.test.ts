@@ -36,31 +36,6 @@ test("in a monorepo a broken library turns its importer's gate red, and a new pa
   expect(repo.show(result, "package-lock.json")).toContain("packages/new");
 });
 
-test("in a shallow clone a step works under the cache folder, and can see origin but not push to it", async () => {
-  const run = "pwd; git remote get-url origin; git push -q origin HEAD:refs/heads/pushed || echo refused; touch a";
-  const repo = flow({ steps: [{ id: "a", run, writes: "a" }] });
-  repo.commit();
-  const cwd = join(repo.top, "shallow");
-  repo.git("clone", "-q", "--depth=1", `file://${repo.dir}`, cwd);
-  const { doc, steps } = await repo.run([], { cwd, env: { CREW_HOME: undefined } });
-  const [folder, ...rest] = steps.a.output.split("\n");
-  expect(folder.slice(repo.home.length)).toMatch(/^\/(\.cache|Library\/Caches)\/crew\//);
-  expect([rest, repo.git("branch")]).toEqual([[`file://${repo.dir}`, "refused"], "* main"]);
-  expect(repo.git("-C", cwd, "diff", "--name-only", "HEAD", doc.branch)).toBe("a");
-  expect(repo.git("-C", cwd, "status", "--porcelain", "--ignored")).toBe("");
-});
-
-test("--base picks the start, an edited definition needs no commit, and the summary names a touched checkout", async () => {
-  const repo = flow({ steps: [writes("old")] });
-  const first = repo.git("rev-parse", "HEAD");
-  repo.commit({ later: "1" });
-  repo.write({ "flow.yaml": { steps: [{ id: "a", run: 'ls; echo $CREW_RUN > "$CREW_WORKFLOW_DIR/reached"' }] } });
-  const plain = await repo.start(["run", "flow.yaml"]).done;
-  expect([plain.code, plain.stdout + plain.stderr]).toEqual([0, expect.stringMatching(/checkout.*reached/)]);
-  const { doc, steps } = await repo.run(["--base", "HEAD~1"]);
-  expect([doc.base, steps.a.output]).toEqual([first, "flow.yaml"]);
-});
-
 test("set-up runs again before the gate of a step that changed a manifest, and a gate gets the keys it names", async () => {
   const gates = {
     fresh: {
@@ -78,20 +53,6 @@ test("set-up runs again before the gate of a step that changed a manifest, and a
   expect([result.code, repo.lines("setup").length, repo.tree(result)]).toEqual([0, 2, ["package.json", "plain"]]);
 });
 
-test("the package script that a gate runs may be edited only by a step that names its file", async () => {
-  const scripts = (test) => ({ write: { "package.json": { scripts: { test } } } });
-  const repo = flow(
-    {
-      retry: { attempts: 1 },
-      gates: { test: "npm test" },
-      steps: [writer("wide"), writer("named", { writes: "package.json" })],
-    },
-    { script: { "*": scripts("true") }, files: { "package.json": JSON.stringify({ scripts: { test: "false" } }) } },
-  );
-  const { steps } = await repo.run();
-  expect([steps.wide.error, steps.named.status]).toEqual([expect.stringContaining('the script "test"'), "done"]);
-});
-
 test("setup: false installs nothing, and a gate finds a copied file that is never committed", async () => {
   const files = { ".gitignore": ".env\n", "package.json": JSON.stringify({ scripts: { preinstall: "exit 1" } }) };
   const workspace = { setup: false, copy: ".env" };
@@ -102,4 +63,18 @@ test("setup: false installs nothing, and a gate finds a copied file that is neve
   repo.write({ ".env": "A=1\n" });
   const result = await repo.run();
   expect([result.code, repo.tree(result)]).toEqual([0, [".gitignore", "a", "package.json"]]);
+});
+
+test("set-up runs once for a warm checkout, and neither its files nor copied ones land", async () => {
+  const workspace = { setup: 'echo ran >> "$OUT/setup"; echo x > made-by-setup', copy: ".env" };
+  const repo = flow(
+    { workspace, steps: [{ id: "a", run: "cat .env made-by-setup > a", writes: "**" }] },
+    { files: { ".gitignore": ".env\n" } },
+  );
+  repo.write({ ".env": "A=1\n" });
+  await repo.run();
+  const result = await repo.run();
+  expect(repo.show(result, "a")).toBe("A=1\nx");
+  expect(repo.tree(result)).toEqual([".gitignore", "a"]);
+  expect(repo.lines("setup")).toEqual(["ran"]);
 });

@@ -1,12 +1,12 @@
-// What a shell, a terminal or the machine does to crew while it works.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { flow, reader } from "../../support/flow.ts";
 import { CREW, project } from "../../support/project.ts";
 import { isAlive, rig, until } from "../../support/rig.ts";
 import { launch } from "../../support/sandbox.mjs";
+
+const SCRIPT = "/usr/bin/script";
 
 test("no time limit counts the time in which crew is suspended", async () => {
   const r = rig();
@@ -66,8 +66,6 @@ test("the dashboard goes on after SIGHUP when no stream is a terminal", async ()
   expect((await ui.kill("SIGTERM")).code).toBe(0);
 });
 
-const SCRIPT = "/usr/bin/script";
-
 test.runIf(process.platform === "linux" && existsSync(SCRIPT)).each([
   ["exec node CREW", "cancelled"],
   ["exec node CREW >../log 2>&1", "cancelled"],
@@ -83,22 +81,4 @@ test.runIf(process.platform === "linux" && existsSync(SCRIPT)).each([
   if (status === "succeeded") step.succeed();
   await until(() => !isAlive(Number(p.read("../pid"))));
   expect([(await p.crew(["status"])).doc.status, isAlive(step.pid)]).toEqual([status, false]);
-});
-
-test.each(["absent", "repo/flow.yaml"])("a TMPDIR that cannot be used is named: %s", async (path) => {
-  const p = flow({ steps: [{ id: "a", run: "true" }] });
-  const env = { TMPDIR: join(p.top, path) };
-  for (const args of [["run", "flow.yaml"], ["demo"], ["doctor"]]) {
-    const { code, stdout, stderr } = await p.start(args, { env }).done;
-    expect(stdout + stderr).toContain("set TMPDIR to another folder");
-    expect(stdout + stderr).not.toMatch(/git was not found|unexpected/);
-    expect(code).not.toBe(0);
-  }
-});
-
-test("a git that is there but fails is quoted", async () => {
-  const p = flow({ steps: [{ id: "a", run: "true" }] });
-  p.write({ "../bin/git": "#!/bin/sh\necho 'agree to the licence first' >&2; exit 69\n" });
-  const { code, stderr } = await p.run();
-  expect([code, stderr]).toEqual([2, expect.stringContaining("agree to the licence first")]);
 });

@@ -20,6 +20,24 @@ function replay(repo, streams, ending = "") {
   repo.write({ "../bin/claude": `#!/bin/sh\ncat "$OUT/$CREW_STEP"\n${ending}\n` });
 }
 
+test("only a reply's final object counts, and a BOM and CRLF change nothing", async () => {
+  const said = (status) => JSON.stringify({ results: [{ status, summary: "It" }] });
+  const script = { a: `I was to say ${said("done")}, but:\n${said("failed")}`, b: "Fine" };
+  const steps = [
+    reader("a"),
+    { id: "b", role: "reader", promptFile: "b.md" },
+    { id: "c", run: "echo one\necho two\n" },
+  ];
+  const repo = flow({ retry: { attempts: 1 }, steps }, { script });
+  repo.commit({
+    "flow.yaml": `\ufeff${repo.read("flow.yaml").replaceAll("\n", "\r\n")}`,
+    "b.md": "\ufeffOne\r\nTwo\r\n",
+  });
+  const result = await repo.run();
+  expect([result.steps.a.failure.kind, result.steps.c.output]).toEqual(["failed", "one\ntwo"]);
+  expect(repo.prompts(result, "b")[0]).toContain("\nOne\nTwo\n");
+});
+
 test("a program's stdout is read as plain text or by its final object, and its exit code can only fail it", async () => {
   const replies = {
     plain: "Just text\n",

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { project } from "../../support/project.ts";
+
+const numbers = (length) => Array.from({ length }, (_, index) => index);
+
+test("a definition past a limit exits 2 and names it", async () => {
+  const p = project(
+    {
+      "large.yaml": `#${"x".repeat(16 * 1024 * 1024)}\nsteps: []`,
+      "many.yaml": {
+        steps: [{ id: "a", forEach: numbers(300), steps: [{ id: "b", forEach: numbers(300), run: "x" }] }],
+      },
+      "aliases.yaml": [
+        "x-0: &a0 [x]",
+        ...numbers(30).map((n) => `x-${n + 1}: &a${n + 1} [${`*a${n}, `.repeat(9)}]`),
+      ].join("\n"),
+      ...Object.fromEntries(numbers(18).map((n) => [`${n}.yaml`, { steps: [{ id: "a", uses: `./${n + 1}.yaml` }] }])),
+    },
+    { git: false },
+  );
+  const limits = { large: "16 MB", many: "50,000", aliases: "alias expansion", 0: "limit of 16" };
+  for (const [name, limit] of Object.entries(limits))
+    expect(await p.crew(["run", `${name}.yaml`])).toMatchObject({ code: 2, stderr: expect.stringContaining(limit) });
+});
