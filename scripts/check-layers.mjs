@@ -17,7 +17,7 @@ const IMPORTS = {
   "system/git": "model process",
   "jobs/workspace": "model graph secrets process git",
   "jobs/agents": "model secrets process",
-  "jobs/guard": "model shell",
+  "jobs/guard": "model shell graph",
   "jobs/excerpt": "model",
   "jobs/results": "model process excerpt",
   "jobs/execute": "model graph lint secrets process git workspace agents guard excerpt results",

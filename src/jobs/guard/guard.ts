@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import type { Change } from "../../model/revision.ts";
+import { isTestSource } from "../../workflow/graph/file-kinds.ts";
 import { GateScripts } from "./gate-scripts.ts";
 import { riggedInstall, STEERS_INSTALL } from "./installs.ts";
 import { parseManifest, sourceOf, workspacePatterns } from "./manifest.ts";
 import { configuresRunner, narrowedTests } from "./runner-config.ts";
-import { isTestFile, weakenedTest } from "./test-files.ts";
+import { weakenedTest } from "./test-files.ts";
 
 /** All paths are relative to the top of the repository. */
 export interface GuardInput {
@@ -98,7 +99,7 @@ async function weakenedSetting({ path }: Change, run: GateScripts, read: Version
 }
 
 async function lostTest({ path, status }: Change, read: Versions): Promise<string | undefined> {
-  if (!isTestFile(path)) return undefined;
+  if (!isTestSource(path)) return undefined;
   if (status === "deleted") return "is a test file, and was deleted";
   return weakenedTest((await read.after(path)) ?? "", () => read.before(path));
 }

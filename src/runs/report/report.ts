@@ -5,7 +5,7 @@ import type { Verdict } from "../../model/job.ts";
 import type { LineCounts } from "../../system/git/line-counts.ts";
 import { type Effectiveness, effectivenessOf } from "../../views/effectiveness.ts";
 import { nextCommands } from "../../views/next-commands.ts";
-import type { RunView } from "../../views/run.ts";
+import { evidenceOnHead, type RunView } from "../../views/run.ts";
 import { goalText } from "../store/run-list.ts";
 import type { Site } from "../store/site.ts";
 import type { StoredRun } from "../store/stored.ts";
@@ -52,14 +52,14 @@ export async function reportOf(site: Site, run: StoredRun, known?: Changes): Pro
   return { ...view, ...facts, changes: base && head ? await changes.files(base, head) : null };
 }
 
-function checksOf({ evidence, head, jobs, root }: State): Check[] {
+function checksOf(state: State): Check[] {
+  const { evidence, head, jobs, root } = state;
   const all = [...evidence.values()];
   const base = root.scope.start.tree;
   const onBase = new Map(
     all.flatMap(({ revision, gate, verdict }) => (revision.tree === base ? [[gate, verdict]] : [])),
   );
-  return all
-    .filter(({ revision }) => revision.tree === head.tree)
+  return evidenceOnHead(state)
     .map(({ gate, verdict, reason, detail, purpose, step, flaky, job: id }) => {
       const job = id === undefined ? undefined : jobs[id - 1];
       const ms = job?.endedAt === undefined ? 0 : job.endedAt - job.startedAt;

@@ -1,8 +1,9 @@
 // What newcomers and script authors write: the honest is accepted, and nothing that failed passes.
 import { expect, test } from "vitest";
 import { readReplies } from "../../../src/jobs/agents/reply.ts";
-import { isTestFile, weakenedTest } from "../../../src/jobs/guard/test-files.ts";
+import { weakenedTest } from "../../../src/jobs/guard/test-files.ts";
 import { shellFaults } from "../../../src/workflow/definition/expression/index.ts";
+import { isTestSource } from "../../../src/workflow/graph/file-kinds.ts";
 import { IN_PLACE, shell, waitForLanding } from "../../support/calls.ts";
 import { flow, reader, waitFor, writer } from "../../support/flow.ts";
 import { project } from "../../support/project.ts";
@@ -117,7 +118,7 @@ test("a lockfile inside a submodule is refreshed with its manifest", async () =>
 
 test("the guard takes neither sources nor a helper's regular expression for tests", async () => {
   const paths = ["src/spec/parser.js", "src/t/en.js", "src/spec/a.spec.js", "spec/helper.rb", "lib/t/basic.t"];
-  expect(paths.filter(isTestFile)).toEqual(paths.slice(2));
+  expect(paths.filter(isTestSource)).toEqual(paths.slice(2));
   const rewrite = (before) => weakenedTest("export const n = 1;", async () => before);
   expect(await rewrite("export const n = (s) => /1/.test(s);")).toBeUndefined();
   expect(await rewrite('Deno.test("a", () => {});')).toContain("emptied");

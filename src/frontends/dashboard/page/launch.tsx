@@ -51,6 +51,7 @@ function LaunchForm({
       base: values("base"),
       includeDirty: Boolean(values("includeDirty")),
       allowRedBase: Boolean(values("allowRedBase")),
+      knownFailures: Boolean(values("knownFailures")),
       approve: Boolean(values("approve")),
     };
     const { run, notices } = await call<{ run: string; notices: string[] }>("runs", { body });
@@ -91,6 +92,7 @@ function LaunchForm({
           </div>
           <Tick name="includeDirty" label="Bring uncommitted changes along (--include-dirty)" />
           <Tick name="allowRedBase" label="Go on if a baseline gate is red (--allow-red-base)" />
+          <Tick name="knownFailures" label="Excuse the tests that fail on the base (--known-failures)" />
           <Tick name="approve" label="Approve plans in advance (--approve)" />
         </div>
       </details>
