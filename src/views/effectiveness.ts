@@ -24,7 +24,7 @@ export function effectivenessOf({ state, events }: { state: State; events: reado
   const recoveries = new Recoveries(replay);
   for (const event of events) {
     clock.advance(replay, event);
-    // These two need the failure or evidence that the event clears away.
+    // These read the state first, because the event clears the failure or evidence that they need.
     ledger.before(event);
     recoveries.before(event);
     reduce(replay, event);

@@ -53,7 +53,7 @@ export function expandSteps(workflow: Workflow, inputs: JsonObject, concurrency:
   const rehearsal = new Rehearsal(newTurn(state, world));
   const entries = new Map<Node, Expanded>();
   const end = (node: Node): void => reduce(state, { type: "step-ended", step: node.id, status: "done", at: 0 });
-  // Both sets gain members while they are read.
+  // Opening or ending a step adds to the sets that these loops read, so the loops reach every step.
   for (const node of state.due) {
     entries.set(node, rehearsal.open(node));
     if (!node.children) end(node);

@@ -26,7 +26,7 @@ export interface Look extends Readiness {
 
 export async function follow(session: Session, published: Published, options: FollowOptions): Promise<Look> {
   const lookOnce = lookerAt(session, published);
-  // One interval more, in which a success that comes just in time still gets its second look.
+  // A success has to be seen twice, so one that comes just before the timeout needs one more interval.
   const patience = new Countdown(options.timeout + options.interval);
   patience.unref();
   let shown = "";

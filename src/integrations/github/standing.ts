@@ -39,7 +39,7 @@ export async function readStanding(
 
 async function readChecks({ api, at }: GitHub, ref: string): Promise<CheckReport[]> {
   const query = { ...at, ref, per_page: 100 };
-  // Suites come first: one that is over by now has no run still to come.
+  // Suites are read before runs, so that a suite seen as complete cannot have a run that the second request misses.
   const suites = await api.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-suites", query);
   const runs = await api.paginate("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query);
   const checks = runs.map(({ id, name, status, conclusion, html_url, output, app }): CheckReport => {

@@ -33,7 +33,7 @@ async function isPublished(copy: Repository, commit: string): Promise<boolean> {
     }));
   };
   if (await isUnder([])) return true;
-  // A copy that tracks one branch keeps no note of a push to another.
+  // A single-branch clone does not record pushes to other branches, so the remote itself is asked.
   const listed = await git(copy, ["ls-remote", "--quiet"], { env: NO_PROMPTS, allow: [128] });
   return isUnder(listed.match(/^\w+/gm) ?? []);
 }

@@ -76,7 +76,7 @@ export class Assignment {
     return true;
   }
 
-  /** False for a call that has been heard before, or was overtaken. */
+  /** False for a repeated call, or one that arrives after a later one. */
   isNew({ serial }: Call): boolean {
     if (serial <= this.#serial) return false;
     this.#serial = serial;

@@ -13,7 +13,7 @@ export class Batches {
     await Promise.all(items.map((item) => this.#moved.get(item) ?? this.#add(item)));
   }
 
-  /** These need no moving. */
+  /** Marks items as already moved. */
   note(items: string[]): void {
     for (const item of items) this.#moved.set(item, Promise.resolve());
   }
@@ -23,7 +23,7 @@ export class Batches {
     return [...this.#moved.keys()];
   }
 
-  /** Undoes the move of these before any later transfer, which would move them again. */
+  /** Runs `undo` ahead of any later transfer, and forgets the items, so that they can be moved again. */
   forget(items: string[], undo: () => Promise<void>): void {
     for (const item of items) this.#moved.delete(item);
     this.#next = undefined;

@@ -8,7 +8,7 @@ import { type AnswerBody, type Call, KEEP_SECONDS, LOST_AFTER_SECONDS, PLACES } 
 import type { Roster } from "./roster.ts";
 import { Tickets } from "./tickets.ts";
 
-/** A job that takes down every worker that tries it has to stop somewhere. */
+/** A job fails after losing this many workers, since it may be what kills them. */
 const MAX_LOSSES = 5;
 /** In seconds: how long a job waits before it is offered again, and before the user is told why it waits. */
 const PATIENCE = 3;
@@ -71,7 +71,7 @@ export class Dispatcher {
     const open = this.#open.get(call.job);
     if (!open) {
       const { state } = Assignment.load(this.run.folder, call.job) ?? {};
-      // A job that this owner of the run has yet to take up gets its answer on the next call.
+      // After a resume, the job may not be taken up again yet. No answer is sent, so the worker calls again.
       if (state && !state.finished) return undefined;
       const held = state?.holder?.claim === call.claim;
       return { held, finished: held };
@@ -195,7 +195,7 @@ export class Dispatcher {
     }
   }
 
-  /** An outage is told of by itself, once it lasts. */
+  /** Reports an error of Redis, except during an outage, which has its own message once it lasts. */
   #complain(error: unknown): void {
     if (!this.link.outage) this.#say(`${this.link.refusal(error)}. The run goes on trying.`);
   }

@@ -1,5 +1,5 @@
-// What decides, beside a commit, which files a job sees, which of its edits count and whose they are. A worker goes by
-// the run's clone in this, or a gate would pass on an empty submodule and a rule on its machine would drop an edit.
+// The git settings that decide which files a job sees, which of its edits count and who their author is. A worker takes
+// them from the run's clone. Otherwise a gate could pass on an empty submodule, or a local ignore rule drop an edit.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";

@@ -83,7 +83,7 @@ export class JobChannel {
       busy = true;
       while (!this.over && (this.#nudged || this.outbox.waiting() || Date.now() - this.#calledAt >= HEARTBEAT_MS)) {
         this.#nudged = false;
-        // Only a backlog is worth sending without a pause.
+        // Reports follow each other without a pause only while a full chunk is waiting.
         if (!(await this.#report(false)) || this.outbox.backlog() < CHUNK_BYTES) break;
       }
       busy = false;
@@ -131,7 +131,7 @@ export class JobChannel {
     return typeof answer === "string" ? undefined : answer;
   }
 
-  /** Calls go one at a time, each made up when its turn comes. */
+  /** Calls go one at a time, and each body is built only when its turn comes, so that it is up to date. */
   #call(body: () => CallBody): Promise<AnswerBody | "nobody" | "silence"> {
     return this.#inTurn(async () => {
       const call = this.#sign(body());

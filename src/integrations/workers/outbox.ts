@@ -62,7 +62,7 @@ export class Outbox {
     let room = CHUNK_BYTES;
     for (const [file, offset] of offsets) {
       const data = readChunk(join(this.folder, file), offset, room);
-      // At the end even an empty chunk has a use: the run checks that it has all that comes before.
+      // The last report includes empty chunks, whose offsets let the run check that it has each file whole.
       if (whole || data.length > 0) chunks.push({ file, offset, data: data.toString("base64") });
       offsets.set(file, offset + data.length);
       room -= data.length;

@@ -101,5 +101,5 @@ export interface AnswerBody {
   finished?: boolean;
 }
 
-/** One with no serial only asks for a report now, so that a cancel need not wait for the next. */
+/** An answer with no serial asks the worker to report at once, so that a cancel need not wait for its next report. */
 export type Answer = AnswerBody & { claim: string; serial?: number };

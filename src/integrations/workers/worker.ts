@@ -43,7 +43,7 @@ export async function startWorker(link: Link, options: WorkerOptions): Promise<W
   const take = async (data: unknown): Promise<void> => {
     const ticket = link.envelopes.open<Ticket>(queue, data);
     if (!ticket) return say("refused a job that was not signed with this worker's key");
-    // The run offers it again.
+    // A worker that is draining drops the ticket, and the run offers the job again.
     if (draining) return;
     const channel = new JobChannel(link, id, ticket, join(options.scratch, `${ticket.run}-${randomId()}`));
     channels.set(channel.id, channel);
@@ -56,7 +56,7 @@ export async function startWorker(link: Link, options: WorkerOptions): Promise<W
     connection: link.options,
     prefix: PLACES.tickets,
     concurrency,
-    // These only bring back the ticket of a worker that died before its claim. After that, the run keeps watch.
+    // BullMQ's locks matter only if a worker dies before it claims the job. After that, the run detects a lost worker.
     lockDuration: 10_000,
     stalledInterval: 5000,
     runRetryDelay: 1000,
@@ -96,7 +96,7 @@ async function serve(channel: JobChannel, { name, work, say }: WorkerOptions): P
   } finally {
     stopReporting();
     if (channel.revoked) tell("the run had given up on this worker");
-    // Only now is nothing of the job running any more.
+    // The claim is released only here, when nothing of the job is running any more.
     else if (channel.over) await channel.release(reason);
     channel.end();
     rmSync(channel.folder, { recursive: true, force: true });

@@ -65,7 +65,7 @@ export async function callCommand(call: AgentCall): Promise<AgentOutcome> {
   return { ok: true, text: onlyUsage ? textBefore(text, ending.start) : text, denials: [], usage };
 }
 
-/** What a CLI reports is known before the run starts. A program's shows only in its reply. */
+/** Whether a CLI reports dollars is known before the run starts. For a program, only its reply can tell. */
 function escapesBudget({ maxUsd, agent }: AgentCall, reported: Json | undefined): boolean {
   const { inputTokens, outputTokens } = reportedUsage(reported);
   return (

@@ -15,7 +15,7 @@ export const AWS = /^AWS_/;
 export const GOOGLE_CLOUD = /^GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_\w+)$/;
 const MODEL_VENDORS =
   /^(ANTHROPIC|OPENAI|AZURE|AZURE_OPENAI|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|CEREBRAS|XAI|FIREWORKS|TOGETHER|OPENROUTER|AI_GATEWAY|ZAI|ZHIPU|MISTRAL|MINIMAX|MOONSHOT|KIMI|OPENCODE)_(API_KEY|OAUTH_TOKEN)$/;
-/** These open more than a model, so they are passed only to an agent whose `model` names the vendor. */
+/** These keys give access to more than models, so only an agent whose `model` names the vendor gets them. */
 const BROAD_KEYS: Record<string, RegExp> = {
   "amazon-bedrock": AWS,
   "google-vertex": GOOGLE_CLOUD,

@@ -18,7 +18,7 @@ export function readEnding(text: string): Ending {
       return { kind: "malformed", problem: "the reply ends with a result that is not valid JSON" };
     }
     const before = body.slice(body.lastIndexOf("\n", key.index) + 1, key.index).trim();
-    // The key follows a comma where `usage` comes first.
+    // When `usage` comes first in the object, the "results" key follows a comma instead of a brace.
     const standsAlone = key[0].startsWith(",") ? /^[{}"]/.test(before) : before === "";
     if (standsAlone && /"status"\s*:\s*"(failed|question)"/.test(body.slice(key.index, end))) {
       return { kind: "malformed", problem: "the reply goes on after its result; the JSON object must come last" };

@@ -1,4 +1,4 @@
-/** Each CLI's npm package, and the version that test/agents pins. */
+/** Each CLI's npm package, and the version that test/suites/agents pins. */
 export const RELEASES: Record<string, { npm: string; tested: string }> = {
   claude: { npm: "@anthropic-ai/claude-code", tested: "2.1.358" },
   codex: { npm: "@openai/codex", tested: "0.177.4" },

@@ -9,12 +9,12 @@ const STDERR_KEPT = 4000;
 
 export interface Supervised {
   result: RunResult;
-  /** The end of it. */
+  /** The last part of what it wrote to stderr. */
   stderr: string;
 }
 
 interface Options extends Omit<RunOptions, "cwd" | "onStderr"> {
-  /** Sees stderr, and then nothing at its end. Gives the part to keep. */
+  /** Called with each chunk of stderr, and with none at its end. Gives the part to keep. */
   siftStderr?(chunk?: Buffer): Buffer | undefined;
 }
 
@@ -45,7 +45,7 @@ export function endFailure(name: string, { result, stderr }: Supervised, call: A
     case "idle":
       return outOfTime(result.end, call);
     case "unstartable":
-      // An unavailable provider is down for every step, and one step's values must not cause that.
+      // `unavailable` affects every step of this provider, so a failure caused by one step's values gets another kind.
       return {
         kind: blamesValues(result.message) ? "expression" : "unavailable",
         message: `${name} ${describeEnd(result)}`,

@@ -1,8 +1,8 @@
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
-/** Once the text is incomplete anyway, less is kept: each later copy of it takes up to twice its size. */
+/** What is kept of a stream that was too long to keep whole. It is small, since a copy as text may take twice as much. */
 const KEPT_BYTES = 4 * 1024 * 1024;
 
-/** The end of a stream, in a ring, so that the chunks themselves are garbage at once. */
+/** Keeps the end of a stream in a ring buffer, so that its chunks can be freed at once. */
 export class Tail {
   private ring = Buffer.alloc(0);
   private total = 0;

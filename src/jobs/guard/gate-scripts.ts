@@ -4,7 +4,7 @@ import { invocationsIn, type PackageScripts } from "./invocation.ts";
 import { readMakefile } from "./makefile.ts";
 import { isSelected, parseManifest, scriptsFor, sourceOf, workspacePatterns } from "./manifest.ts";
 
-/** A script file also runs the program under test, which agents must be free to edit. These look like checks. */
+/** Of the files that a script runs, only those named like checks are protected. Agents may edit the rest. */
 const CHECK_LIKE =
   /(?:^|\/)(?:scripts?|tools|\.?ci|\.github|hack)\/|(?:^|[/._-])(?:checks?|lint|verify|validate|tests?|ci|gate)(?:[._-][^/]*)?$|(?:^|\/)tests?\/(?:run|all)[^/]*$/i;
 const SHELL_SCRIPT = /\.(?:ba|z|k)?sh$|(?:^|\/)[^./]+$/;
@@ -64,7 +64,7 @@ export class GateScripts {
   private async followFile(path: string, cwd: string, shell: boolean): Promise<void> {
     this.files.add(path);
     const text = shell && SHELL_SCRIPT.test(path) ? await this.read(path) : undefined;
-    // This is how a symbolic link reads.
+    // git stores a symbolic link as the path of its target, so text that is only a path is followed as one.
     if (text && /^[\w./-]+$/.test(text) && this.isFirstVisit(path, cwd))
       await this.followFile(posix.resolve(posix.dirname(path), text), cwd, shell);
     if (text && !/^#!(?!.*sh\b)|\0/.test(text)) await this.follow(text, cwd, path);

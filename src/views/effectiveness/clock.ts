@@ -1,4 +1,4 @@
-// A clock that stands still while the run cannot work, so that nobody is charged for a person's lunch.
+// Counts only the time in which the run could work, so that no step is blamed for a wait for a person or a provider.
 
 import { freeSlots } from "../../core/schedule/capacity.ts";
 import { holdsBack } from "../../core/state/budgets.ts";
@@ -30,7 +30,7 @@ export class Clock {
   readonly #afterEnd: Set<Event>;
 
   constructor(events: readonly Event[]) {
-    // A process that dies writes nothing. It was gone by the requests that were stored for its successor.
+    // A killed process records no end. Requests just before a resume were stored while no process was running.
     let gone = false;
     for (const event of events.toReversed()) {
       gone = event.type === "run-resumed" || (gone && event.request !== undefined);

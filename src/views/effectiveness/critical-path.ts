@@ -4,7 +4,7 @@ import type { Event } from "../../model/events.ts";
 import type { Clock } from "./clock.ts";
 import { stepsIn } from "./steps-in.ts";
 
-/** A chain, by its last link. */
+/** A chain of steps, held as its last step, which points to the one before. */
 interface Chain {
   step: string;
   ms: number;
@@ -13,7 +13,7 @@ interface Chain {
 
 interface Track {
   chain: Chain;
-  /** The longest among its children that have ended. */
+  /** The longest chain among its children that have ended. */
   below: Chain;
   openedAt: number;
   busySince?: number;

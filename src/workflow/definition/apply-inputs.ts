@@ -21,7 +21,7 @@ export function applyInputs(workflow: Workflow, values: JsonObject): Workflow {
       for (const name of names) inlined.add(name);
       return text;
     } catch (error) {
-      // It is for the run to fail on, if it ever gets there.
+      // The faulty expression stays as it is. The run reports it, if it ever evaluates it.
       if (error instanceof ExpressionError) return undefined;
       throw error;
     }
@@ -65,14 +65,14 @@ export function applyInputs(workflow: Workflow, values: JsonObject): Workflow {
     if (!Object.hasOwn(values, name)) return [[name, input]];
     if (!isRead(name)) return [];
     const value = values[name] ?? undefined;
-    // Another value would reach only some of the places that had this one.
+    // The value is now written into prose, which a different one could not change, so no other is allowed.
     const choices = inlined.has(name) && value !== undefined ? [value] : input.enum;
     return [[name, compact({ ...input, required: false, default: value, enum: choices })]];
   });
   return { ...filled, inputs: Object.fromEntries(inputs) };
 }
 
-/** A computed name counts as any name. */
+/** Tells whether an input is read. An expression that computes the name is taken to read them all. */
 function inputsReadBy(workflow: Workflow): (name: string) => boolean {
   const names = new Set<string | null>();
   JSON.stringify(workflow, (key, value) => {

@@ -26,7 +26,7 @@ export class Reader {
   /** Every definition file that was read, and the programs of command agents. */
   readonly paths = new Set<string>();
   readonly teams = new Map<string, TeamUnit | undefined>();
-  /** Those written inside a workflow too. */
+  /** Every team, including those written inside a workflow. */
   readonly builtTeams: TeamUnit[] = [];
   readonly workflows = new Map<string, WorkflowUnit | undefined>();
   /** The files whose `uses` is being followed, outermost first. */

@@ -18,7 +18,7 @@ export function buildSteps(
   include: Include,
 ): StepUnit[] {
   return (list ?? []).flatMap((written, index) => {
-    // One step past the limit is enough to be refused, and aliases can make a great many more.
+    // Aliases can multiply steps without bound, so building stops at the first step over the limit.
     if (written === null || reader.steps++ > MAX_STEPS) return [];
     const place = listPlace.at(index);
     const children = written.steps ? buildSteps(reader, written.steps, place.at("steps"), include) : [];

@@ -57,7 +57,7 @@ class Writer {
       closeout: unlessEmpty(changed(closeout, byDefault.closeout)),
       outputs: unlessEmpty(outputs),
     };
-    // A path would tie the result to this machine, so it is only kept for what may read it.
+    // A path would tie the result to this machine, so it is kept only if a command or CREW_WORKFLOW_DIR needs it.
     const origin = runsCommands || mentions(body, "CREW_WORKFLOW_DIR") ? file : undefined;
     const result = compact({ name, description, origin, ...body });
     this.written.set(workflow, { teamRunsCommands, result });

@@ -1,6 +1,6 @@
 import { globsOverlap } from "./glob.ts";
 
-/** Past this many that do not fit, a group goes as it is, so that forming one never scans every ready step. */
+/** The search for members stops after this many steps that do not fit, so it never scans every ready step. */
 export const MAX_PASSED_OVER = 100;
 
 /** How many steps the next agent process takes: as few as still give every ready step a free slot. */

@@ -12,7 +12,7 @@ const SOURCE = new RegExp(
     f90 sol sql (?:ba|z|k)?sh fish ps1 psm1 tcl`)}$`,
   "i",
 );
-/** A program has no extension where it is a command. */
+/** Commands in these folders are code, although they have no extension. */
 const COMMAND = /(?:^|\/)(?:s?bin|exe|libexec)\/[a-z][\w-]*$/;
 const TYPES_ONLY = /\.d\.(?:\w+\.)?[cm]?ts$/;
 const HIDDEN = /(?:^|\/)\./;
@@ -38,7 +38,7 @@ const SNAPSHOT = /\.(?:snap|snapshot|ambr|golden|(?:approved|verified)\.\w+)$/;
 const TEST_AFFIX =
   /^test[_-]|[._-](?:tests?|spec|test-d|cy|e2e|e2e-spec|unittest)$|(?<=[a-z\d])(?:Tests?|Spec|IT)$|^tests?$/;
 const SCENARIOS = /\.test\.ya?ml$|\.(?:bats|feature)$/;
-/** Beside tests, other prose may be what they read. */
+/** The only prose in a test folder that is no test: any other may be a fixture that a test reads. */
 const PROSE_AMONG_TESTS = /(?:^|\/)README[^/]*$|(?:^|\/)specs?\/.*\.(?:md|rst|adoc)$/;
 const RUNNER_SETTINGS = new RegExp(
   `^${anyOf(String.raw`(?:vitest|jest|playwright|cypress|ava|karma|wdio)(?:[.-][\w-]+)?[.-](?:conf|config|workspace|setup)\.[\w.]+

@@ -9,7 +9,7 @@ export interface Pattern {
   segments: Segment[];
   /** Every match, with a slash added, starts with this. */
   prefix: string;
-  /** Stands for a path spelt like the glob itself, braces and all. */
+  /** It matches only the path that has the glob's own text as its name, braces included. */
   verbatim: boolean;
   /** The last segment is the folder rule's `**`, after a name with an extension. */
   probablyFile: boolean;
@@ -26,7 +26,7 @@ export const ANY_DEPTH: Segment = compileName("**", false);
 const MAX_LENGTH = 4096;
 const MAX_ALTERNATIVES = 100;
 const MAX_CACHED = 200_000;
-/** Folders are named `chart.js` or `v1.2`, but not like this; so README.md does not overlap every `**` glob. */
+/** Extensions that folders do not have, unlike `chart.js` or `v1.2`. So README.md does not overlap every `**` glob. */
 const FILE_NAME = /.\.(mdx?|rst|json|ya?ml|toml|lock|tsx?|jsx|[cm][jt]s)$/;
 /** As in picomatch and GitHub's filters, **.ts reaches every depth. */
 const LEADING_STARS = /^(\.\/)*\*\*(?=\.[^/]*$)/;

@@ -34,7 +34,7 @@ export function knownWrites(unit: StepUnit, team: Team | undefined): string[][] 
   const { forEach } = unit.step;
   if (!Array.isArray(forEach) || isTemplate(JSON.stringify(forEach)))
     return [globs.filter((glob) => !isTemplate(glob))];
-  // Deeper down, `item` may be another list's.
+  // Only the step's own globs are rendered: in a nested step, `item` may belong to another `forEach`.
   const own = new Set(unit.step.writes);
   const known = globs.filter(
     (glob) => !isTemplate(glob) || (own.has(glob) && analyse(glob).references.every(({ path }) => path[0] === "item")),

@@ -18,7 +18,7 @@ export interface Setting {
   team: Team | undefined | "unreadable";
   /** Inputs that are given a step's output. */
   untrustedInputs: ReadonlyMap<string, Carrier>;
-  /** Variables that the including step fills with one. */
+  /** Variables that the including step fills with a step's output. */
   untrustedEnv: ReadonlyMap<string, Carrier>;
 }
 

@@ -73,7 +73,7 @@ export function exportersFor(env: Env, stop: AbortSignal, complain: (problem: st
   };
 }
 
-/** It goes by the trace id alone, so a run is sampled whole or not at all, whichever process drives it. */
+/** Sampling depends only on the trace id, so a run is sampled whole or not at all, whichever process drives it. */
 export function samplerFor({ OTEL_TRACES_SAMPLER: name = "", OTEL_TRACES_SAMPLER_ARG: share = "" }: Env): Sampler {
   const ratio = name.endsWith("traceidratio") ? Number.parseFloat(share) : name.endsWith("always_off") ? 0 : 1;
   return new TraceIdRatioBasedSampler(Number.isNaN(ratio) ? 1 : ratio);

@@ -18,7 +18,7 @@ import { type Outline, type RunSpan, SpanBook } from "./spans.ts";
 /** As many as the exporter sends at once: 30 batches of 512. */
 const MAX_QUEUED_SPANS = 15_000;
 
-/** `before` is the run as it was found. What it ended has been exported by earlier processes. */
+/** `before` is the run as this process found it. Spans that had ended by then were exported by earlier processes. */
 export function telemetry(before: StoredRun, env: Record<string, string>): Observer {
   const problems = new Set<string>();
   const stop = new AbortController();

@@ -37,7 +37,7 @@ export function counting(meter: Meter, workflow: string): (event: Event, ended: 
           "crew.model": agent?.model,
         }).filter(([, value]) => value !== undefined),
       );
-      // Nobody saw these end, so their length says nothing.
+      // The real end of these spans was never recorded, so their durations would be wrong.
       if (outcome !== "unfinished" && outcome !== "interrupted" && error !== "interrupted")
         durations[kind].record((end - start) / 1000, { ...labels, "crew.outcome": outcome });
       if (outcome === "deadlettered") deadletters.add(1, { ...labels, "error.type": error });

@@ -17,7 +17,7 @@ export const claude: Adapter = {
   login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
   launch,
   reader,
-  // On this it still says what the run cost. On SIGTERM it does not.
+  // claude still reports the run's cost after SIGINT, but not after SIGTERM.
   stopSignal: "SIGINT",
 };
 

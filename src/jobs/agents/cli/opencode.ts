@@ -17,7 +17,7 @@ export const opencode: Adapter = {
   login: "Run `opencode auth login`, or set a valid key for the model's vendor.",
   launch,
   reader,
-  // These lines have no status. One whose wording says nothing is left to end in an error event, which has.
+  // These lines have no HTTP status. If the wording does not classify one, the error event that follows will.
   readStderr(line, transcript) {
     const error = /message="stream error".* small=false.* error\.error="(.*)"/.exec(line)?.[1];
     const failure = error === undefined ? undefined : classify(error);

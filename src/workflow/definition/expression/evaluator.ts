@@ -170,7 +170,7 @@ class Evaluator implements ExprVisitor<Json> {
     return value;
   }
 
-  /** A value of which a member is wanted, so its other members may be cut. */
+  /** Reads the `a` of `a.b`. A cut output has no members and is an error here, but `a` may hold one beside `b`. */
   private readOwner(node: Expr): Json {
     const before = this.whole;
     this.whole = true;
@@ -225,7 +225,7 @@ class Evaluator implements ExprVisitor<Json> {
   }
 }
 
-/** Variables and the outputs of commands are text, so this is how they say no. */
+/** Text that counts as false in a condition, since variables and the outputs of commands are always text. */
 const NO = /^(false|no|n|off|null|none|undefined|[-+]?0+(\.0*)?)?$/i;
 
 /** `&&` and `||` that pick a value, as in `(env.N || '5') == '0'`, pick as they do anywhere else. */

@@ -1,4 +1,4 @@
-// Of a large output only the head is at hand. It ends in a note, by which it is still known inside a parent's output.
+// Expressions get only the head of a large output. A note at its end marks it as cut, even inside a parent's output.
 import type { Json } from "../../../model/json.ts";
 import type { StepValue } from "./context.ts";
 

@@ -27,7 +27,7 @@ export function renderText(template: string, context: Context): string {
 /** Evaluates every string inside a value. Keys stay as they are. */
 export function renderValue(value: Json, context: Context): Json {
   const rendered = fill(value, context);
-  // Each round of a loop may wrap the last one's output once more.
+  // A loop that puts its previous output inside a new one nests deeper with each round.
   if (isTooDeep(rendered)) throw new ExpressionError(`the value comes out ${NESTED_TOO_DEEP}; flatten it`);
   return rendered;
 }

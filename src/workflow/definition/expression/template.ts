@@ -9,9 +9,9 @@ import { CONTEXT_NAMES, ExpressionError } from "./context.ts";
 export interface Expression {
   tree: Expr;
   source: string;
-  /** Of its `${{` in the template. */
+  /** Where its `${{` stands in the template. */
   offset: number;
-  /** Of `source` in the template. */
+  /** Where `source` starts in the template. */
   start: number;
 }
 

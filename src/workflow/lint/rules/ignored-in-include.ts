@@ -10,7 +10,7 @@ export function* ignoredInInclude({ steps, setting }: Subject): Iterable<Diagnos
     const [byDefault, outermost] = [runWide(buildSettings({ steps: [] })), runWide(setting.root)];
     const { workflow } = included;
     for (const [key, value] of runWide(workflow)) {
-      // Saying that it needs no set-up asks nothing of the run.
+      // `false`, as in `setup: false`, asks for nothing, so ignoring it loses nothing.
       if (value === false || covers(byDefault.get(key), value) || covers(outermost.get(key), value)) continue;
       if (key.startsWith("landing.") && workflow.landing.gates.length > 0) continue;
       const replaced = !covers(byDefault.get(key), outermost.get(key));

@@ -6,7 +6,7 @@ import { overlappingPairs } from "../../graph/overlap.ts";
 import { knownWrites } from "../footprint.ts";
 import { enclosing, type Subject } from "../subject.ts";
 
-/** Globs with no fixed start are compared in pairs. A run keeps apart any that overlap past this many. */
+/** Bounds the time spent comparing globs in pairs. An overlap that lint misses is still kept apart by the run. */
 const MAX_COMPARISONS = 1_000_000;
 
 export function* landWith(subject: Subject): Iterable<Diagnostic> {

@@ -43,7 +43,7 @@ const HOMES = new Map<Key, Step["kind"][]>([
   ).map((key): [Key, Step["kind"][]] => [key, WORKERS]),
 ]);
 
-/** These promise nothing that the step then fails to do, and often arrive through a shared anchor. */
+/** Not reported where they have no effect: ignoring them does no harm, and a shared anchor often brings them. */
 const HARMLESS: Key[] = ["agent", "coalesce", "allowEmpty", "maxConcurrency", "priority", "always"];
 
 export function* misplacedKey({ steps, workflow, setting }: Subject): Iterable<Diagnostic> {
@@ -55,7 +55,7 @@ export function* misplacedKey({ steps, workflow, setting }: Subject): Iterable<D
       if (fault) yield place.key(key)[HARMLESS.includes(key) ? "warning" : "error"]("misplaced-key", ...fault);
     }
     if (step.kind !== "run" || !written.retry) continue;
-    // An includer may give the attempts.
+    // In an included workflow, `attempts` may come from the step that includes it.
     if (workflow !== setting.root || enclosing(unit, (each) => each.step.retry?.attempts)) continue;
     const message = '"retry" does nothing on a command without "attempts"';
     yield place.key("retry").error("misplaced-key", message, "add the attempts in all, as in retry: { attempts: 3 }");
