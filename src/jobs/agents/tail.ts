@@ -1,5 +1,5 @@
 const MAX_HELD_BYTES = 16 * 1024 * 1024;
-/** What is kept of a stream that was too long to keep whole. It is small, since a copy as text may take twice as much. */
+/** What is kept of a stream that was too long to keep whole. It is small: a copy as text may take twice as much. */
 const KEPT_BYTES = 4 * 1024 * 1024;
 
 /** Keeps the end of a stream in a ring buffer, so that its chunks can be freed at once. */

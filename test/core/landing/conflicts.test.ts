@@ -49,3 +49,21 @@ test("under overlap: merge a conflict goes back to the agent, markers never land
   expect(repo.lines("seen").join("\n")).toMatch(/^<{7}.*first.*agent.*>{7}/s);
   expect(repo.prompts(result, "agent")[2]).toContain("markers are left");
 });
+
+test("a change lost in a conflict without markers must be made again, whatever else the step changes", async () => {
+  const script = {
+    first: { append: { image: "first" }, run: waitFor("later") },
+    later: [
+      { append: { image: "later", notes: "later" }, run: `touch "$OUT/later"; ${waitForLanding("first")}` },
+      { append: { notes: " and more" } },
+      { append: { image: "later" } },
+    ],
+  };
+  const repo = flow(
+    { overlap: "merge", steps: [writer("first"), writer("later")] },
+    { script, files: { image: "\0" } },
+  );
+  const result = await repo.run();
+  expect([result.code, repo.show(result, "image"), repo.show(result, "notes")]).toEqual([0, "\0firstlater", "later"]);
+  expect(repo.prompts(result, "later")[2]).toContain("its change to image was lost");
+});

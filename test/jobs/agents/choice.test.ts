@@ -73,3 +73,9 @@ test("a ladder steps over a missing CLI and a bad key at any height, and stays o
   const agents = repo.journal(result).flatMap(({ type, agent }) => (type === "attempt-started" ? agent.name : []));
   expect([result.steps.a.output, agents]).toEqual(["strong", ["weak", "codex", "strong", "strong"]]);
 });
+
+test("a missing CLI that the team names is not answered with another CLI's package", async () => {
+  const repo = flow({ ...IN_PLACE, steps: [reader("a", { agent: "codex" })] }, { git: false });
+  const { code, stderr } = await repo.crew(["run", "flow.yaml"]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/codex is not installed.*\nhint: `crew doctor` says how/)]);
+});

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { IN_PLACE, shell } from "../../support/calls.ts";
 import { flow, reader, writer } from "../../support/flow.ts";
 import { ROOT } from "../../support/project.ts";
 import { isAlive } from "../../support/rig.ts";
@@ -134,4 +135,13 @@ echo $(($(date +%s) + 2)) > "$OUT/reset"
 printf '${limit}\\n' "$(cat "$OUT/reset")"`,
   });
   expect((await repo.run()).steps.a).toMatchObject({ status: "done", attempts: 1, output: "All done." });
+});
+
+test("a cost on a line of its own counts, coloured or quoted, and is no part of the answer", async () => {
+  const team = {
+    agents: { mine: shell(`printf 'answer\\n\\033[2m{"usage":{"usd":"0.5"}}\\033[0m\\n'`) },
+    roles: { reader: { agent: "mine" } },
+  };
+  const { doc, steps } = await flow({ ...IN_PLACE, team, steps: [reader("a")] }, { git: false }).run();
+  expect([steps.a.output, doc.usage.usd]).toEqual(["answer", 0.5]);
 });

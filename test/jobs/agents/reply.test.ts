@@ -104,3 +104,14 @@ test("schemas of either draft validate, and an unusable one never passes", async
   expect(schemaProblem({ $async: true, type: "string" }, 1)).toMatch(/must be string/);
   expect(schemaProblem({ type: "text" }, 1)).toMatch(/cannot be used/);
 });
+
+test.each([
+  ['\u001b[31m{"results":[{"status":"failed"}]}\u001b(B\u001b[m', "failed"],
+  ['{\u001b[34;1m"results"\u001b[0m:[{"status":"failed"}]}', "failed"],
+  ['{"id":"a","status":"failed"}', "failed"],
+  ['{"results":[{"status":"failed"}]}\n{"level":"info"}', "invalid"],
+  ['{"usage":{"usd":1},"results":[{"status":"failed"}]}\nbye', "invalid"],
+  ['{\n  "usage": {\n    "usd": 1\n  },\n  "results": [{ "status": "failed" }]\n}\nbye', "invalid"],
+])("the reply %j is no success", (text, status) => {
+  expect(readReplies(text, [{ id: "a" }])).toMatchObject([{ status }]);
+});

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { weakenedChecks } from "../../../src/jobs/guard/guard.ts";
+import { weakenedTest } from "../../../src/jobs/guard/test-files.ts";
+import { isTestSource } from "../../../src/workflow/graph/file-kinds.ts";
 
 const pkg = (scripts, more = {}) => JSON.stringify({ scripts, ...more });
 
@@ -194,4 +196,12 @@ test("files are read only when a change could matter, and once", async () => {
   const files = { "package.json": pkg({ test: "npm run a", a: "vitest" }) };
   expect((await judge("npm test", files, { "README.md": "x", "src/a.css": "" })).read).toEqual([]);
   expect((await judge("npm test", files, { "src/a.ts": "x" })).read).toEqual(["package.json"]);
+});
+
+test("the guard takes neither sources nor a helper's regular expression for tests", async () => {
+  const paths = ["src/spec/parser.js", "src/t/en.js", "src/spec/a.spec.js", "spec/helper.rb", "lib/t/basic.t"];
+  expect(paths.filter(isTestSource)).toEqual(paths.slice(2));
+  const rewrite = (before) => weakenedTest("export const n = 1;", async () => before);
+  expect(await rewrite("export const n = (s) => /1/.test(s);")).toBeUndefined();
+  expect(await rewrite('Deno.test("a", () => {});')).toContain("emptied");
 });

@@ -78,3 +78,19 @@ test("set-up runs once for a warm checkout, and neither its files nor copied one
   expect(repo.tree(result)).toEqual([".gitignore", "a"]);
   expect(repo.lines("setup")).toEqual(["ran"]);
 });
+
+test("a lockfile inside a submodule is refreshed with its manifest", async () => {
+  const manifest = (version) => JSON.stringify({ name: "lib", version });
+  const step = { id: "bump", run: `echo '${manifest("2.0.0")}' > lib/package.json`, writes: "lib/package.json" };
+  const repo = flow({ workspace: { setup: false }, steps: [step] });
+  repo.write({ "lib/package.json": manifest("1.0.0"), "lib/package-lock.json": '{ "lockfileVersion": 3 }' });
+  const lib = (...args) => repo.git("-C", "lib", ...args);
+  lib("init", "-q");
+  lib("add", ".");
+  lib("commit", "-qm", "Start");
+  repo.git("submodule", "add", "-q", "./lib", "lib");
+  repo.commit();
+  const { code, doc } = await repo.run([], { env: { npm_config_offline: "true" } });
+  expect(code).toBe(0);
+  expect(lib("show", `${repo.git("rev-parse", `${doc.branch}:lib`)}:package-lock.json`)).toContain("2.0.0");
+});

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { readInputs } from "../../../src/frontends/cli/inputs.ts";
 import { bindInputs, inputFromText } from "../../../src/workflow/definition/inputs.ts";
+import { IN_PLACE } from "../../support/calls.ts";
+import { flow } from "../../support/flow.ts";
 import { project } from "../../support/project.ts";
 
 const optional = (type, more = {}) => ({ type, required: false, ...more });
@@ -117,4 +119,20 @@ test("an input reaches a real run byte for byte, and a missing one stops it befo
   const { json } = await crew(["run", "w.yaml", "--json", "-i", `v=${value}`]);
   expect(json.steps[0].output).toBe(`<${value}><${value}><${value}>w.yaml`);
   expect(await crew(["run", "w.yaml"])).toMatchObject({ code: 2, stderr: expect.stringContaining("--input v=") });
+});
+
+test("a quoted default or choice has its input's type", async () => {
+  const inputs = {
+    deploy: { type: "boolean", default: "false" },
+    jobs: { type: "number", default: "3" },
+    level: { type: "number", enum: ["1", "2"] },
+    options: { type: "object", default: '{"a": 1}' },
+  };
+  const steps = [{ id: "deploy", when: "inputs.deploy", run: "true" }];
+  const repo = flow({ ...IN_PLACE, inputs, steps, outputs: { all: "${{ inputs }}" } }, { git: false });
+  const { doc, statuses } = await repo.run(["-i", "level=2"]);
+  expect([statuses.deploy, doc.outputs.all]).toEqual([
+    "skipped",
+    { deploy: false, jobs: 3, level: 2, options: { a: 1 } },
+  ]);
 });
