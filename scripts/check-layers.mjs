@@ -26,7 +26,7 @@ const IMPORTS = {
   "runs/create": "model graph core secrets process git workspace agents journal store",
   "runs/drive": "model graph core views secrets process git execute journal store",
   "runs/report": "model core views secrets process git agents journal store",
-  delivery: "model core views process git workspace execute journal store drive report",
+  delivery: "model core views process git workspace journal store drive report",
   "integrations/workers": "model secrets process git execute",
   "integrations/github": "model core views secrets proxy process git excerpt store drive report delivery",
   "integrations/observers": "model definition core views secrets proxy process store drive",
@@ -45,7 +45,6 @@ const FOR_FRONT_ENDS = /^(model|workflow|views|system|service|frontends)\/|^\.\.
 /** A front end may hand a run's state to a view, and no more. */
 const READS_STATE = /\bstate\??\.\w|\} = [\w.() ,]*\bstate;/;
 /** Elsewhere no file imports itself by way of others, not even for types. */
-const MAY_HAVE_CIRCLES = /^core\/|^jobs\/execute\/settle/;
 
 const nameOf = (folder) => folder.split("/").at(-1);
 const roomOf = (path) =>
@@ -90,7 +89,7 @@ for (const pair of allowed) {
 const cleared = new Set();
 function findCircles(name, trail) {
   if (trail.includes(name)) faults.push(`an import circle: ${[...trail.slice(trail.indexOf(name)), name].join(" > ")}`);
-  if (trail.includes(name) || cleared.has(name) || MAY_HAVE_CIRCLES.test(name)) return;
+  if (trail.includes(name) || cleared.has(name)) return;
   for (const next of new Set(importsOf.get(name))) findCircles(next, [...trail, name]);
   cleared.add(name);
 }

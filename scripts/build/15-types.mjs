@@ -20,7 +20,6 @@ execFile(process.execPath, TSC, (error, output) => {
     }
     cpSync(join(ALL, "src", file), join("dist/types", file));
   }
-  writeFileSync("dist/types/service/index.d.ts", 'export * from "../frontends/library/index.ts";\n');
   // They describe a CommonJS bundle, which `import` and `require` then share.
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   rmSync(ALL, { recursive: true });

@@ -47,6 +47,7 @@ export async function buildCandidate(state: State, run: Deliverable, choices: Me
     await requireConsentToBase(state.manifest.id, run, { into, target }, choices.strategy !== undefined);
     withHistory = true;
   }
+  if (choices.strategy !== "merge") await requireOwnWork(state, repo, { into, target });
   const combined = await combine(repo, {
     target,
     from,
@@ -101,6 +102,24 @@ async function deliveredHead(state: State, repo: Repository, target: Revision): 
     if (await holdsChange(repo, target, state.root.scope.start.commit, head)) return head;
   }
   return undefined;
+}
+
+/** A revision may have brought another branch into the run, which must not reach this one unasked. */
+async function requireOwnWork(
+  { nodes, manifest }: State,
+  repo: Repository,
+  { into, target }: { into: string; target: Revision },
+): Promise<void> {
+  for (const { id, origin, phase, progress } of nodes.values()) {
+    const brought = origin === "revision" && phase.name === "ended" && phase.status === "done" && progress.work?.merges;
+    if (!brought || (await isAncestor(repo, brought, target.commit))) continue;
+    const upstream = await resolveRevision(repo, `${into}@{upstream}`);
+    if (upstream && (await isAncestor(repo, brought, upstream.commit))) continue;
+    throw new UserError(
+      `step "${id}" of run ${manifest.id} brought in ${plural(await countCommits(repo, target.commit, brought), "commit")} of another branch that ${into} lacks`,
+      "merge the run into that branch with --into, or take everything with --strategy merge",
+    );
+  }
 }
 
 /** A merge also brings the commits under the run. That is expected only of those that the target would pull anyway. */

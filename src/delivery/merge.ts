@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { isUnverified, whyUnverified } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";
+import type { MergeVerdict } from "../model/events.ts";
 import type { Verdict } from "../model/job.ts";
 import { EXIT_CODES, RUN_FILES, runRefs } from "../model/run.ts";
 import { fenced, listSome, oneLine } from "../model/text.ts";
@@ -17,7 +18,7 @@ import { EDITS, submoduleWith } from "../system/git/submodules.ts";
 import { differences, GITLINK } from "../system/git/trees.ts";
 import { assertDeliverable, type Deliverable, type Leave } from "./deliverable.ts";
 import { buildCandidate, type MergeCandidate, type MergeChoices } from "./merge-candidate.ts";
-import type { Judged, Watching } from "./merge-gates.ts";
+import type { Watching } from "./merge-gates.ts";
 import { noteFailedMerge } from "./revise.ts";
 
 export interface MergeOptions extends MergeChoices, Watching, Leave {
@@ -84,6 +85,8 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const { repo, head } = deliverable;
   const candidate = await buildCandidate(state, deliverable, options);
   const { into, target, combined } = candidate;
+  // Only the latest merge says what a revision has to mend.
+  noteFailedMerge(site, id, undefined);
   const result: MergeResult = {
     run: id,
     status: "up-to-date",
@@ -108,7 +111,7 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const run = await OwnedRun.take(site, id, unjudged);
   if (!(run instanceof OwnedRun))
     throw new UserError(`process ${run.owner.pid} is working on run ${id}`, "merge again when it has ended");
-  const judge = async (): Promise<Judged> =>
+  const judge = async (): Promise<MergeVerdict> =>
     (await import("./merge-gates.ts")).judgeMerge(run, revision, target, options);
   try {
     const judged = unjudged && (await whileHeld(repo, `${runRefs(id)}merge`, revision.commit, judge));
@@ -127,7 +130,6 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
     if (moves || !known)
       run.record({ type: "delivered", delivery: { kind: "merge", head: head.commit, into, commit: revision.commit } });
     run.flush();
-    noteFailedMerge(site, id, undefined);
     return moves ? { ...result, status: "merged" } : result;
   } finally {
     run.release();
@@ -142,7 +144,14 @@ function conflicted(
 ): MergeFailure {
   const { run, into } = result;
   const paths = listSome(conflicts.map((path) => oneLine(path)));
-  if (!replaying) noteFailedMerge(site, run, { head: head.commit, into, report: `They conflict in: ${paths}` });
+  if (!replaying)
+    noteFailedMerge(site, run, {
+      head: head.commit,
+      into,
+      target: result.before,
+      conflicts: true,
+      report: `They conflict in: ${paths}`,
+    });
   const commitFirst = dirty ? "If the run built on edits that are still uncommitted, commit them first. " : "";
   return new MergeFailure(
     { ...result, status: "conflict", conflicts },
@@ -154,26 +163,24 @@ function conflicted(
 }
 
 /** `own`: the files are those of the run's head, which an imported journal had called good. */
-async function requirePass(run: OwnedRun, result: MergeResult, judged: Judged, own: boolean): Promise<void> {
-  const { verdict, findings } = judged;
+async function requirePass(run: OwnedRun, result: MergeResult, judged: MergeVerdict, own: boolean): Promise<void> {
+  const { verdict, gates } = judged;
   const { into } = result;
-  result.gates = run.masked(
-    findings.map(({ gate, evidence: { verdict, reason, job } }) => {
-      const log = job === undefined ? null : join(run.paths.folder, RUN_FILES.log(job));
-      return { name: gate.name, verdict, reason, log };
-    }),
-  );
-  if (findings.length === 0) result.notices.push("The merged files were not checked: the run has no closeout gate.");
+  result.gates = gates.map(({ name, verdict, reason, job }) => {
+    const log = job === undefined ? null : join(run.paths.folder, RUN_FILES.log(job));
+    return { name, verdict, reason, log };
+  });
+  if (gates.length === 0) result.notices.push("The merged files were not checked: the run has no closeout gate.");
   const { culpritsOf, importedHint, suffices } = await import("./merge-gates.ts");
   if (suffices(run.state, judged)) return;
 
-  const { culprits, shown } = culpritsOf(run, judged);
+  const { culprits, shown } = culpritsOf(judged);
   const message = `merged with ${into}, the work of run ${result.run} did not pass: ${shown}`;
   if (verdict === "inconclusive")
     throw new MergeFailure({ ...result, status: verdict }, message, "nothing was changed. Mend that and merge again");
   if (own) throw new MergeFailure({ ...result, status: "failed" }, message, importedHint(result.run));
   const report = culprits.map(({ what, detail }) => `Together, ${what}\n\n${fenced(detail)}`).join("\n\n");
-  noteFailedMerge(run.site, result.run, { head: run.state.head.commit, into, report });
+  noteFailedMerge(run.site, result.run, { head: run.state.head.commit, into, target: result.before, report });
   const hint = `nothing was changed. ${reviseHint(result, "Make the gates pass")}`;
   throw new MergeFailure({ ...result, status: "failed" }, message, hint);
 }

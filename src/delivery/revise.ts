@@ -8,6 +8,8 @@ import { runPaths } from "../runs/journal/store.ts";
 import type { Site } from "../runs/store/site.ts";
 import { StoredRun } from "../runs/store/stored.ts";
 import { submit } from "../runs/store/submit.ts";
+import { mergeOnto } from "../system/git/merge.ts";
+import { isAncestor, type Repository, resolveRevision } from "../system/git/repository.ts";
 import { writeAtomically } from "../system/process/files.ts";
 import { branchTip } from "./merge-candidate.ts";
 
@@ -21,6 +23,10 @@ interface FailedMerge {
   /** The run's commit that did not merge. */
   head: string;
   into: string;
+  /** Where that branch was. */
+  target: string;
+  /** Otherwise a gate was red. */
+  conflicts?: true;
   /** For the agent. */
   report: string;
 }
@@ -36,11 +42,22 @@ export async function reviseRun(
   const file = fileOf(site, id);
   const failed: FailedMerge | undefined = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
   const current = failed?.head === new StoredRun(site, id).state.head.commit && text.trim() !== "";
-  const merge = failed && current && site.repo ? await branchTip(site.repo, failed.into) : undefined;
+  const merge = failed && current && site.repo ? await stillFailing(site.repo, failed) : undefined;
   if (!failed || !merge) return submit(site, id, { kind: "revise", text, role });
   const context = `The branch ${failed.into} has moved, and is now merged into these files. ${FIT_TOGETHER}`;
   const request = { kind: "revise", text: [text, context, failed.report].join("\n\n"), role, merge } as const;
   return { ...(await submit(site, id, request)), merging: failed.into };
+}
+
+/** The branch's tip, unless it has since been rewound or no longer conflicts. */
+async function stillFailing(
+  repo: Repository,
+  { head, into, target, conflicts }: FailedMerge,
+): Promise<Revision | undefined> {
+  const tip = await branchTip(repo, into);
+  if (!tip || tip.commit === target) return tip;
+  if (conflicts) return (await mergeOnto(repo, tip, head)).conflicts.length > 0 ? tip : undefined;
+  return (await resolveRevision(repo, target)) && (await isAncestor(repo, target, tip.commit)) ? tip : undefined;
 }
 
 /** Kept beside the journal, not in it: it concerns a branch of this clone, and does not travel with the run. */

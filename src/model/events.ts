@@ -1,13 +1,14 @@
 // The journal's records. Decisions are recorded as well as facts, so replaying a run never depends on policy.
 import type { Failure, Usage } from "./failure.ts";
-import type { AttemptResult, GateResult } from "./job.ts";
+import type { AttemptResult, GateResult, Verdict } from "./job.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Delivery } from "./request.ts";
 import type { Revision, Work } from "./revision.ts";
 import type { EndStatus, Goal, StepEnd, StepResult } from "./run.ts";
 import type { Budget, DissolveStrategy, PlannedTask, Step } from "./workflow.ts";
 
-export type EventBody = RunEvent | StepEvent | JobEvent | LandingEvent | PruningEvent | ApprovalEvent | SteeringEvent;
+export type EventBody =
+  RunEvent | StepEvent | JobEvent | LandingEvent | PruningEvent | MergeEvent | ApprovalEvent | SteeringEvent;
 
 export type Event = EventBody & {
   /** Epoch milliseconds. */
@@ -19,7 +20,7 @@ export type Event = EventBody & {
 export type RunEvent =
   | { type: "run-started" }
   /** `explicit` is a `crew resume` or `crew retry`, which may rerun an interrupted command. */
-  | { type: "run-resumed"; explicit: boolean }
+  | { type: "run-resumed"; explicit: boolean; restarts?: Restart[] }
   | { type: "run-aborted"; failure: Failure }
   | { type: "run-ended"; status: EndStatus; goal?: Goal; outputs?: JsonObject }
   | { type: "notice"; message: string }
@@ -37,6 +38,22 @@ export type RunEvent =
       prove?: { from: string; tests?: string[] };
     }
   | ({ type: "inspection-finished"; step: string } & Inspection);
+
+/** How a step that ended badly starts again. */
+export interface Restart {
+  step: string;
+  /** It is opened anew, waits for its children, goes on from what it has landed, or gets another attempt. */
+  to: "pending" | "expanded" | "finishing" | "ready";
+  /** Its loop has all its rounds again. */
+  rounds?: true;
+  /** The attempt goes on from the last one's work; with `adopt`, nothing runs and that work is only gated. */
+  goesOn?: true;
+  adopt?: true;
+  /** The last attempt is written off. */
+  refund?: true;
+  /** The attempt is told of the last failure. */
+  told?: true;
+}
 
 export interface Inspection {
   head: string;
@@ -161,7 +178,13 @@ export type JobEvent =
   | { type: "job-spent"; job: number; usage: Usage }
   | ({ type: "attempt-finished"; job: number } & Omit<AttemptResult, "kind">)
   /** `within` is the step that includes the gate's workflow, whose budget pays for an agent. */
-  | ({ type: "gate-started"; job: number; agent?: AgentChoice; within?: string } & GateRun)
+  | ({
+      type: "gate-started";
+      job: number;
+      agent?: AgentChoice;
+      within?: string /** Given at a merge. */;
+      command?: string;
+    } & GateRun)
   | { type: "gate-finished"; job: number; result: GateResult }
   /** No agent could give a verdict. */
   | ({ type: "gate-abandoned"; reason: string } & GateRun);
@@ -189,6 +212,20 @@ export type LandingEvent =
   | { type: "follow-finished"; revision?: Revision; problem?: string };
 
 export type Candidate = { revisions: Revision[] } | { conflict: { index: number; paths: string[] } };
+
+/** A finished run's gates judge a commit that is not its own, or that this clone never saw them judge. */
+export type MergeEvent =
+  /** An agent gate sees the changes since `target`. */
+  | { type: "merge-proposed"; revision: Revision; target: Revision }
+  | { type: "merge-withdrawn" }
+  | ({ type: "merge-judged" } & MergeVerdict);
+
+export interface MergeVerdict {
+  verdict: Verdict;
+  gates: { name: string; verdict: Verdict; reason: string; detail: string; job?: number }[];
+  /** What an agent gate would have needed in order to answer. */
+  lacks?: "budget" | "quota";
+}
 
 export type PruningEvent = {
   type: "commits-pruned";
@@ -218,7 +255,7 @@ export type ApprovalEvent =
 
 export type SteeringEvent =
   | { type: "answered"; step: string; text: string }
-  | { type: "retried"; steps: string[] }
+  | { type: "retried"; steps: string[]; restarts: Restart[] }
   | { type: "cancel-requested"; step?: string }
   | { type: "paused" }
   /** `included` are new budgets for included workflows, by the step that includes each. */

@@ -28,6 +28,8 @@ export type FailureKind =
   | "expression"
   | "loop"
   | "hook"
+  /** Members of one `landWith` group conflict with each other. */
+  | "group-conflict"
   | "dependency"
   | "inconclusive"
   | "red-base"

@@ -7,10 +7,10 @@ import type { Secrets } from "./secrets.ts";
 
 /** Keys of ids, paths, globs and crew's own words. A reader without the secrets must find these as they were. */
 const NAMES = new Set(
-  `type kind status outcome verdict purpose origin cost from by on strategy policy isolation access format effectiveness
+  `type kind status outcome verdict purpose origin cost from to by on strategy policy isolation access format effectiveness
   id key name step steps parent parts requeued dependsOn waived gate gates acceptance role roles agent provider account
   model worker secrets request fingerprint hash commit tree base head merges undone artifacts ref log spill spillDigest
-  branch baseBranch into reuse writes bounds authored protect paths changed unchanged copy keep cwd file root
+  branch baseBranch into reuse writes bounds authored protect changed unchanged copy keep cwd file root
   definitionFiles tests altered code`.split(/\s+/),
 );
 /** Keys of values whose shape is the user's own, in which crew's keys mean nothing. */
@@ -44,10 +44,13 @@ export function sealRecord(record: unknown, secrets: Secrets, stays?: (name: str
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => member(key, inner, value)));
   };
   const inSchema: Member = (key, value) => [name(key), walk(value, name, inSchema)];
-  const inValue: Member = (key, value) => [secrets.tells(key) ? text(key) : name(key), walk(value, text, inValue)];
+  // Keys of a value and the files that a step changed are names too, but anything can end up there.
+  const looseName = (value: string): string => (secrets.tells(value) ? text(value) : name(value));
+  const inValue: Member = (key, value) => [looseName(key), walk(value, text, inValue)];
   const inRecord: Member = (key, value, holder) => {
     const member = { schema: inSchema, value: inValue, record: inRecord }[contentOf(key, value, holder)];
-    return [name(key), walk(value, member === inSchema || NAMES.has(key) ? name : text, member)];
+    const string = member === inSchema || NAMES.has(key) ? name : key === "paths" ? looseName : text;
+    return [name(key), walk(value, string, member)];
   };
   return JSON.stringify(walk(JSON.parse(json), text, inRecord));
 }

@@ -1,4 +1,5 @@
 import { heldUntil, isOutage } from "../core/retry/ladder.ts";
+import { attemptCount } from "../core/state/attempts.ts";
 import { spentBudget } from "../core/state/budgets.ts";
 import { canBeWithdrawn, childrenOf } from "../core/state/nodes.ts";
 import type { Node, State } from "../core/state/state.ts";
@@ -62,7 +63,7 @@ export function stepView(state: State, node: Node, run: RunStatus, folder: strin
   return {
     id,
     status,
-    attempts: progress.attempts,
+    attempts: attemptCount(node),
     output: withMasks(result?.output ?? null),
     ref: history.findLast((attempt) => attempt.result?.ref)?.result?.ref ?? null,
     error: failure?.message ?? null,

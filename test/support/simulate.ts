@@ -1,6 +1,7 @@
 // Runs the real scheduler and reducer against a pretend world, in which a tree is the set of steps whose work it holds.
 
 import { initialState, reduce } from "../../src/core/reduce/index.ts";
+import { resumption } from "../../src/core/retry/restart.ts";
 import { decide } from "../../src/core/schedule/decide.ts";
 import { checkRequest } from "../../src/core/steering/requests.ts";
 import { viewOf } from "../../src/views/run.ts";
@@ -65,7 +66,7 @@ export function simulate(definition, behaviour = {}) {
   const send = (request) => record(checkRequest(state, world, request));
   /** A new process takes the run up, and whatever the last one had under way is lost. */
   const resume = (explicit = true) => {
-    record({ type: "run-resumed", explicit });
+    record(resumption(state, explicit));
     underWay = [...state.running].map(({ id: job, nodes }) =>
       nodes
         ? {

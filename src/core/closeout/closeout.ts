@@ -1,6 +1,9 @@
 // Judges a workflow's final commit, and hands a failed closeout to the repair role.
+
 import type { Inspection } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
+import { FAILURE_KINDS } from "../../model/failure.ts";
+import { FAILURES } from "../../model/failure-kinds.ts";
 import type { Revision } from "../../model/revision.ts";
 import type { Goal } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
@@ -157,5 +160,5 @@ function repair(turn: Turn, scope: Scope, red: Finding[], faults: string[]): Dec
   return { event: { type: "steps-added", parent: scope.node.id, steps: [step], origin: "repair" } };
 }
 
-/** A round that changes nothing is spent; only mishaps are tried again within it. */
-const REPAIR_RETRIES: Failure["kind"][] = ["rate-limit", "overload", "crash", "idle", "bad-output", "scope"];
+/** A round that changes nothing is spent. Only slips are tried again within it, a stray edit among them. */
+const REPAIR_RETRIES = FAILURE_KINDS.filter((kind) => FAILURES[kind].nature === "mishap" || kind === "scope");

@@ -2,6 +2,7 @@
 
 import type { GatePurpose, GateRun } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
+import { blamesAccount } from "../../model/failure-kinds.ts";
 import type { CommandAction, GateJob } from "../../model/job.ts";
 import { memoize } from "../../model/memoize.ts";
 import type { Revision } from "../../model/revision.ts";
@@ -11,8 +12,9 @@ import type { Gate } from "../../model/workflow.ts";
 import { type Context, renderText } from "../../workflow/definition/expression/index.ts";
 import { renderEnv, scopeContext, scopeEnv, stepContext } from "../expressions/context.ts";
 import { agentAction, commandAction, jobBase, renderCwd } from "../jobs/actions.ts";
-import { ACCOUNT_FAILURES, chooseAgent, roleLadder } from "../retry/ladder.ts";
+import { chooseAgent, roleLadder } from "../retry/ladder.ts";
 import { freeInRole, freeSlots, takesSlot, withinBudget } from "../schedule/capacity.ts";
+import { attemptCount } from "../state/attempts.ts";
 import { digest } from "../state/digest.ts";
 import type { Evidence, Node, Scope } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
@@ -100,8 +102,12 @@ export function distinct(gates: ReadyGate[]): ReadyGate[] {
 }
 
 export function describe({ gate, evidence }: Finding): string {
-  const what = { pass: "passed", fail: "failed", inconclusive: "gave no verdict" }[evidence.verdict];
-  return `gate "${gate.name}" ${what}${evidence.verdict === "pass" ? "" : `: ${evidence.reason}`}`;
+  return gateOutcome(gate.name, evidence);
+}
+
+export function gateOutcome(name: string, { verdict, reason }: Pick<Evidence, "verdict" | "reason">): string {
+  const what = { pass: "passed", fail: "failed", inconclusive: "gave no verdict" }[verdict];
+  return `gate "${name}" ${what}${verdict === "pass" ? "" : `: ${reason}`}`;
 }
 
 /** Why a judgement that is no pass turns work down. */
@@ -125,16 +131,17 @@ function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string): Deci
 
   const run: GateRun = { key, gate: name, purpose, step: node.parent ? node.id : undefined, revision };
   const env =
-    purpose === "step" ? { ...gate.env, CREW_STEP: node.id, CREW_ATTEMPT: `${node.progress.attempts || 1}` } : gate.env;
+    purpose === "step" ? { ...gate.env, CREW_STEP: node.id, CREW_ATTEMPT: `${attemptCount(node) || 1}` } : gate.env;
   const base = jobBase(turn, scope, { revision, artifacts, env, cwd: gate.cwd, timeout: definition.timeout });
   if (does.kind === "command") {
     const inconclusive = definition.kind === "command" ? definition.inconclusive : [];
     const job: GateJob = { ...base, kind: "gate", name, action: { ...does, inconclusive } };
-    return { event: { type: "gate-started", job: job.id, ...run }, job };
+    const command = purpose === "merge" ? does.display : undefined;
+    return { event: { type: "gate-started", job: job.id, command, ...run }, job };
   }
 
   // Trouble with an account that is being waited out spends no try.
-  const misses = (state.unanswered.get(key) ?? []).filter(({ kind }) => !ACCOUNT_FAILURES.includes(kind));
+  const misses = (state.unanswered.get(key) ?? []).filter((failure) => !blamesAccount(failure));
   const abandon = (reason: string): Decision => ({ event: { type: "gate-abandoned", ...run, reason } });
   const last = misses.at(-1);
   if (last && misses.length >= AGENT_GATE_TRIES)

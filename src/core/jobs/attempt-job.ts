@@ -16,6 +16,7 @@ import { envOf, scopeContext, stepContext } from "../expressions/context.ts";
 import { renderGlobs } from "../expressions/expansion.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
 import { readyGates } from "../gates/gates.ts";
+import { attemptCount } from "../state/attempts.ts";
 import { inherited, overlapAmong, roleOf, scopesOf, setter, timeoutOf } from "../state/inherited.ts";
 import { lineage } from "../state/nodes.ts";
 import type { AttemptRecord, Node } from "../state/state.ts";
@@ -32,7 +33,7 @@ export function attemptJob(turn: Turn, nodes: Node[], agent?: Agent): AttemptJob
     revision: state.head,
     artifacts: artifactsAtStart(first),
     cwd: cwdOf(turn, first),
-    env: { ...envOf(turn, first), CREW_STEP: ids.join(","), CREW_ATTEMPT: `${first.progress.attempts + 1}` },
+    env: { ...envOf(turn, first), CREW_STEP: ids.join(","), CREW_ATTEMPT: `${attemptCount(first) + 1}` },
     timeout: nodes.reduce((sum, node) => sum + timeoutOf(node), 0),
   });
   const ref = attemptRef(state.manifest.id, base.id, ids);

@@ -6,6 +6,7 @@ import { RUN_FILES } from "../../model/run.ts";
 import { clip, fenced, listSome, oneLine } from "../../model/text.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
 import { readyGates, withoutWaived } from "../gates/gates.ts";
+import { setbacksOf } from "../state/attempts.ts";
 import { upstreamOf } from "../state/nodes.ts";
 import type { Node } from "../state/state.ts";
 import type { Turn, World } from "../state/turn.ts";
@@ -19,7 +20,7 @@ export function briefingOf(turn: Turn, node: Node, { plan, protect }: Pick<Task,
     Scope: scopeOf(turn, node, protect),
     "Rules for the plan": plan ? planRules(plan) : "",
     "Steps that came before": summariesOf(turn, node),
-    "Earlier attempts": setbacksOf(turn, node),
+    "Earlier attempts": earlierAttempts(turn, node),
     Messages: node.notes.join("\n\n"),
   };
   return Object.entries(sections)
@@ -86,8 +87,9 @@ function summariesOf({ world }: Turn, node: Node): string {
   return [...parts, ...(rest.length > 0 ? [`Also: ${listSome(rest)}`] : [])].join("\n\n");
 }
 
-function setbacksOf(turn: Turn, { progress }: Node): string {
-  const { setbacks, carry } = progress;
+function earlierAttempts(turn: Turn, node: Node): string {
+  const { carry } = node.progress;
+  const setbacks = setbacksOf(node);
   const last = setbacks.at(-1);
   const files =
     carry || !turn.state.manifest.git

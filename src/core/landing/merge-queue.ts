@@ -112,7 +112,7 @@ function afterConflict({ head }: State, units: Node[][], culprit: Node, paths: s
   // Work on the present tip can only conflict with its own group, and another try would do so again.
   const failure: Failure =
     culprit !== units[0]?.[0] && culprit.progress.work?.base === head.commit
-      ? { kind: "expression", message: `it conflicts with its own landWith group, in ${listSome(paths)}`, paths }
+      ? { kind: "group-conflict", message: `it conflicts with its own landWith group, in ${listSome(paths)}`, paths }
       : { kind: "conflict", message, paths };
   const requeued = idsOf((units[0] as Node[]).filter((node) => node !== culprit));
   return { type: "evicted", steps: [culprit.id], failure, requeued };

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ApprovalEvent, Subject } from "../../model/events.ts";
+import { setbacksOf, startCounting } from "../state/attempts.ts";
 import { approvalScope } from "../state/inherited.ts";
 import { addChildren, asChildren, childrenOf, link, nodeOf, removeChildren, removeNode } from "../state/nodes.ts";
 import { makeReady, refresh, setPhase } from "../state/phase.ts";
 import type { State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 import { reopenAround } from "./steering.ts";
 import { keepResult, liftRejection, markFresh, plannedSteps, tasksOf } from "./steps.ts";
 
@@ -35,10 +36,9 @@ export const approvalReducers: Reducers<ApprovalEvent> = {
       // The last attempt's work is kept even if it left its scope: the new scope is checked against all of it.
       const { progress } = node;
       progress.carry = progress.work ?? progress.carry;
-      progress.granted = progress.attempts;
+      startCounting(node);
       progress.claim = undefined;
       progress.adopt = false;
-      progress.setbacks = [];
       node.step = edited;
       setPhase(state, node, { name: "pending" });
     }
@@ -55,10 +55,9 @@ export const approvalReducers: Reducers<ApprovalEvent> = {
     const planner = nodeOf(state, step);
     const plan = JSON.stringify({ tasks: tasksOf(planner) });
     planner.notes.push(`You proposed this plan:\n${plan}\n\nA person read it and asks for these changes:\n${text}`);
-    planner.progress.granted = planner.progress.attempts;
+    startCounting(planner, setbacksOf(planner));
     planner.progress.adopt = false;
     planner.progress.result = undefined;
-    planner.progress.alone = true;
     removeChildren(state, planner);
     makeReady(state, planner);
     state.approval = undefined;

@@ -1,23 +1,21 @@
 import { createHash } from "node:crypto";
-import type { Event, EventOf, RunEvent } from "../../model/events.ts";
+import type { Event, RunEvent } from "../../model/events.ts";
 import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
 import { GroupIndex } from "../state/group-index.ts";
-import { Holders } from "../state/holders.ts";
+import { HolderIndex } from "../state/holders.ts";
 import { makeNode, nodeOf } from "../state/nodes.ts";
 import { doubtFiles } from "../state/phase.ts";
 import type { Allowance, Scope, State } from "../state/state.ts";
 import { approvalReducers } from "./approval.ts";
 import { jobReducers } from "./jobs.ts";
 import { landingReducers } from "./landing.ts";
+import { mergeReducers } from "./merge.ts";
 import { outdatedReducers } from "./outdated.ts";
 import { pruningReducers } from "./pruning.ts";
+import type { Reducers } from "./reducers.ts";
 import { reopen, steeringReducers } from "./steering.ts";
 import { openScope, stepReducers } from "./steps.ts";
-
-export type Reducers<Body extends { type: Event["type"] }> = {
-  [Type in Body["type"]]: (state: State, event: EventOf<Type>) => void;
-};
 
 /** Applies one event. It evaluates no expression and applies no policy, so any release replays a run alike. */
 export function reduce(state: State, event: Event): void {
@@ -53,7 +51,7 @@ export function initialState(manifest: Manifest, digest: string): State {
     doubted: new Set(),
     lanes: new Map(),
     demand: new Map(),
-    holders: new Holders(),
+    holders: new HolderIndex(),
     groups: new GroupIndex(),
     unapprovedPlans: new Set(),
     baselines: new Set(),
@@ -88,10 +86,11 @@ const runReducers: Reducers<RunEvent> = {
   "run-started"(state, { at }) {
     state.startedAt = at;
   },
-  "run-resumed"(state, { explicit, at }) {
+  "run-resumed"(state, { explicit, restarts = [], at }) {
     doubtFiles(state, `resume-${at}`);
     state.ended = undefined;
     state.aborted = undefined;
+    state.merge = undefined;
     state.cancelling = false;
     state.rerunInterrupted = explicit;
     state.follow.stale = true;
@@ -100,11 +99,8 @@ const runReducers: Reducers<RunEvent> = {
     state.troubles.clear();
     // Nothing kept its commits from being pruned.
     if (state.batch) state.batch.candidate = undefined;
-    if (!explicit) return;
-    state.paused = false;
-    for (const node of state.nodes.values()) {
-      if (node.phase.name === "ended" && node.phase.failure?.kind === "interrupted") reopen(state, node);
-    }
+    if (explicit) state.paused = false;
+    for (const restart of restarts) reopen(state, restart);
   },
   "run-aborted"(state, { failure }) {
     state.aborted = failure;
@@ -148,6 +144,7 @@ const reducers: Reducers<Event> = {
   ...jobReducers,
   ...landingReducers,
   ...pruningReducers,
+  ...mergeReducers,
   ...approvalReducers,
   ...steeringReducers,
 };

@@ -1,20 +1,21 @@
 import type { JobEvent } from "../../model/events.ts";
 import { addUsage, type Failure, NO_USAGE, type Usage } from "../../model/failure.ts";
+import { blamesAccount } from "../../model/failure-kinds.ts";
 import type { TaskResult } from "../../model/job.ts";
-import { ACCOUNT_FAILURES } from "../retry/ladder.ts";
 import { limitsAround, takesSlot } from "../schedule/capacity.ts";
+import { attemptCount } from "../state/attempts.ts";
 import { budgetsAround } from "../state/budgets.ts";
 import { lineage, nodeOf } from "../state/nodes.ts";
 import { doubtFiles, setPhase } from "../state/phase.ts";
 import type { JobRecord, Node, State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 import { keepResult, markFresh } from "./steps.ts";
 
 export const jobReducers: Reducers<JobEvent> = {
   "attempt-started"(state, { job: id, steps, agent, adopt = false, at }) {
     const nodes = steps.map((step) => nodeOf(state, step));
     const first = nodes[0] as Node;
-    const job: JobRecord = {
+    const job: JobRecord & { kind: "attempt" } = {
       kind: "attempt",
       id,
       nodes,
@@ -33,15 +34,15 @@ export const jobReducers: Reducers<JobEvent> = {
       const { progress } = node;
       if (!adopt) {
         node.unread = false;
-        progress.attempts++;
         progress.reused = false;
         progress.result = undefined;
-        progress.rung = Math.max(progress.rung, agent?.rung ?? 0);
         markFresh(node);
       }
       const history = state.history.get(node.id) ?? [];
       state.history.set(node.id, history);
-      history.push({ job, attempt: progress.attempts, round: node.round });
+      const attempt = { job, attempt: attemptCount(node) + Number(!adopt), round: node.round };
+      history.push(attempt);
+      progress.attempts.push(attempt);
       for (const at of lineage(node)) {
         const { claim } = at.progress;
         if (claim?.locks?.length || (at === node && claim?.writes?.length)) state.holders.add(at);
@@ -125,11 +126,10 @@ export const jobReducers: Reducers<JobEvent> = {
 
 function finishTask(state: State, node: Node, job: JobRecord & { kind: "attempt" }, task: TaskResult): void {
   const { progress } = node;
-  const attempt = state.history.get(node.id)?.at(-1);
+  const attempt = progress.attempts.findLast((each) => each.job === job);
   if (attempt) attempt.result = task;
   // Work that could not be moved onto the tip is still the step's.
   progress.work = task.work ?? (job.adopt && task.outcome === "failed" ? progress.carry : undefined);
-  progress.unsafe = task.outcome === "failed" && task.unsafe;
   switch (task.outcome) {
     case "done":
       if (!job.adopt) {
@@ -140,10 +140,8 @@ function finishTask(state: State, node: Node, job: JobRecord & { kind: "attempt"
       setPhase(state, node, { name: "checking" });
       break;
     case "question":
-      progress.attempts--;
       progress.carry = task.work;
       progress.artifacts = task.artifacts;
-      progress.alone = true;
       setPhase(state, node, { name: "asking", question: task.question });
       break;
     case "failed":
@@ -178,7 +176,7 @@ function noteAccount(state: State, job: JobRecord, victim: string, failure: Fail
   const earlier = state.troubles.get(account);
   // A job that was already under way says nothing new about the account.
   const news = !earlier || job.startedAt >= earlier.at;
-  if (!failure || !ACCOUNT_FAILURES.includes(failure.kind)) {
+  if (!failure || !blamesAccount(failure)) {
     if (news) state.troubles.delete(account);
     return;
   }

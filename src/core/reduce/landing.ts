@@ -1,10 +1,11 @@
 import type { LandingEvent } from "../../model/events.ts";
 import type { Revision } from "../../model/revision.ts";
+import { latestAttempt } from "../state/attempts.ts";
 import { markChanged } from "../state/doubt.ts";
 import { nodeOf } from "../state/nodes.ts";
 import { leaveBatch, setPhase } from "../state/phase.ts";
 import type { Batch, Node, State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 import { refuse } from "./steps.ts";
 
 export const landingReducers: Reducers<LandingEvent> = {
@@ -38,7 +39,7 @@ export const landingReducers: Reducers<LandingEvent> = {
     for (const [index, node] of nodesOf(state, steps).entries()) {
       state.head = revisions[index] as Revision;
       state.landed.push({ step: node.id, revision: state.head });
-      const attempt = state.history.get(node.id)?.at(-1);
+      const attempt = latestAttempt(node);
       if (attempt) attempt.landed = state.head.commit;
       markChanged(node);
       if (node.origin !== "follow") state.follow.stale = true;

@@ -1,8 +1,9 @@
 import type { EventOf } from "../../model/events.ts";
+import { attemptCount, setbacksOf } from "../state/attempts.ts";
 import { markChanged } from "../state/doubt.ts";
 import { nodeOf, noProgress, removeChildren, subtree } from "../state/nodes.ts";
 import { setPhase } from "../state/phase.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 import { reopenAround } from "./steering.ts";
 import { markFresh } from "./steps.ts";
 
@@ -15,10 +16,11 @@ export const outdatedReducers: Reducers<EventOf<"step-outdated" | "step-upheld">
       state.approval = undefined;
     reopenAround(state, node);
     removeChildren(state, node);
-    const { attempts, carry, setbacks, adopt } = node.progress;
+    const { carry, adopt } = node.progress;
     // An agent that was about to go on from its last attempt still does.
     const goesOn = node.phase.name === "ready" && node.step.kind === "agent" && !(adopt && node.progress.reused);
-    node.progress = { ...noProgress(), attempts, granted: attempts, ...(goesOn && { carry, setbacks }) };
+    const restart = { after: 0, counted: attemptCount(node), told: goesOn ? setbacksOf(node) : [] };
+    node.progress = { ...noProgress(), restart, carry: goesOn ? carry : undefined };
     node.approved = false;
     node.round = 1;
     node.pastRounds = 0;

@@ -3,8 +3,8 @@ import type { Revision } from "../../model/revision.ts";
 import { hasLanded } from "../state/losses.ts";
 import { nodeOf, removeNode } from "../state/nodes.ts";
 import type { Node, State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
 import { outdatedReducers } from "./outdated.ts";
+import type { Reducers } from "./reducers.ts";
 
 export const pruningReducers: Reducers<PruningEvent> = {
   "commits-pruned"(state, { commits, intact, relanded, steps, at }) {

@@ -1,14 +1,11 @@
-import type { SteeringEvent } from "../../model/events.ts";
-import type { FailureKind } from "../../model/failure.ts";
+import type { Restart, SteeringEvent } from "../../model/events.ts";
+import { latestAttempt, setbacksOf, startCounting } from "../state/attempts.ts";
 import { forgetSeen } from "../state/doubt.ts";
 import { hasFailed, lineage, nodeOf, subtree, wasBlockedUpstream } from "../state/nodes.ts";
 import { doubtFiles, makeReady, refresh, setPhase } from "../state/phase.ts";
 import type { Allowance, Node, State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 import { keepResult, markFresh } from "./steps.ts";
-
-/** The step did its part, and something else kept its work from landing. */
-const BLAMELESS: FailureKind[] = ["inconclusive", "red-base", "dependency"];
 
 export const steeringReducers: Reducers<SteeringEvent> = {
   answered(state, { step, text, at }) {
@@ -23,9 +20,9 @@ export const steeringReducers: Reducers<SteeringEvent> = {
       makeReady(state, node);
     }
   },
-  retried(state, { steps }) {
+  retried(state, { restarts }) {
     forgetFailures(state);
-    for (const step of steps) reopen(state, nodeOf(state, step));
+    for (const restart of restarts) reopen(state, restart);
   },
   "cancel-requested"(state, { step, at }) {
     if (step === undefined) {
@@ -82,31 +79,32 @@ export function forgetFailures(state: State): void {
 }
 
 /** Gives a step that ended badly a new start, with everything that it held up. */
-export function reopen(state: State, node: Node): void {
+export function reopen(state: State, { step, to, rounds, goesOn, adopt, refund, told }: Restart): void {
+  const node = nodeOf(state, step);
   const { phase, progress } = node;
+  // The restart of a step inside it, or of one that it waited for, has brought it back already.
   if (phase.name !== "ended") return;
-  const kind = phase.failure?.kind ?? "cancelled";
   node.endedAt = undefined;
   reopenAround(state, node);
-  if (kind === "loop") node.pastRounds = node.round;
-  if (node.children || !progress.claim) {
-    setPhase(state, node, { name: node.children ? "expanded" : "pending" });
-  } else if (kind === "loop" || (progress.result && state.history.get(node.id)?.at(-1)?.landed)) {
-    setPhase(state, node, { name: "finishing" });
-  } else if (node.step.kind === "ask") {
-    setPhase(state, node, { name: "pending" });
-  } else {
-    if (kind === "interrupted") progress.attempts--;
-    progress.adopt = progress.result !== undefined && (BLAMELESS.includes(kind) || node.origin === "follow");
-    const goesOn = progress.adopt || (progress.result !== undefined && node.step.kind === "agent");
-    if (goesOn) progress.carry = progress.work;
-    progress.granted = progress.attempts;
-    progress.fixes = 0;
-    progress.conflicts = 0;
-    // The last failure is still worth telling the next attempt, but repeating it is no longer a loop.
-    progress.setbacks = BLAMELESS.includes(kind) ? [] : progress.setbacks.slice(-1).map(({ failure }) => ({ failure }));
-    makeReady(state, node);
+  if (rounds) node.pastRounds = node.round;
+  if (to !== "ready") {
+    setPhase(state, node, { name: to });
+    return;
   }
+  const last = latestAttempt(node);
+  if (refund && last) last.retry = { cost: "free", escalate: false, after: "interrupted", atLanding: false };
+  progress.adopt = adopt;
+  if (goesOn) progress.carry = progress.work;
+  // Without its tree, the same failure once more does not count as going in circles.
+  startCounting(
+    node,
+    told
+      ? setbacksOf(node)
+          .slice(-1)
+          .map(({ failure }) => ({ failure }))
+      : [],
+  );
+  makeReady(state, node);
 }
 
 /** Brings back the parents that ended because of a node, and the steps that were blocked behind any of them. */

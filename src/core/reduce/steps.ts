@@ -4,13 +4,14 @@ import type { JsonObject } from "../../model/json.ts";
 import type { StepResult } from "../../model/run.ts";
 import type { PlannedTask, Step, Workflow } from "../../model/workflow.ts";
 import { escapeTemplate } from "../../workflow/definition/expression/index.ts";
+import { latestAttempt, noteSetback } from "../state/attempts.ts";
 import { openBudget } from "../state/budgets.ts";
 import { markChanged } from "../state/doubt.ts";
 import { approvalScope, artifactsFrom } from "../state/inherited.ts";
 import { addChildren, asChildren, lineage, nodeOf, noProgress, removeChildren } from "../state/nodes.ts";
 import { makeReady, setPhase } from "../state/phase.ts";
 import type { Node, Result, Scope, State } from "../state/state.ts";
-import type { Reducers } from "./index.ts";
+import type { Reducers } from "./reducers.ts";
 
 export const stepReducers: Reducers<Exclude<StepEvent, { type: "step-outdated" | "step-upheld" }>> = {
   "step-held"(state, { step, subjects }) {
@@ -61,18 +62,13 @@ export const stepReducers: Reducers<Exclude<StepEvent, { type: "step-outdated" |
   "retry-scheduled"(state, { step, notBefore, cost, escalate, from, release }) {
     const node = nodeOf(state, step);
     const { progress, phase } = node;
-    const ran = state.history.get(step)?.at(-1)?.job.adopt === false;
-    if (cost === "free" && ran) progress.attempts--;
-    if (cost === "extra" && ran) progress.granted++;
-    if (phase.name === "failed") {
-      const { kind } = phase.failure;
-      if (kind === "conflict" && cost === "extra") progress.conflicts++;
-      else if (phase.landing) progress.fixes++;
-      if (cost !== "free") noteSetback(node, phase.failure);
-      if (cost !== "free" || kind === "regroup") progress.alone = true;
-      if (kind !== "interrupted") progress.adopt = false;
+    const attempt = latestAttempt(node);
+    if (phase.name === "failed" && attempt) {
+      const { failure, landing = false } = phase;
+      attempt.retry = { cost, escalate, after: failure.kind, atLanding: landing };
+      if (cost !== "free") noteSetback(node, failure);
+      if (failure.kind !== "interrupted") progress.adopt = false;
     }
-    if (escalate) progress.rung++;
     if (from !== "start") progress.carry = from === "work" ? progress.work : undefined;
     if (release) state.holders.delete(node);
     makeReady(state, node, notBefore);
@@ -112,6 +108,7 @@ export const stepReducers: Reducers<Exclude<StepEvent, { type: "step-outdated" |
       node.openedAt = state.updatedAt;
       node.progress.claim = { writes: ["**"] };
       node.progress.work = work;
+      node.progress.attempts.push({ attempt: 0, round: 1 });
       node.progress.result = keepResult(state, { output: null, summary: node.step.description ?? "" });
       setPhase(state, node, { name: "queued" });
     }
@@ -154,7 +151,7 @@ export function keepResult(state: State, result: StepResult): Result {
 
 /** Turns down finished work. */
 export function refuse(state: State, node: Node, failure: Failure, landing: boolean): void {
-  const attempt = state.history.get(node.id)?.at(-1);
+  const attempt = latestAttempt(node);
   if (attempt) attempt.refusal = failure;
   setPhase(state, node, { name: "failed", failure, landing });
 }
@@ -184,8 +181,4 @@ export function plannedSteps(planner: Node, tasks: PlannedTask[]): Step[] {
     prompt: escapeTemplate(prompt),
     writes: writes.map(escapeTemplate),
   }));
-}
-
-function noteSetback({ progress }: Node, failure: Failure): void {
-  progress.setbacks.push({ failure, tree: progress.work?.tree, summary: progress.result?.summary });
 }

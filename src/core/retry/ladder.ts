@@ -1,16 +1,13 @@
 // Which agent of a ladder to call, given what is installed and how each account has fared.
 
 import type { AgentChoice } from "../../model/events.ts";
-import type { Failure, FailureKind } from "../../model/failure.ts";
+import type { Failure } from "../../model/failure.ts";
 import { memoize } from "../../model/memoize.ts";
 import { AGENT_CLIS, type Agent, type Team } from "../../model/team.ts";
 import { digest } from "../state/digest.ts";
 import { roleOf, setter } from "../state/inherited.ts";
 import type { Node, Scope, State, Trouble } from "../state/state.ts";
 import { type Turn, type World, wakeAt } from "../state/turn.ts";
-
-/** Failures that say something about the account, and nothing about the step. */
-export const ACCOUNT_FAILURES: FailureKind[] = ["auth", "unavailable", "quota", "rate-limit", "overload"];
 
 const MAX_BACKOFF = 60_000;
 /** Probes before an outage counts as lasting: about three minutes at the default backoff. */

@@ -1,30 +1,20 @@
 // What follows a failed attempt.
+
 import type { EventBody, EventOf } from "../../model/events.ts";
-import type { Failure, FailureKind } from "../../model/failure.ts";
+import type { Failure } from "../../model/failure.ts";
+import { FAILURES } from "../../model/failure-kinds.ts";
+import { attemptsSpent, conflictsMet, fixesUsed, latestAttempt, rungOf, setbacksOf } from "../state/attempts.ts";
 import { spentBudget } from "../state/budgets.ts";
 import { landingOf, retryOf, roleOf } from "../state/inherited.ts";
 import type { Node } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
-import { ACCOUNT_FAILURES, backoffAfter, chooseAgent, isDown, isOutage, stepLadder } from "./ladder.ts";
+import { backoffAfter, chooseAgent, isDown, isOutage, stepLadder } from "./ladder.ts";
 
 type Retry = Partial<Omit<EventOf<"retry-scheduled">, "type" | "step" | "at">>;
 
 /** A step runs alone on its paths after its first conflict, so more than a few mean that something keeps moving them. */
 const MAX_CONFLICTS = 5;
 const JITTER = 0.3;
-/** The attempt's edits are sound as far as they go, so the next one need not redo them. */
-const WORTH_KEEPING: FailureKind[] = [
-  "gate",
-  "conflict",
-  "bad-output",
-  "setup",
-  "budget",
-  "quota",
-  "rate-limit",
-  "overload",
-];
-/** Waiting changes nothing for these. */
-const IMMEDIATE: FailureKind[] = ["gate", "conflict"];
 
 export function afterFailure(turn: Turn, node: Node, failure: Failure, atLanding: boolean): EventBody {
   const verdict = decideRetry(turn, node, failure, atLanding);
@@ -42,7 +32,7 @@ export function afterFailure(turn: Turn, node: Node, failure: Failure, atLanding
 
 /** Whether a step that the landing gates turn down gets another try. */
 export function mayFix(node: Node): boolean {
-  return retryOf(node).repeatable && node.progress.fixes < landingOf(node).fixAttempts;
+  return retryOf(node).repeatable && fixesUsed(node) < landingOf(node).fixAttempts;
 }
 
 function decideRetry(
@@ -55,31 +45,30 @@ function decideRetry(
   const { progress } = node;
   const { kind } = failure;
   const policy = retryOf(node);
+  const { retry, blames, waits } = FAILURES[kind];
 
-  if (kind === "inconclusive") return "blocked";
-  if (kind === "hook" || kind === "expression") return "deadlettered";
-  if (kind === "regroup" || (kind === "budget" && spentBudget(state, node.scope))) return { cost: "free" };
-  if (kind === "interrupted") {
-    return policy.repeatable || progress.adopt || state.rerunInterrupted ? { cost: "free" } : "blocked";
-  }
+  if (retry === "no") return blames === "others" ? "blocked" : "deadlettered";
+  // Nobody knows how far a command got, so only a person may have it run again.
+  if (kind === "interrupted" && !policy.repeatable && !progress.adopt && !state.rerunInterrupted) return "blocked";
+  if (retry === "free" || (kind === "budget" && spentBudget(state, node.scope))) return { cost: "free" };
   // The followed branch did not land, and the team has nobody who may write.
   if (node.step.kind === "agent" && !roleOf(node)) return "deadlettered";
   if (kind === "conflict" && (atLanding || progress.adopt)) {
-    return progress.conflicts < MAX_CONFLICTS ? { cost: "extra", release: true } : "deadlettered";
+    return conflictsMet(node) < MAX_CONFLICTS ? { cost: "extra", release: true } : "deadlettered";
   }
   if (atLanding) return mayFix(node) ? { cost: "extra", escalate: true } : "deadlettered";
 
-  const trouble = state.troubles.get(state.history.get(node.id)?.at(-1)?.job.agent?.account ?? "");
-  if (trouble && ACCOUNT_FAILURES.includes(kind)) {
+  const trouble = state.troubles.get(latestAttempt(node)?.job?.agent?.account ?? "");
+  if (trouble && blames === "account") {
     if (isDown(trouble)) {
-      const next = chooseAgent(turn, stepLadder(state, node), progress.rung);
+      const next = chooseAgent(turn, stepLadder(state, node), rungOf(node));
       return next && "failure" in next ? "deadlettered" : { cost: "free" };
     }
     if (kind === "quota") return { cost: "free", release: true };
     if (isOutage(trouble) && (policy.on?.includes(kind) ?? true)) return { cost: "free" };
   }
 
-  const spent = progress.attempts - progress.granted;
+  const spent = attemptsSpent(node);
   if (spent >= policy.attempts || (policy.on && !policy.on.includes(kind))) return "deadlettered";
   if (isGoingInCircles(turn, node, failure)) {
     return {
@@ -87,21 +76,24 @@ function decideRetry(
       message: `${failure.message} (an earlier attempt left the same files and failed in the same way)`,
     };
   }
-  const wait = IMMEDIATE.includes(kind) ? 0 : backoffAfter(Math.max(1, spent), policy.backoff);
+  const wait = waits ? backoffAfter(Math.max(1, spent), policy.backoff) : 0;
   const notBefore = wait === 0 ? 0 : Math.round(world.now + wait * (1 + JITTER * (2 * world.random() - 1)));
-  return { notBefore, escalate: kind !== "setup" && !progress.adopt };
+  return { notBefore, escalate: blames !== "machine" && !progress.adopt };
 }
 
-function startOfNext({ step, progress }: Node, { kind }: Failure): "work" | "start" | "tip" {
+function startOfNext(node: Node, { kind }: Failure): "work" | "start" | "tip" {
+  const { step, progress } = node;
   if (kind === "interrupted") return "start";
   if (step.kind !== "agent") return kind === "gate" && !progress.adopt ? "work" : "tip";
-  return progress.work && !progress.unsafe && WORTH_KEEPING.includes(kind) ? "work" : "start";
+  const result = latestAttempt(node)?.result;
+  const unsafe = result?.outcome === "failed" && result.unsafe;
+  return progress.work && !unsafe && FAILURES[kind].keepsWork ? "work" : "start";
 }
 
 /** The same agent would be asked the same thing once more. */
 function isGoingInCircles({ state }: Turn, node: Node, { kind }: Failure): boolean {
-  const { work, setbacks, rung } = node.progress;
-  if (node.step.kind !== "agent" || !work || !["gate", "scope", "conflict"].includes(kind)) return false;
-  const repeated = setbacks.some(({ tree, failure }) => tree === work.tree && failure.kind === kind);
-  return repeated && rung >= stepLadder(state, node).names.length - 1;
+  const { work } = node.progress;
+  if (node.step.kind !== "agent" || !work || FAILURES[kind].nature !== "files") return false;
+  const repeated = setbacksOf(node).some(({ tree, failure }) => tree === work.tree && failure.kind === kind);
+  return repeated && rungOf(node) >= stepLadder(state, node).names.length - 1;
 }

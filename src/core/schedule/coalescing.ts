@@ -8,6 +8,7 @@ import { unlessFaulty } from "../expressions/faults.ts";
 import { goalOf } from "../jobs/actions.ts";
 import { cwdOf } from "../jobs/attempt-job.ts";
 import { stepLadder } from "../retry/ladder.ts";
+import { goesAlone, rungOf } from "../state/attempts.ts";
 import { inherited, scopesOf } from "../state/inherited.ts";
 import { lineage } from "../state/nodes.ts";
 import type { Node } from "../state/state.ts";
@@ -18,7 +19,7 @@ export function sharingKey(turn: Turn, node: Node): string | undefined {
   const { progress } = node;
   const alone =
     !sharingLimits(node) ||
-    progress.alone ||
+    goesAlone(node) ||
     progress.carry ||
     inherited(node, "artifacts")?.length ||
     lineage(node).some((at) => at.progress.claim?.locks?.length);
@@ -30,7 +31,7 @@ export function sharingKey(turn: Turn, node: Node): string | undefined {
       names,
       file,
       goalOf(turn, node.scope),
-      progress.rung,
+      rungOf(node),
       progress.received,
       cwdOf(turn, node),
       envOf(turn, node),

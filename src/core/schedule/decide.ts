@@ -3,13 +3,14 @@
 import type { EventBody } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import { hasPlanner, requestApproval } from "../approval/approval.ts";
+import { judgeMerge } from "../closeout/merge.ts";
 import { onBehalfOf } from "../expressions/faults.ts";
 import { judgeBaseline } from "../gates/baseline.ts";
 import { land } from "../landing/merge-queue.ts";
 import { afterFailure } from "../retry/retry.ts";
 import { shareSpent } from "../state/budgets.ts";
 import { blocksOthers, lineage } from "../state/nodes.ts";
-import { asksPerson, isIdle } from "../state/phase.ts";
+import { asksPerson, isIdle, isOver } from "../state/phase.ts";
 import type { Node, State } from "../state/state.ts";
 import type { Decision, Turn, World } from "../state/turn.ts";
 import { newTurn } from "../state/turn.ts";
@@ -30,7 +31,8 @@ export function decide(state: State, world: World): Decision | { wakeAt: number 
 function next(turn: Turn): Decision | undefined {
   const { state } = turn;
   const { root } = state;
-  if (state.ended) return undefined;
+  if (isOver(state)) return undefined;
+  if (state.merge) return judgeMerge(turn, state.merge);
   const idle = isIdle(state);
   if (state.cancelling || state.aborted) return idle ? { event: stop(state) } : undefined;
 

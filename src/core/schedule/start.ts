@@ -1,10 +1,12 @@
 // Picks the ready step that starts next, and the steps that share its agent.
+
 import type { Claim } from "../../model/events.ts";
 import { groupSize, MAX_PASSED_OVER, takeGroup } from "../../workflow/graph/coalesce.ts";
 import { overlapPolicy } from "../../workflow/graph/overlap.ts";
 import { onBehalfOf, unlessFaulty } from "../expressions/faults.ts";
 import { attemptJob } from "../jobs/attempt-job.ts";
 import { chooseAgent, stepLadder } from "../retry/ladder.ts";
+import { conflictsMet, rungOf } from "../state/attempts.ts";
 import { overlapAmong } from "../state/inherited.ts";
 import { childrenOf, lineage } from "../state/nodes.ts";
 import { compareRank } from "../state/phase.ts";
@@ -57,8 +59,8 @@ function isTaken(claim: Claim | undefined, { paths, locks }: Taken): boolean {
 }
 
 function begin(turn: Turn, node: Node, lane: Node[], taken: Taken): Decision | undefined {
-  const { adopt, rung } = node.progress;
-  const chosen = callsAgent(node) ? chooseAgent(turn, stepLadder(turn.state, node), rung) : undefined;
+  const { adopt } = node.progress;
+  const chosen = callsAgent(node) ? chooseAgent(turn, stepLadder(turn.state, node), rungOf(node)) : undefined;
   if (chosen && "failure" in chosen) {
     return { event: { type: "step-ended", step: node.id, status: "deadlettered", failure: chosen.failure } };
   }
@@ -98,21 +100,22 @@ function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
   for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0 || state.doubted.has(at)) return false;
   if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
   if (taken && isExcluded(state, node, taken)) return false;
-  return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), progress.rung) !== undefined;
+  return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), rungOf(node)) !== undefined;
 }
 
 function isExcluded(state: State, node: Node, taken: Taken): boolean {
   const { holders } = state;
   if (holders.size === 0) return false;
-  const { claim: own, conflicts } = node.progress;
+  const { claim: own } = node.progress;
   if (isTaken(own, taken) && !holders.has(node)) return true;
 
   const chain = lineage(node);
   const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
   if (locks.length === 0 && !own?.writes?.length) return false;
+  const conflicts = conflictsMet(node);
   for (const holder of holders.near({ locks, writes: own?.writes })) {
     if (chain.includes(holder)) continue;
-    const { claim, conflicts: theirs } = holder.progress;
+    const { claim } = holder.progress;
     const lock = claim?.locks?.find((each) => locks.includes(each));
     if (lock !== undefined && !holder.children) taken.locks.add(lock);
     if (lock !== undefined && !waitsForPerson(state, holder)) return true;
@@ -121,7 +124,7 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
     for (const glob of own?.writes ?? []) {
       const policy = overlapPolicy([glob], claim.writes, overlap);
       // A step that has met a conflict goes alone, or a crowd on one file would conflict once for each of the others.
-      if (!policy || (policy === "merge" && theirs === 0 && conflicts === 0)) continue;
+      if (!policy || (policy === "merge" && conflictsMet(holder) === 0 && conflicts === 0)) continue;
       // Within an included workflow, another step may be under another policy with this holder.
       if (conflicts === 0 && overlapAmong(holder) === overlapAmong(state.root)) taken.paths.add(glob);
       return true;

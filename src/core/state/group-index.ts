@@ -2,28 +2,16 @@ import { memoize } from "../../model/memoize.ts";
 import { isTemplate } from "../../workflow/definition/expression/index.ts";
 import { declaredChildren, hasFailed } from "./nodes.ts";
 import { toggle } from "./phase.ts";
-import type { Node, NodeStep } from "./state.ts";
-
-/** The members of one `landWith` group that have not landed. A step that is not yet opened stands for all below it. */
-export interface Group {
-  name: string;
-  underWay: Set<Node>;
-  queued: Set<Node>;
-  failed: Set<Node>;
-}
+import type { Group, Groups, Node, NodeStep } from "./state.ts";
 
 /** Where each `landWith` group stands, kept up one step at a time so that no decision has to count a group. */
-export class GroupIndex {
-  /** Queued steps of no group, and groups with members queued and none under way, in the order they became so. */
+export class GroupIndex implements Groups {
   readonly landable = new Set<Node | Group>();
-  /** Groups with a member queued and one that failed. */
   readonly broken = new Set<Group>();
-  /** Steps not yet opened with a name that is an expression, which only the scheduler may evaluate. */
   readonly unnamed: Group = newGroup("");
   readonly named = new Map<string, Group>();
   private readonly filed = new Map<Node, Group[]>();
 
-  /** Call it whenever a node's phase or claim changes, or it is removed from the run. */
   refile(node: Node, removed: boolean): void {
     const { phase, progress } = node;
     toggle(this.landable, node, phase.name === "queued" && !progress.claim?.landWith);

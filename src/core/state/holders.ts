@@ -1,12 +1,12 @@
 import type { Claim } from "../../model/events.ts";
 import { patternsOf } from "../../workflow/graph/glob.ts";
-import type { Node } from "./state.ts";
+import type { Holders, Node } from "./state.ts";
 
 /**
  * The nodes that hold their paths and locks. Thousands may, while they wait for their `landWith` group, so they are
  * filed by lock and by the fixed folders with which their globs start.
  */
-export class Holders {
+export class HolderIndex implements Holders {
   private readonly keys = new Map<Node, string[]>();
   private readonly byKey = new Map<string, Set<Node>>();
 
@@ -38,7 +38,6 @@ export class Holders {
     this.keys.delete(node);
   }
 
-  /** Those that share a lock with a claim or could share a path, some more than once. */
   *near(claim: Claim): Iterable<Node> {
     for (const key of keysOf(claim, "at", ["below"])) yield* this.byKey.get(key) ?? [];
   }

@@ -71,9 +71,10 @@ export function makeNode(id: string, key: string, step: NodeStep, scope: Scope, 
 }
 
 const NONE: readonly string[] = [];
+const NEVER_RESTARTED: Progress["restart"] = { after: 0, counted: 0, told: [] };
 
 export function noProgress(): Progress {
-  return { attempts: 0, granted: 0, fixes: 0, conflicts: 0, rung: 0, setbacks: [], received: NONE };
+  return { attempts: [], restart: NEVER_RESTARTED, received: NONE };
 }
 
 /** Works out who waits for whom among a node's children. */

@@ -82,7 +82,7 @@ export function refresh(state: State, node: Node): void {
   const cancellable = node.cancelling && name !== "ended" && name !== "running" && name !== "expanded";
   const due = cancellable || (name === "pending" && node.unmet === 0) || name === "failed" || name === "finishing";
   // A parent is judged on the tip as its last child left it, however far other steps move it meanwhile.
-  // The copy tells one such judgement from the next.
+  // It is a new object each time, because the closeout caches its rendered gates by that object.
   if (childrenEnded && !state.checking.has(node)) node.progress.revision = { ...state.head };
   toggle(state.unapprovedPlans, node, name === "expanded" && node.progress.unapproved === true);
   toggle(state.due, node, due);
@@ -139,6 +139,11 @@ export function toggle<T>(set: Set<T>, value: T, present: boolean): void {
 /** Nothing is under way: no job, and no work on git. */
 export function isIdle({ running, gitWork }: State): boolean {
   return running.size === 0 && gitWork.size === 0;
+}
+
+/** The scheduler has nothing more to do: the run has ended, or the merge that was put to it has been judged. */
+export function isOver({ merge, ended }: State): boolean {
+  return (merge ? merge.outcome : ended) !== undefined;
 }
 
 /** A plan waits for approval, or a step for an answer. */

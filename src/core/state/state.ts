@@ -6,10 +6,11 @@ import type {
   EventOf,
   GateRun,
   Inspection,
+  MergeVerdict,
   Origin,
   Subject,
 } from "../../model/events.ts";
-import type { Failure, Usage } from "../../model/failure.ts";
+import type { Failure, FailureKind, Usage } from "../../model/failure.ts";
 import type { GateResult, TaskResult, Verdict } from "../../model/job.ts";
 import type { Json, JsonObject } from "../../model/json.ts";
 import type { Delivery } from "../../model/request.ts";
@@ -17,8 +18,6 @@ import type { Revision, Work } from "../../model/revision.ts";
 import type { Manifest, StepEnd, StepResult } from "../../model/run.ts";
 import type { Team } from "../../model/team.ts";
 import type { Budget, Step, StepOptions, Template, Workflow } from "../../model/workflow.ts";
-import type { GroupIndex } from "./group-index.ts";
-import type { Holders } from "./holders.ts";
 
 /**
  * A run as its journal tells it. The reducer changes it in place, and keeps the sets below in step with each node's
@@ -54,7 +53,7 @@ export interface State {
   /** How often each lock and glob has been asked for by a step that became ready. */
   demand: Map<string, number>;
   holders: Holders;
-  groups: GroupIndex;
+  groups: Groups;
   unapprovedPlans: Set<Node>;
   /** Workflows whose baseline gates have not been judged. */
   baselines: Set<Scope>;
@@ -102,6 +101,8 @@ export interface State {
   notices: string[];
   checkoutChanged: string[];
   deliveries: Delivery[];
+  /** The latest commit that was put to the gates for delivery. */
+  merge?: { revision: Revision; target: Revision; withdrawn?: boolean; outcome?: MergeVerdict };
 }
 
 export interface Allowance {
@@ -110,6 +111,38 @@ export interface Allowance {
   usage: Usage;
   warned?: boolean;
   reached?: boolean;
+}
+
+/** The nodes that hold their paths and locks; see holders.ts. */
+export interface Holders {
+  readonly size: number;
+  has(node: Node): boolean;
+  all(): Iterable<Node>;
+  add(node: Node): void;
+  delete(node: Node): void;
+  /** Those that share a lock with a claim or could share a path, some more than once. */
+  near(claim: Claim): Iterable<Node>;
+}
+
+/** Where each `landWith` group stands; see group-index.ts. */
+export interface Groups {
+  /** Queued steps of no group, and groups with members queued and none under way, in the order they became so. */
+  readonly landable: Set<Node | Group>;
+  /** Groups with a member queued and one that failed. */
+  readonly broken: Set<Group>;
+  /** Steps not yet opened with a name that is an expression, which only the scheduler may evaluate. */
+  readonly unnamed: Group;
+  readonly named: Map<string, Group>;
+  /** Call it whenever a node's phase or claim changes, or it is removed from the run. */
+  refile(node: Node, removed: boolean): void;
+}
+
+/** The members of one `landWith` group that have not landed. A step that is not yet opened stands for all below it. */
+export interface Group {
+  name: string;
+  underWay: Set<Node>;
+  queued: Set<Node>;
+  failed: Set<Node>;
 }
 
 /** One use of a workflow file: the run's own, or an included one. */
@@ -203,24 +236,18 @@ export interface Progress {
   /** Something in it was done anew, so what depends on it cannot be reused. */
   fresh?: boolean;
   reused?: boolean;
-  attempts: number;
-  /** Attempts that do not count against `retry.attempts`. */
-  granted: number;
-  fixes: number;
-  conflicts: number;
-  rung: number;
+  /** Oldest first; see attempts.ts. */
+  attempts: Attempt[];
+  /** Its last new start: how many of them came before, what those counted as, and what it is still told of them. */
+  restart: { after: number; counted: number; told: Setback[] };
   /** A planner whose tasks nobody has approved. */
   unapproved?: boolean;
-  /** It may not be coalesced. */
-  alone?: boolean;
   /** Its result stands, and only its work has to be moved onto the tip and gated. */
   adopt?: boolean;
-  /** The failed attempts since the last `crew retry`. */
-  setbacks: { failure: Failure; tree?: string; summary?: string }[];
+  /** Work that has not landed, from which its next attempt starts. */
   carry?: Work;
   /** Of the latest attempt. */
   work?: Work;
-  unsafe?: boolean;
   /** What its gates judge. */
   revision?: Revision;
   result?: Result;
@@ -254,14 +281,26 @@ export type JobRecord = {
   | ({ kind: "gate"; result?: GateResult } & GateRun)
 );
 
-export interface AttemptRecord {
-  job: JobRecord & { kind: "attempt" };
+export interface Attempt {
+  /** Absent for work that was there from the start: the commit of a followed branch. */
+  job?: JobRecord & { kind: "attempt" };
   attempt: number;
   round: number;
   result?: TaskResult;
   /** Why finished work was turned down: a red gate or a conflict. */
   refusal?: Failure;
   landed?: string;
+  setback?: Setback;
+  /** What the scheduler made of its failure, if that was another try. */
+  retry?: Pick<EventOf<"retry-scheduled">, "cost" | "escalate"> & { after: FailureKind; atLanding: boolean };
+}
+
+export type AttemptRecord = Attempt & Required<Pick<Attempt, "job">>;
+
+export interface Setback {
+  failure: Failure;
+  tree?: string;
+  summary?: string;
 }
 
 export interface Evidence extends GateRun {

@@ -9,6 +9,7 @@ import { checkApprovalRequest, isApprovalRequest } from "../approval/approval-re
 import { followUpStep, repairRole } from "../closeout/follow-up.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { failedMembers } from "../landing/land-with.ts";
+import { restartsOf } from "../retry/restart.ts";
 import { checkDollarBudget } from "../schedule/preflight.ts";
 import { holdsBack, runBudget, shareSpent } from "../state/budgets.ts";
 import { blocksOthers, hasFailed, subtree } from "../state/nodes.ts";
@@ -27,7 +28,7 @@ export function checkRequest(state: State, world: World, request: Request): Even
     case "answer":
       return answer(findStep(state, request.step), request.text);
     case "retry":
-      return { type: "retried", steps: retryTargets(turn, request.step) };
+      return retrial(retryTargets(turn, request.step));
     case "cancel":
       return { type: "cancel-requested", step: request.step };
     case "pause":
@@ -57,7 +58,11 @@ export function checkRequest(state: State, world: World, request: Request): Even
   }
 }
 
-function retryTargets(turn: Turn, id: string | undefined): string[] {
+function retrial(nodes: Node[]): EventBody {
+  return { type: "retried", steps: nodes.map(({ id }) => id), restarts: restartsOf(nodes) };
+}
+
+function retryTargets(turn: Turn, id: string | undefined): Node[] {
   const { state } = turn;
   const top = id === undefined ? state.root : findStep(state, id);
   const targets = new Set(subtree(top).filter(hasFailed));
@@ -70,7 +75,7 @@ function retryTargets(turn: Turn, id: string | undefined): string[] {
     const stranded = node.phase.name === "ended" && node.phase.failure?.kind === "dependency" && !node.children;
     if (stranded && (node.progress.claim || !node.dependencies.some(blocksOthers))) targets.add(node);
   }
-  return [...targets].map((node) => node.id);
+  return [...targets];
 }
 
 /** A new total for the run also replaces the budgets of included workflows that are spent in the same unit. */

@@ -1,7 +1,9 @@
 // An agent's answers for the steps of a job.
+
 import { join } from "node:path";
 import type { Reply } from "../../model/agent-call.ts";
-import type { Failure, FailureKind, Usage } from "../../model/failure.ts";
+import type { Failure, Usage } from "../../model/failure.ts";
+import { FAILURES } from "../../model/failure-kinds.ts";
 import type { AgentAction, AttemptJob, Task } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { clip, oneLine } from "../../model/text.ts";
@@ -11,8 +13,10 @@ import { consult } from "./consult.ts";
 import type { JobContext } from "./context.ts";
 import { collectOutput } from "./output.ts";
 
-/** These would strike each member of a group alone as well. */
-const SHARED: FailureKind[] = ["auth", "unavailable", "quota", "rate-limit", "overload", "budget", "interrupted"];
+/** It would strike each member of a group alone as well. */
+function isShared({ kind }: Failure): boolean {
+  return ["account", "run"].includes(FAILURES[kind].blames);
+}
 
 export async function runAgent(
   job: AttemptJob,
@@ -27,7 +31,7 @@ export async function runAgent(
   const { usage } = consultation;
   const failed = (failure: Failure): Answer => ({
     outcome: "failed",
-    failure: grouped && !SHARED.includes(failure.kind) ? { ...failure, kind: "regroup" } : failure,
+    failure: grouped && !isShared(failure) ? { ...failure, kind: "regroup" } : failure,
   });
   if ("failure" in consultation) return { usage, answers: tasks.map(() => failed(consultation.failure)) };
 

@@ -18,8 +18,8 @@ import type { Answer } from "./answer.ts";
 import { runCommand } from "./command.ts";
 import { type JobContext, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
 import { requireInPlace } from "./machine.ts";
-import { rigsInstall } from "./scope.ts";
-import { type Snapshot, settle } from "./settle.ts";
+import { rigsInstall, type Snapshot } from "./scope.ts";
+import { settle } from "./settle.ts";
 import { type Start, startingPoint } from "./start.ts";
 
 export async function runAttempt(job: AttemptJob, context: JobContext): Promise<AttemptResult> {

@@ -1,5 +1,6 @@
 import type { Failure } from "../../model/failure.ts";
 import type { AttemptJob, Task } from "../../model/job.ts";
+import type { Change } from "../../model/revision.ts";
 import { listSome } from "../../model/text.ts";
 import { blob, readBlob } from "../../system/git/commits.ts";
 import type { Repository } from "../../system/git/repository.ts";
@@ -9,11 +10,20 @@ import { differences, GITLINK } from "../../system/git/trees.ts";
 import { matcher, namesLiterally } from "../../workflow/graph/glob.ts";
 import { weakenedChecks } from "../guard/guard.ts";
 import { riggedInstall, STEERS_INSTALL } from "../guard/installs.ts";
-import type { Snapshot } from "./settle.ts";
+import type { Leak } from "../workspace/screen.ts";
 
 const SYMLINK = "120000";
 const IF_MEANT =
   "If the task needs this change, a person has to make it, or to name the file literally in `writes` or `plan.writes` in the workflow file (for a bundled workflow: -i allow=FILE).";
+
+export interface Snapshot {
+  tree: string;
+  changes: Change[];
+  /** Changed paths that are in scope whatever `writes` says. */
+  lockfiles: string[];
+  /** Secrets that the step wrote, which `tree` no longer holds. */
+  leaks?: Leak[];
+}
 
 /** Whether a step's changes leave its `writes`, enter `protect`, weaken a check, or expose what is not theirs. */
 export async function scopeFault(

@@ -2,30 +2,20 @@
 
 import type { Failure } from "../../model/failure.ts";
 import type { AttemptJob, Task, TaskResult } from "../../model/job.ts";
-import type { Change, Work } from "../../model/revision.ts";
+import type { Work } from "../../model/revision.ts";
 import { clip, inert, listSome, oneLine } from "../../model/text.ts";
 import { changesBetween, commitTree, treeWith } from "../../system/git/commits.ts";
 import { pathsWithMarkers } from "../../system/git/merge.ts";
 import { setRef } from "../../system/git/refs.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import { matcher } from "../../workflow/graph/glob.ts";
-import type { Leak } from "../workspace/screen.ts";
 import type { Answer } from "./answer.ts";
 import type { JobContext } from "./context.ts";
-import { scopeFault } from "./scope.ts";
+import { type Snapshot, scopeFault } from "./scope.ts";
 import type { Start } from "./start.ts";
 
 /** A denial starts with the tool's name, and these are the agent CLIs' names for changing a file. */
 const EDITS = /^(?:write(?:_file)?|\w*edit|(?:apply_)?patch|replace|add|update|delete)\b/i;
-
-export interface Snapshot {
-  tree: string;
-  changes: Change[];
-  /** Changed paths that are in scope whatever `writes` says. */
-  lockfiles: string[];
-  /** Secrets that the step wrote, which `tree` no longer holds. */
-  leaks?: Leak[];
-}
 
 export async function settle(
   job: AttemptJob,

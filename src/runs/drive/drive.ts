@@ -1,12 +1,15 @@
 // Drives a run: decide, record, act, until it ends.
+
+import { resumption } from "../../core/retry/restart.ts";
 import { decide } from "../../core/schedule/decide.ts";
+import { isIdle, isOver } from "../../core/state/phase.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Decision } from "../../core/state/turn.ts";
 import { refuseIfRejected } from "../../core/steering/possible.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
 import { requireInPlace } from "../../jobs/execute/machine.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";
-import type { Event, EventBody } from "../../model/events.ts";
+import type { Event, EventBody, EventOf, MergeVerdict } from "../../model/events.ts";
 import type { Executor } from "../../model/job.ts";
 import type { RunView } from "../../views/run.ts";
 import { OwnedRun } from "../store/owned.ts";
@@ -44,6 +47,8 @@ export interface DriveOptions {
   observers?: Observer[];
   /** Where jobs are done, if not on this machine. */
   executor?(run: Watched): Promise<Executor> | undefined;
+  /** Nothing is under way, and only time will change that. */
+  onWait?(until: number): void;
   /** Called with a function that makes the run look again at `wait`. */
   onStart?(wake: () => void): void;
 }
@@ -53,13 +58,27 @@ export async function drive(site: Site, id: string, options: DriveOptions = {}):
   try {
     refuseIfRejected(run.state);
     // A finished run has nothing left to do, and a paused one waits for `crew resume`.
-    const finished = run.state.ended?.status === "succeeded" && !(await hasBrokenRefs(run));
-    if (!finished && (options.explicit || !run.state.paused)) await new Driver(run, options).run();
+    // What an imported journal says of its own success, this clone has yet to see.
+    const { ended } = run.state;
+    const succeeded = ended?.status === "succeeded";
+    const finished = succeeded && !ended.foreign && !(await hasBrokenRefs(run));
+    if (!finished && (options.explicit || !run.state.paused))
+      await new Driver(run, succeeded && ended.foreign ? { ...options, executor: undefined } : options).run();
     return run.view(false);
   } finally {
     run.release();
     await Promise.allSettled((options.observers ?? []).map(async (observer) => observer.close?.()));
   }
+}
+
+/** Puts a commit to a finished run's closeout gates. Its hooks do not run, and it stays as it ended. */
+export async function driveMerge(
+  run: OwnedRun,
+  proposal: Omit<EventOf<"merge-proposed">, "type" | "at">,
+  options: Pick<DriveOptions, "signal" | "observers" | "onWait">,
+): Promise<MergeVerdict> {
+  await new Driver(run, options).judge({ type: "merge-proposed", ...proposal });
+  return run.state.merge?.outcome as MergeVerdict;
 }
 
 async function hasBrokenRefs({ site: { repo }, state }: OwnedRun): Promise<boolean> {
@@ -83,9 +102,36 @@ class Driver {
 
   async run(): Promise<void> {
     const { owned, options } = this;
-    const { state, site, world } = owned;
+    const { state, world } = owned;
     if (state.manifest.git) this.#git = await (await import("./git-effects.ts")).openGitEffects(owned);
     if (state.manifest.options.reuse) world.reusable = await (await import("./reuse.ts")).findReusable(owned);
+    const opening = (): EventBody =>
+      owned.started ? resumption(state, options.explicit ?? false) : { type: "run-started" };
+    const explained = (error: unknown): unknown => stoppedBy(rootCause(error, owned), state.manifest.id);
+    await this.#session(opening, explained, async (loop) => {
+      const failure = await this.#hooks.beforeRun();
+      if (failure) owned.record({ type: "run-aborted", failure });
+      await loop();
+      await this.#hooks.afterRun();
+    });
+  }
+
+  judge(proposal: EventBody): Promise<void> {
+    return this.#session(
+      () => proposal,
+      (error) => error,
+      (loop) => loop(),
+    );
+  }
+
+  /** Records the opening event, takes up the jobs that an earlier owner left, and lets `around` run the loop. */
+  async #session(
+    opening: () => EventBody,
+    explained: (error: unknown) => unknown,
+    around: (loop: () => Promise<void>) => Promise<void>,
+  ): Promise<void> {
+    const { owned, options } = this;
+    const { state, site, world } = owned;
     const executor = await (options.executor?.(owned) ?? localExecutor({ ...site, root: world.root }));
     const jobs = new Jobs(
       owned,
@@ -99,23 +145,18 @@ class Driver {
     );
     const stopWatching = this.#alarm.watch(owned.paths.inbox, options.signal);
     try {
-      owned.record(
-        owned.started ? { type: "run-resumed", explicit: options.explicit ?? false } : { type: "run-started" },
-      );
+      owned.record(opening());
       this.#publish();
       options.onStart?.(this.#alarm.ring);
       for (const job of state.running) this.#start(jobs.recover(job));
-      const failure = await this.#hooks.beforeRun();
-      if (failure) owned.record({ type: "run-aborted", failure });
-      await this.#loop(executor, jobs);
-      await this.#hooks.afterRun();
+      await around(() => this.#loop(executor, jobs));
       this.#publish();
     } catch (error) {
       // Nothing more is recorded: the journal stays as it was, and a resume finds these jobs interrupted.
       this.#fatal ??= { error };
       jobs.abortAll();
       await Promise.all(this.#tasks);
-      throw stoppedBy(rootCause(this.#fatal.error, owned), state.manifest.id);
+      throw explained(this.#fatal.error);
     } finally {
       stopWatching();
       await executor.close();
@@ -126,15 +167,17 @@ class Driver {
     const { owned, options } = this;
     const { state, world } = owned;
     let settled = false;
-    while (!state.ended) {
+    while (!isOver(state)) {
       if (this.#fatal) {
         // What ended before the fault need not be done again.
         this.#publish();
         throw this.#fatal.error;
       }
       requireInPlace(owned.site.repo, world.root);
-      if (options.signal?.aborted && !state.cancelling) owned.record({ type: "cancel-requested" });
-      if (this.#alarm.takeMail()) owned.readInbox(true);
+      const stopping = state.merge ? state.merge.withdrawn : state.cancelling;
+      if (options.signal?.aborted && !stopping)
+        owned.record({ type: state.merge ? "merge-withdrawn" : "cancel-requested" });
+      if (this.#alarm.takeMail()) owned.readInbox(!state.merge);
       if (this.#git?.pruning.found) {
         settled = false;
         await this.#mend(this.#git, jobs);
@@ -164,7 +207,10 @@ class Driver {
         await Promise.all(this.#tasks);
         await this.#git?.finish();
         settled = true;
-      } else if (!state.ended) await this.#alarm.sleep("wakeAt" in next ? next.wakeAt : 0);
+      } else if (!isOver(state) && "wakeAt" in next) {
+        if (isIdle(state) && next.wakeAt < Infinity) options.onWait?.(next.wakeAt);
+        await this.#alarm.sleep(next.wakeAt);
+      }
     }
   }
 

@@ -1,4 +1,5 @@
 // The jobs that a run has under way.
+
 import { attemptRef } from "../../core/jobs/attempt-job.ts";
 import type { JobRecord, State } from "../../core/state/state.ts";
 import { INTERRUPTED } from "../../jobs/execute/context.ts";
@@ -6,6 +7,7 @@ import { failedResult, wentBadly } from "../../jobs/execute/index.ts";
 import { Disks } from "../../jobs/execute/machine.ts";
 import type { EventBody } from "../../model/events.ts";
 import { addUsage, exceeds, NO_USAGE, type Usage } from "../../model/failure.ts";
+import { FAILURES } from "../../model/failure-kinds.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
 import { listSome } from "../../model/text.ts";
 import { GitError } from "../../system/git/command.ts";
@@ -50,7 +52,7 @@ export class Jobs {
   /** Stops the jobs of a run that is stopping, and of steps that were cancelled. */
   abortUnwanted(): void {
     const { state } = this.owned;
-    if (state.cancelling || state.aborted) this.abortAll();
+    if (state.cancelling || state.aborted || state.merge?.withdrawn) this.abortAll();
     for (const job of state.running) {
       const owner = job.kind === "gate" && job.step !== undefined ? state.nodes.get(job.step) : undefined;
       const unwanted =
@@ -135,7 +137,7 @@ export class Jobs {
 
 function wasCutShort(result: JobResult): boolean {
   const outcomes = result.kind === "gate" ? [result] : result.tasks;
-  return outcomes.some((each) => "failure" in each && ["interrupted", "timeout", "idle"].includes(each.failure.kind));
+  return outcomes.some((each) => "failure" in each && FAILURES[each.failure.kind].killed);
 }
 
 /** A CLI that was killed may have told only its tokens. They cost what the same agent's others did in this run. */

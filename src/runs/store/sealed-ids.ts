@@ -8,7 +8,7 @@ import { isObject, type Json } from "../../model/json.ts";
 import { ESCAPED, OPENING, PLACEHOLDER } from "../../model/placeholder.ts";
 
 const ID_KEYS = ["step", "steps", "parent", "parts", "requeued"];
-const HOLDERS = ["tasks", "subjects"];
+const HOLDERS = ["tasks", "subjects", "restarts"];
 
 export class SealedIds {
   /** The keys of items, by their sealed spelling. */

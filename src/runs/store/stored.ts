@@ -16,6 +16,7 @@ import { decodeRecords, JournalDamage } from "../journal/records.ts";
 import { type RunPaths, runPaths } from "../journal/store.ts";
 import { SealedIds } from "./sealed-ids.ts";
 import type { Site } from "./site.ts";
+import { addRestarts } from "./unrecorded-restarts.ts";
 
 export class StoredRun {
   readonly paths: RunPaths;
@@ -59,6 +60,7 @@ export class StoredRun {
         try {
           this.#noteSealing(stored[index] as string);
           this.#sealedIds?.mend(event);
+          addRestarts(this.state, event);
           reduce(this.state, event);
         } catch {
           throw new JournalDamage(this.events.length + 1);

@@ -1,8 +1,8 @@
 // Each thing that crew did about a failure, and what came of it.
 
-import { ACCOUNT_FAILURES } from "../../core/retry/ladder.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
+import { FAILURES } from "../../model/failure-kinds.ts";
 import { oneLine } from "../../model/text.ts";
 import { isExperiment } from "../purposes.ts";
 import { stepsIn } from "./steps-in.ts";
@@ -68,7 +68,7 @@ export class Recoveries {
         const evictions = this.#trying.get(event.step)?.filter((each) => each.action === "eviction" && !each.detail);
         this.#conclude(event.step, false);
         const recovery = add(action, [event.step], message);
-        if (event.cost === "free" && ACCOUNT_FAILURES.includes(kind)) recovery.detail = "no attempt was spent";
+        if (event.cost === "free" && FAILURES[kind].blames === "account") recovery.detail = "no attempt was spent";
         for (const each of evictions ?? []) Object.assign(each, { outcome: "pending", detail: "sent back for a fix" });
         this.#trying.set(event.step, [...(evictions ?? []), recovery]);
         return;

@@ -1,5 +1,6 @@
 // One line for each event that a person would want to hear of.
 
+import { attemptCount } from "../../core/state/attempts.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Event, EventOf } from "../../model/events.ts";
 import { formatDuration, listSome, oneLine, plural } from "../../model/text.ts";
@@ -136,11 +137,12 @@ function retryLine({ step, at, notBefore }: EventOf<"retry-scheduled">, run: Liv
 function endLine({ step, status, failure, at }: EventOf<"step-ended">, state: State): Line {
   const attempts = state.history.get(step) ?? [];
   const [first] = attempts;
-  const progress = state.nodes.get(step)?.progress;
+  const node = state.nodes.get(step);
+  const count = node ? attemptCount(node) : 0;
   const facts = joined([
     first && formatDuration(at - first.job.startedAt),
-    progress && progress.attempts > 1 && plural(progress.attempts, "attempt"),
-    progress?.reused && "reused",
+    count > 1 && plural(count, "attempt"),
+    node?.progress.reused && "reused",
   ]);
   const text = `${step} ${status}${facts && ` (${facts})`}${failure ? `: ${failure.message}` : ""}`;
   return {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Holders } from "../../../src/core/state/holders.ts";
+import { HolderIndex } from "../../../src/core/state/holders.ts";
 import { globsOverlap } from "../../../src/workflow/graph/glob.ts";
 import { seeded } from "../../support/fuzz.ts";
 import { simulate, stepsIn } from "../../support/simulate.ts";
@@ -13,7 +13,7 @@ test("a holder is near every claim that overlaps its own", () => {
   const name = fc.constantFrom("a", "ab", "b.md", "a*", "*", "**", "{a,b/a}", "[ab]");
   const glob = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
   const property = fc.property(glob, glob, (held, wanted) => {
-    const holders = new Holders();
+    const holders = new HolderIndex();
     holders.add(holding(held));
     return !globsOverlap([held], [wanted]) || [...holders.near({ writes: [wanted] })].length > 0;
   });
@@ -21,7 +21,7 @@ test("a holder is near every claim that overlaps its own", () => {
 });
 
 test("holders of other files in the same folder are not looked at", () => {
-  const holders = new Holders();
+  const holders = new HolderIndex();
   for (const name of ["a", "b", "c"]) holders.add(holding(`src/${name}.ts`));
   expect([...holders.near({ writes: ["src/b.ts"] })]).toEqual([holding("src/b.ts")]);
 });

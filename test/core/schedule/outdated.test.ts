@@ -8,7 +8,7 @@ const RETRY = { kind: "retry" };
 
 /** `broken` steps fail until the test takes them out. `again` sends requests and gives what ran after them. */
 function failing(steps, broken, behaviour) {
-  const attempt = (task) => (broken.has(task.id) ? { kind: "exit" } : behaviour?.attempt?.(task));
+  const attempt = (task) => (broken.has(task.id) ? { kind: "crash" } : behaviour?.attempt?.(task));
   const first = simulate({ team: TEAM, steps }, { ...behaviour, attempt });
   const again = (...requests) => {
     const from = first.events.length;
@@ -114,7 +114,7 @@ test("a step that is running when its dependency is retried finishes, and runs a
   const { events, view } = simulate(
     { steps: [command("a", { optional: true }), command("b", { dependsOn: "a" })] },
     {
-      attempt: ({ id }) => id === "a" && failures-- > 0 && { kind: "exit" },
+      attempt: ({ id }) => id === "a" && failures-- > 0 && { kind: "crash" },
       pick: (count) => count - 1,
       onTurn({ state, send }) {
         if (retried || state.nodes.get("b").phase.name !== "running") return;
