@@ -1,6 +1,6 @@
 // Puts a commit to a run's closeout gates, and says how it goes.
 
-import { gateOutcome } from "../core/gates/gates.ts";
+import { gateOutcome } from "../core/gates/check.ts";
 import type { State } from "../core/state/state.ts";
 import { isUnverified } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";

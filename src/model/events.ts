@@ -25,7 +25,14 @@ export type RunEvent =
   | { type: "run-ended"; status: EndStatus; goal?: Goal; outputs?: JsonObject }
   | { type: "notice"; message: string }
   | { type: "checkout-changed"; paths: string[] }
-  | { type: "baseline-judged"; step: string; waived: string[] }
+  | {
+      type: "baseline-judged";
+      step: string;
+      waived: string[] /** The tests that are excused, by gate. */;
+      known?: Record<string, string[]>;
+    }
+  /** What earlier runs of this repository found out about its gates. */
+  | { type: "lessons-recalled"; lessons: Lesson[] }
   /** `step` includes the workflow whose budget it is. Without it, the budget is the run's. */
   | { type: "budget-warned"; step?: string }
   | { type: "budget-reached"; step?: string }
@@ -126,6 +133,8 @@ export type StepEvent =
       /** The step gives up its paths and locks meanwhile. */
       release: boolean;
     }
+  /** A gate has mended files of the step's, as a formatter does. The gates now judge this work. */
+  | { type: "work-mended"; step: string; gate: string; work: Work; ref: string; paths: string[] }
   | { type: "step-queued"; step: string }
   | { type: "plan-expanded"; step: string }
   | { type: "round-started"; step: string; result: StepResult }
@@ -162,6 +171,17 @@ export type GatePurpose =
   /** On the base again, to see whether it flakes too. */
   | "base-flakes";
 
+/** Why a clean run of a gate disagreed with another on the same files. */
+export interface Lesson {
+  /** Its runs disturb each other, a reused set-up misleads it, or it is flaky. */
+  kind: "turns" | "setup" | "flaky";
+  gate: string;
+  /** A digest of the gate's command, or for `setup` of the set-up. */
+  subject: string;
+  /** The tests that flaked. */
+  tests?: string[];
+}
+
 export interface GateRun {
   /** Evidence is filed under this. */
   key: string;
@@ -182,9 +202,13 @@ export type JobEvent =
       type: "gate-started";
       job: number;
       agent?: AgentChoice;
-      within?: string /** Given at a merge. */;
+      within?: string;
+      /** Given at a merge. */
       command?: string;
+      clean?: true;
+      locks?: string[];
     } & GateRun)
+  | { type: "lesson-learnt"; key: string; lesson: Lesson; message: string }
   | { type: "gate-finished"; job: number; result: GateResult }
   /** No agent could give a verdict. */
   | ({ type: "gate-abandoned"; reason: string } & GateRun);

@@ -1,11 +1,12 @@
 // A job is everything that one attempt or one gate run needs, as plain JSON, so that any machine can do it.
+
 import type { AgentTask } from "./agent-call.ts";
 import type { Failure, Usage } from "./failure.ts";
 import type { Json } from "./json.ts";
 import type { Revision, Work } from "./revision.ts";
 import type { StepResult } from "./run.ts";
 import type { Agent, Team } from "./team.ts";
-import type { TestResults } from "./test-results.ts";
+import type { ExpectedTests, TestResults } from "./test-results.ts";
 import type { Overlap } from "./workflow.ts";
 
 export type Job = AttemptJob | GateJob;
@@ -95,6 +96,7 @@ export interface CheckAction extends CommandAction {
   report?: string | false;
   /** Asks for the names of the tests that pass. */
   listTests?: boolean;
+  expected?: ExpectedTests;
 }
 
 export interface GateJob extends JobBase {
@@ -103,6 +105,8 @@ export interface GateJob extends JobBase {
   action: CheckAction | (AgentAction & { prompt: string; turn: number });
   /** An agent gate judges the changes since this commit. */
   diffBase?: string;
+  alone?: true;
+  mend?: { work: Work; ref: string; writes: string[]; bounds: string[][]; protect: string[] };
 }
 
 export type TaskResult = {
@@ -136,6 +140,9 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
       tests?: TestResults;
       /** Its workspace was what `Checkout.fresh` asks for, asked or not. Always so under `isolation: none`. */
       fresh?: boolean;
+      alone?: boolean;
+      timedOut?: true;
+      mended?: { work: Work; ref: string; paths: string[] };
     }
   /** The gate was interrupted, or its agent gave no valid answer. */
   | { verdict?: undefined; failure: Failure }

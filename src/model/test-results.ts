@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { groupBy } from "./group-by.ts";
+import { listSome, oneLine, plural } from "./text.ts";
 
 /** What a gate's command said about each test. An id reads like "test/add.test.js > suite > sums", in any workspace. */
 export interface TestResults {
@@ -19,10 +21,48 @@ export interface TestResults {
   complete: boolean;
 }
 
-const KEY_LENGTH = 6;
+/** What a gate's results are held against. */
+export interface ExpectedTests {
+  /** They failed on the base, and the run was told to let that pass. */
+  excused?: string[];
+  /** They passed on the base, and have to run here too. */
+  ran?: string[];
+}
 
+const FILE_LENGTH = 3;
+const KEY_LENGTH = FILE_LENGTH + 6;
+
+/** It starts alike for the tests of one file. */
 export function testKey(id: string): string {
-  return createHash("sha256").update(id).digest("base64url").slice(0, KEY_LENGTH);
+  const hash = (text: string): string => createHash("sha256").update(text).digest("base64url");
+  return (hash(id.split(" > ", 1).join()).slice(0, FILE_LENGTH) + hash(id)).slice(0, KEY_LENGTH);
+}
+
+/**
+ * Those of `before` that no longer run. Tests count as renamed where as many new ones have appeared: in their own file,
+ * or with `moved` in any.
+ */
+export function vanishedTests(before: string[], { passed, failed }: TestResults, moved = false): string[] {
+  const now = new Set([...keysIn(passed), ...failed.map(({ id }) => testKey(id))]);
+  const old = new Map(before.map((id) => [testKey(id), id]));
+  const fileOf = (key: string): string => (moved ? "" : key.slice(0, FILE_LENGTH));
+  const added = groupBy(
+    [...now].filter((key) => !old.has(key)),
+    fileOf,
+  );
+  const gone = groupBy(
+    [...old.keys()].filter((key) => !now.has(key)),
+    fileOf,
+  );
+  return [...gone].flatMap(([file, keys]) =>
+    keys.length > (added.get(file)?.length ?? 0) ? keys.map((key) => old.get(key) as string) : [],
+  );
+}
+
+export function describeVanished(ids: string[]): { reason: string; detail: string } {
+  const what = `${plural(ids.length, "test")} that passed on the base no longer ${ids.length === 1 ? "runs" : "run"}`;
+  const list = ids.slice(0, 50).map((id) => `- ${id}`);
+  return { reason: `${what}: ${oneLine(listSome(ids, 3), 300)}`, detail: [`${what}:`, ...list].join("\n") };
 }
 
 export function keysIn(passed: string): string[] {

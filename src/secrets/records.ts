@@ -9,7 +9,7 @@ import type { Secrets } from "./secrets.ts";
 const NAMES = new Set(
   `type kind status outcome verdict purpose origin cost from to by on strategy policy isolation access format effectiveness
   id key name step steps parent parts requeued dependsOn waived gate gates acceptance role roles agent provider account
-  model worker secrets request fingerprint hash commit tree base head merges undone artifacts ref log spill spillDigest
+  model worker subject passed secrets request fingerprint hash commit tree base head merges undone artifacts ref log spill spillDigest
   branch baseBranch into reuse writes bounds authored protect changed unchanged copy keep cwd file root
   definitionFiles tests altered code`.split(/\s+/),
 );

@@ -1,5 +1,6 @@
 import { type Action, offers } from "../model/action.ts";
 import type { Failure } from "../model/failure.ts";
+import { plural } from "../model/text.ts";
 import { suggestedBudget } from "./budgets.ts";
 import type { RunView } from "./run.ts";
 import { shellWord } from "./text.ts";
@@ -39,7 +40,10 @@ export function nextCommands(view: RunView): Next[] {
         const then: Next[] = failure.message.includes("gave no verdict")
           ? retry("try again, if the cause was outside the repository")
           : [["crew run … --allow-red-base", "start anyway, if the run is to mend it"]];
-        return [[`crew logs ${run}`, "read the gate's log"], ...then];
+        const known: Next[] = failure.tests
+          ? [["crew run … --known-failures", `excuse the ${plural(failure.tests, "failing test")}, and no other`]]
+          : [];
+        return [[`crew logs ${run}`, "read the gate's log"], ...known, ...then];
       }
       if (steps.some((step) => step.failure?.kind === "interrupted")) return resume("rerun what was interrupted");
       const dead = steps.some((step) => step.status === "deadlettered");

@@ -16,7 +16,7 @@ export interface RunFigures extends Cost {
   unlandedUsd: number;
   roles: Account[];
   agents: Account[];
-  gates: { gate: string; runs: number; flakes: number }[];
+  gates: { gate: string; runs: number; flakes: number; tests?: string[] }[];
 }
 
 export interface Totals extends Cost {
@@ -33,7 +33,7 @@ export interface Stats extends Totals {
   roles: Account[];
   agents: Account[];
   /** `flakes` is how often it failed and then passed on the same files, out of its `runs`. */
-  flakyGates: { workflow: string; gate: string; runs: number; flakes: number }[];
+  flakyGates: { workflow: string; gate: string; runs: number; flakes: number; tests?: string[] }[];
 }
 
 export function statsOf(runs: RunFigures[]): Stats {
@@ -45,6 +45,7 @@ export function statsOf(runs: RunFigures[]): Stats {
       gate,
       runs: sum(seen, ({ runs }) => runs),
       flakes: sum(seen, ({ flakes }) => flakes),
+      tests: unlessNone(seen.flatMap(({ tests }) => tests ?? [])),
     }));
   });
   return {
@@ -60,6 +61,7 @@ export function statsOf(runs: RunFigures[]): Stats {
 export function figuresOf(run: { state: State; events: readonly Event[] }, live: boolean): RunFigures {
   const { time, usage, firstPass, unlanded, roles, agents, gates, recoveries } = effectivenessOf(run);
   const { workflow, options } = run.state.manifest;
+  const lessons = run.events.flatMap((event) => (event.type === "lesson-learnt" ? [event.lesson] : []));
   const flakes = groupBy(recoveries, ({ gate, outcome }) => outcome === "recovered" && gate);
   return {
     workflow: workflow.name,
@@ -71,8 +73,18 @@ export function figuresOf(run: { state: State; events: readonly Event[] }, live:
     unlandedUsd: unlanded.usage.usd,
     roles,
     agents,
-    gates: gates.map(({ name, runs }) => ({ gate: name, runs, flakes: flakes.get(name)?.length ?? 0 })),
+    gates: gates.map(({ name, runs }) => {
+      const own = lessons.filter(({ gate }) => gate === name);
+      // A red that came from company or from a stale set-up is no flake.
+      const explained = own.length > 0 && own.every(({ kind }) => kind !== "flaky");
+      const tests = unlessNone(own.flatMap(({ tests }) => tests ?? []));
+      return { gate: name, runs, flakes: explained ? 0 : (flakes.get(name)?.length ?? 0), tests };
+    }),
   };
+}
+
+function unlessNone(tests: string[]): string[] | undefined {
+  return tests.length > 0 ? [...new Set(tests)] : undefined;
 }
 
 function totalsOf(runs: RunFigures[]): Totals {

@@ -138,7 +138,7 @@ test("an imported verdict is believed only once the gates have passed here", asy
   const env = { GH_TOKEN: "dummy-token", GITHUB_REPOSITORY: "o/r", GITHUB_API_URL: "http://127.0.0.1:1" };
   expect((await repo.crew(["pr"], { cwd: dir, env })).code).toBe(4);
   expect((await crew(["merge", "--check", "--trust-import"])).code).toBe(0);
-  expect([everything(repo, dir), repo.lines("gate").length]).toEqual([before, 4]);
+  expect([everything(repo, dir), repo.lines("gate").length]).toEqual([before, 4 * 3]);
 
   rmSync(join(repo.home, "red"));
   expect((await crew(["merge", "--check"])).doc.gates).toMatchObject([{ name: "test", verdict: "pass" }]);

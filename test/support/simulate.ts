@@ -118,7 +118,10 @@ function endOf({ event, job }, state, behaviour) {
   if (job) {
     const said = gate(stepsIn(job.checkout?.revision.tree ?? ""), job);
     const result = said?.verdict || said?.failure ? said : { verdict: said ? "pass" : "fail" };
-    return { type: "gate-finished", job: job.id, result: { kind: "gate", reason: "pretend", usage, ...result } };
+    const alone = job.alone || [...state.running].every(({ id, kind }) => id === job.id || kind !== "gate");
+    const fresh = job.checkout?.fresh || !behaviour.reusesSetup;
+    const how = { alone, fresh, reason: "pretend", usage };
+    return { type: "gate-finished", job: job.id, result: { kind: "gate", ...how, ...result } };
   }
   const { type, step, steps } = event;
   if (type === "candidate-started") {

@@ -204,7 +204,7 @@ test("repairs and conflicts are recoveries, and work that was mended is not lost
       },
     ),
   );
-  expect(actions(found).filter((line) => !line.startsWith("bisection"))).toEqual([
+  expect(actions(found).filter((line) => !line.startsWith("bisection") && !line.startsWith("flake-rerun"))).toEqual([
     expect.stringMatching(/^conflict [ab]: recovered$/),
     "repair repair-1: failed",
     "repair repair-2: recovered",

@@ -6,7 +6,13 @@ import { digest } from "../state/digest.ts";
 import type { State } from "../state/state.ts";
 
 /** These say nothing about what will run, and a resume that gets nowhere adds them. */
-const BOOKKEEPING = new Set<Event["type"]>(["run-resumed", "run-ended", "notice", "checkout-changed"]);
+const BOOKKEEPING = new Set<Event["type"]>([
+  "run-resumed",
+  "run-ended",
+  "notice",
+  "checkout-changed",
+  "lessons-recalled",
+]);
 
 /** Call it after `reduce`, with the record as it is stored, so that every reader gets the same hash. */
 export function extendTrail(state: State, { type }: Event, stored: string): void {

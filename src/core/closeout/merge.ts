@@ -1,10 +1,12 @@
 // Has a run's closeout gates judge the commit that `crew merge` or `crew pr` would deliver.
-import { distinct, judge, readyGates } from "../gates/gates.ts";
+import { LAST_WORD } from "../gates/check.ts";
+import { judge } from "../gates/gates.ts";
+import { distinct, readyGates } from "../gates/ready.ts";
 import { artifactsAfter } from "../state/inherited.ts";
 import { isIdle } from "../state/phase.ts";
 import type { State } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
-import { closeoutGates } from "./closeout.ts";
+import { closeoutGates } from "./final-gates.ts";
 
 export function judgeMerge(
   turn: Turn,
@@ -19,7 +21,7 @@ export function judgeMerge(
   const acceptance = readyGates(turn, node.scope, node.scope.workflow.closeout.acceptance, revision);
   const gates = distinct([...closeoutGates(turn, node.scope, revision), ...acceptance]);
   const check = { node, gates, revision, diffBase: target.commit, artifacts: artifactsAfter(node) };
-  const judgement = judge(turn, { ...check, purpose: "merge", thorough: true });
+  const judgement = judge(turn, { ...check, purpose: "merge", thorough: true, clean: true, reds: LAST_WORD });
   if (judgement.verdict === "pending") {
     if (judgement.decision || turn.wakeAt < Infinity) return judgement.decision;
     return { event: { ...undecided, gates: [], lacks: turn.lacks.has("budget") ? "budget" : "quota" } };

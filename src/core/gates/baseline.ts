@@ -1,5 +1,7 @@
 import type { Decision, Turn } from "../state/turn.ts";
-import { failureOf, judge, readyGates } from "./gates.ts";
+import { type Finding, failureOf, LAST_WORD, MENDABLE } from "./check.ts";
+import { judge } from "./gates.ts";
+import { readyGates } from "./ready.ts";
 
 /** Runs `baseline` gates on the base, so that no money is spent on a check that was red to begin with. */
 export function judgeBaseline(turn: Turn): Decision | undefined {
@@ -8,21 +10,44 @@ export function judgeBaseline(turn: Turn): Decision | undefined {
   if (!scope) return undefined;
   const revision = state.root.scope.start;
   const names = Object.entries(scope.workflow.gates).flatMap(([name, gate]) => (gate.baseline ? [name] : []));
-  const allowed = state.manifest.options.allowRedBase;
+  const { allowRedBase, knownFailures } = state.manifest.options;
+  const thorough = allowRedBase || knownFailures;
   const gates = readyGates(turn, scope, names, revision);
-  const check = { node: scope.node, gates, revision, diffBase: revision.commit, artifacts: [], thorough: allowed };
-  const judgement = judge(turn, { ...check, purpose: "baseline" });
+  const check = { node: scope.node, gates, revision, diffBase: revision.commit, artifacts: [], onBase: true };
+  const judgement = judge(turn, { ...check, purpose: "baseline", thorough, reds: thorough ? MENDABLE : LAST_WORD });
   if (judgement.verdict === "pending") return judgement.decision;
-  if (judgement.verdict === "pass" || allowed) {
-    const passed = judgement.findings
-      .filter(({ evidence }) => evidence.verdict === "pass")
-      .map(({ gate }) => gate.name);
+
+  const excused = knownFailures ? judgement.findings.filter((finding) => failingTests(finding).length > 0) : [];
+  const open = judgement.findings.filter(
+    (finding) => finding.evidence.verdict !== "pass" && !excused.includes(finding),
+  );
+  const [first] = open.toSorted(
+    (a, b) => Number(b.evidence.verdict === "fail") - Number(a.evidence.verdict === "fail"),
+  );
+  if (!first || allowRedBase) {
+    const settled = judgement.findings.filter((finding) => !open.includes(finding)).map(({ gate }) => gate.name);
+    // An agent gate is not asked while a command is red. With that excused, it is simply not judged on the base.
+    const waived = allowRedBase ? names.filter((name) => !settled.includes(name)) : [];
+    const known = Object.fromEntries(excused.map((finding) => [finding.gate.name, failingTests(finding)]));
     return {
-      event: { type: "baseline-judged", step: scope.node.id, waived: names.filter((name) => !passed.includes(name)) },
+      event: { type: "baseline-judged", step: scope.node.id, waived, known: excused.length > 0 ? known : undefined },
     };
   }
-  const failure = failureOf(judgement);
-  const what = judgement.verdict === "fail" ? "is red before any change" : "could not be checked";
-  const message = `the base ${what}: baseline ${failure.message}`;
-  return { event: { type: "run-aborted", failure: { ...failure, kind: "red-base", message } } };
+  const { verdict } = first.evidence;
+  const failure = failureOf({ verdict, findings: [first] });
+  const what = verdict === "fail" ? "is red before any change" : "could not be checked";
+  const unexcused =
+    knownFailures && verdict === "fail"
+      ? ". --known-failures cannot excuse it, since no report by test accounts for that"
+      : "";
+  const message = `the base ${what}: baseline ${failure.message}${unexcused}`;
+  const tests = failingTests(first).length || undefined;
+  return { event: { type: "run-aborted", failure: { ...failure, kind: "red-base", message, tests } } };
+}
+
+/** Empty unless failing tests are all that made the gate red. */
+function failingTests({ evidence: { verdict, trials } }: Finding): string[] {
+  const reds = trials.filter((trial) => trial.verdict === "fail");
+  if (verdict !== "fail" || !reds.at(-1)?.tests?.complete) return [];
+  return [...new Set(reds.flatMap(({ tests }) => tests?.failed.map(({ id }) => id) ?? []))];
 }

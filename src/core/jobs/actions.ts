@@ -11,6 +11,7 @@ import { type Context, ExpressionError, renderShell, renderText } from "../../wo
 import { renderEnv, scopeContext, scopeEnv } from "../expressions/context.ts";
 import { dollarsLeft } from "../state/budgets.ts";
 import { DEFAULT_IDLE_TIMEOUT } from "../state/inherited.ts";
+import { repeatsSetup } from "../state/lessons.ts";
 import { declaredChildren } from "../state/nodes.ts";
 import type { NodeStep, Scope } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
@@ -93,7 +94,8 @@ export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]):
   const { setup, copy, keep } = scope.workflow.workspace;
   const script = typeof setup === "string" ? renderShell(setup, scopeContext(turn, scope)).script : setup;
   const base = turn.state.manifest.git?.base.commit;
-  return { revision, base, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
+  const fresh = repeatsSetup(turn.state) || undefined;
+  return { revision, base, fresh, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
 }
 
 /** A path in the checkout where the run began, as it is in this one. */

@@ -15,7 +15,7 @@ import {
 import { envOf, scopeContext, stepContext } from "../expressions/context.ts";
 import { renderGlobs } from "../expressions/expansion.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
-import { readyGates } from "../gates/gates.ts";
+import { readyGates } from "../gates/ready.ts";
 import { attemptCount } from "../state/attempts.ts";
 import { inherited, overlapAmong, roleOf, scopesOf, setter, timeoutOf } from "../state/inherited.ts";
 import { lineage } from "../state/nodes.ts";
@@ -74,7 +74,7 @@ function artifactsAtStart({ step, progress: { received, artifacts, carry } }: No
 }
 
 /** The globs that `protect` covers for a step. */
-function protectedFor(turn: Turn, node: Node): string[] {
+export function protectedFor(turn: Turn, node: Node): string[] {
   return scopesOf(node).flatMap((scope) => renderGlobs(scope.workflow.protect, scopeContext(turn, scope)));
 }
 
@@ -122,7 +122,7 @@ function countsAsTurn({ job, result }: AttemptRecord): boolean {
   return !job.adopt && !(result?.outcome === "failed" && result.failure.kind === "interrupted");
 }
 
-function boundsOf(turn: Turn, node: Node): string[][] {
+export function boundsOf(turn: Turn, node: Node): string[][] {
   return lineage(node)
     .slice(1)
     .flatMap((at) => {
@@ -132,7 +132,7 @@ function boundsOf(turn: Turn, node: Node): string[][] {
 }
 
 /** Globs that came from a step's output are an agent's choice, and unlock nothing. */
-function authoredWrites(turn: Turn, node: Node, context: Context): string[] {
+export function authoredWrites(turn: Turn, node: Node, context: Context = stepContext(turn, node)): string[] {
   const planned = node.origin === "planned";
   const owner = planned ? node.parent : setter(node, "writes");
   if (!owner) return [];

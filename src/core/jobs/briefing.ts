@@ -5,7 +5,7 @@ import type { Task } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { clip, fenced, listSome, oneLine } from "../../model/text.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
-import { readyGates, withoutWaived } from "../gates/gates.ts";
+import { readyGates, withoutWaived } from "../gates/ready.ts";
 import { setbacksOf } from "../state/attempts.ts";
 import { upstreamOf } from "../state/nodes.ts";
 import type { Node } from "../state/state.ts";

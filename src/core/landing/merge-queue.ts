@@ -1,11 +1,14 @@
 // Landing. Finished steps are stacked on the tip and gated together. A red batch is halved until one unit is left;
 // each green half lands at once, so the other half's candidate has the red batch's tree and needs no second run.
+
 import type { Candidate, EventBody } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Revision } from "../../model/revision.ts";
 import { listSome } from "../../model/text.ts";
-import { type Check, distinct, failureOf, judge, readyGates, withoutWaived } from "../gates/gates.ts";
-import { mayFix } from "../retry/retry.ts";
+import { type Check, failureOf, LAST_WORD, MENDABLE } from "../gates/check.ts";
+import { judge } from "../gates/gates.ts";
+import { distinct, readyGates, withoutWaived } from "../gates/ready.ts";
+import { mayFix, redsAgainst } from "../retry/retry.ts";
 import { artifactsAfter, landingOf, scopesOf } from "../state/inherited.ts";
 import type { Batch, Node, State } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
@@ -56,7 +59,10 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
 
   const { revisions } = candidate;
   const check = landingCheck(turn, part, revisions.at(-1) as Revision);
-  const judgement = judge(turn, { ...check, confirm: !batch.split || units.length === 1 });
+  // Halving a half that is red blames nobody, so one red is enough for that.
+  const reds =
+    units.length === 1 ? Math.max(...part.map((node) => redsAgainst(node, true))) : batch.split ? 1 : MENDABLE;
+  const judgement = judge(turn, { ...check, reds });
   if (judgement.verdict === "pending") return judgement.decision;
   if (judgement.verdict === "pass") return { event: { type: "landed", steps, revisions } };
   const failure = failureOf(judgement);
@@ -69,7 +75,12 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   );
   const onTip = landingCheck(turn, part, state.head);
   const gates = onTip.gates.filter(({ name }) => red.some(({ gate }) => gate.name === name));
-  const tip = judge(turn, { ...onTip, gates, confirm: true });
+  const tip = judge(turn, {
+    ...onTip,
+    gates,
+    reds: LAST_WORD,
+    onBase: state.head.tree === state.root.scope.start.tree,
+  });
   if (tip.verdict === "pending") return tip.decision;
   if (tip.verdict === "pass") return { event: convict(part, failure) };
   const message = `the landing gates already fail on the base, without this step: ${failureOf(tip).message}`;
@@ -83,7 +94,7 @@ function readyMade({ head }: State, part: Node[]): Candidate | undefined {
   return { revisions: [{ commit: work.commit, tree: work.tree }] };
 }
 
-function landingCheck(turn: Turn, part: Node[], revision: Revision): Check {
+function landingCheck(turn: Turn, part: Node[], revision: Revision): Omit<Check, "reds"> {
   const { root, head } = turn.state;
   const scopes = [...new Set(part.flatMap(scopesOf))].filter(({ workflow }) => workflow.landing.gates.length > 0);
   const gates = distinct(

@@ -4,6 +4,7 @@ import { NO_USAGE } from "../../model/failure.ts";
 import type { Manifest } from "../../model/run.ts";
 import { GroupIndex } from "../state/group-index.ts";
 import { HolderIndex } from "../state/holders.ts";
+import { learn } from "../state/lessons.ts";
 import { makeNode, nodeOf } from "../state/nodes.ts";
 import { doubtFiles } from "../state/phase.ts";
 import type { Allowance, Scope, State } from "../state/state.ts";
@@ -61,6 +62,8 @@ export function initialState(manifest: Manifest, digest: string): State {
     history: new Map(),
     results: [],
     evidence: new Map(),
+    baseTests: new Map(),
+    lessons: new Map(),
     unanswered: new Map(),
     gateTurns: new Map(),
     troubles: new Map(),
@@ -116,10 +119,14 @@ const runReducers: Reducers<RunEvent> = {
   "checkout-changed"(state, { paths }) {
     state.checkoutChanged = [...new Set([...state.checkoutChanged, ...paths])];
   },
-  "baseline-judged"(state, { step, waived }) {
+  "baseline-judged"(state, { step, waived, known }) {
     const scope = nodeOf(state, step).inner as Scope;
     scope.waived = waived;
+    scope.known = known;
     state.baselines.delete(scope);
+  },
+  "lessons-recalled"(state, { lessons }) {
+    for (const lesson of lessons) learn(state, lesson);
   },
   "budget-warned"(state, { step = "" }) {
     (state.budgets.get(step) as Allowance).warned = true;

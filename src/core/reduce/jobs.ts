@@ -5,6 +5,7 @@ import type { TaskResult } from "../../model/job.ts";
 import { limitsAround, takesSlot } from "../schedule/capacity.ts";
 import { attemptCount } from "../state/attempts.ts";
 import { budgetsAround } from "../state/budgets.ts";
+import { learn } from "../state/lessons.ts";
 import { lineage, nodeOf } from "../state/nodes.ts";
 import { doubtFiles, setPhase } from "../state/phase.ts";
 import type { JobRecord, Node, State } from "../state/state.ts";
@@ -70,7 +71,7 @@ export const jobReducers: Reducers<JobEvent> = {
     for (const task of tasks) finishTask(state, nodeOf(state, task.step), job, task);
   },
 
-  "gate-started"(state, { job: id, agent, key, gate, purpose, step, within, revision, at }) {
+  "gate-started"(state, { job: id, agent, key, gate, purpose, step, within, revision, clean, locks, at }) {
     const node = step === undefined ? state.root : nodeOf(state, step);
     const slot = takesSlot(purpose, node);
     const named = within === undefined ? undefined : nodeOf(state, within).inner;
@@ -92,6 +93,8 @@ export const jobReducers: Reducers<JobEvent> = {
       purpose,
       step,
       revision,
+      clean,
+      locks,
       startedAt: at,
     });
   },
@@ -112,14 +115,38 @@ export const jobReducers: Reducers<JobEvent> = {
     }
     const known = state.evidence.get(key);
     const earlier = known?.foreign ? undefined : known;
-    const { verdict, reason, detail } = result;
-    const flaky = earlier?.verdict === "fail" && verdict === "pass";
-    const runs = (earlier?.runs ?? 0) + 1;
-    state.evidence.set(key, { key, gate, purpose, step, revision, verdict, reason, detail, job: id, runs, flaky });
+    const { verdict, reason, detail, timedOut, tests, mended } = result;
+    const [alone = false, fresh = false] = job.clean ? [true, true] : [result.alone, result.fresh];
+    const trials = [...(earlier?.trials ?? []), { verdict, alone, fresh, timedOut, tests }];
+    // A record that does not say how its gate ran is from before lessons, when a red and then a green told a flake.
+    const turned = !job.clean && result.fresh === undefined && earlier?.verdict === "fail" && verdict === "pass";
+    const flaky = turned || (earlier?.flaky ?? false);
+    state.evidence.set(key, {
+      key,
+      gate,
+      purpose,
+      step,
+      revision,
+      verdict,
+      reason,
+      detail,
+      job: id,
+      trials,
+      flaky,
+      mended,
+    });
+    if (tests?.names) state.baseTests.set(key, [...new Set([...(state.baseTests.get(key) ?? []), ...tests.names])]);
+  },
+
+  "lesson-learnt"(state, { key, lesson, message }) {
+    learn(state, lesson);
+    const evidence = state.evidence.get(key);
+    if (evidence && lesson.kind === "flaky") evidence.flaky = true;
+    if (!state.notices.includes(message)) state.notices.push(message);
   },
 
   "gate-abandoned"(state, { key, gate, purpose, step, revision, reason }) {
-    const evidence = { key, gate, purpose, step, revision, reason, detail: "", runs: 1, flaky: false };
+    const evidence = { key, gate, purpose, step, revision, reason, detail: "", trials: [], flaky: false };
     state.evidence.set(key, { ...evidence, verdict: "inconclusive" });
   },
 };

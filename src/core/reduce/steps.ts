@@ -74,6 +74,16 @@ export const stepReducers: Reducers<Exclude<StepEvent, { type: "step-outdated" |
     makeReady(state, node, notBefore);
   },
 
+  "work-mended"(state, { step, gate, work, ref, paths }) {
+    const node = nodeOf(state, step);
+    node.progress.work = work;
+    node.progress.revision = work;
+    const attempt = latestAttempt(node);
+    if (!attempt?.result) return;
+    attempt.mendedBy = [...(attempt.mendedBy ?? []), gate];
+    attempt.result = { ...attempt.result, work, ref, paths: [...new Set([...(attempt.result.paths ?? []), ...paths])] };
+  },
+
   "step-queued"(state, { step }) {
     setPhase(state, nodeOf(state, step), { name: "queued" });
     state.follow.stale = true;

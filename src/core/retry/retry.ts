@@ -3,6 +3,7 @@
 import type { EventBody, EventOf } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import { FAILURES } from "../../model/failure-kinds.ts";
+import { LAST_WORD, MENDABLE } from "../gates/check.ts";
 import { attemptsSpent, conflictsMet, fixesUsed, latestAttempt, rungOf, setbacksOf } from "../state/attempts.ts";
 import { spentBudget } from "../state/budgets.ts";
 import { landingOf, retryOf, roleOf } from "../state/inherited.ts";
@@ -33,6 +34,15 @@ export function afterFailure(turn: Turn, node: Node, failure: Failure, atLanding
 /** Whether a step that the landing gates turn down gets another try. */
 export function mayFix(node: Node): boolean {
   return retryOf(node).repeatable && fixesUsed(node) < landingOf(node).fixAttempts;
+}
+
+/** How many reds it takes to turn down a step's work: more where that would be the end of the step. */
+export function redsAgainst(node: Node, atLanding: boolean): number {
+  const { work } = node.progress;
+  // It was sent back with these very files and found nothing to change, so the earlier reds are in doubt.
+  if (work && setbacksOf(node).some(({ tree }) => tree === work.tree)) return 2 * MENDABLE;
+  const mendable = atLanding ? mayFix(node) : !node.children && attemptsSpent(node) < retryOf(node).attempts;
+  return mendable ? MENDABLE : LAST_WORD;
 }
 
 function decideRetry(

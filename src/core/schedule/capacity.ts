@@ -1,9 +1,10 @@
 // Slots and budget: how much more may start.
+
 import type { GatePurpose } from "../../model/events.ts";
 import { spentBudget } from "../state/budgets.ts";
 import { lineage } from "../state/nodes.ts";
 import { limitOf } from "../state/phase.ts";
-import type { Node, Scope, State } from "../state/state.ts";
+import type { JobRecord, Node, Scope, State } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
 
 /** Free slots for a job of this node, under the run's limit and its parents'. */
@@ -22,6 +23,21 @@ export function freeInRole(state: State, scope: Scope, role: string): number {
   return limit === undefined
     ? Number.POSITIVE_INFINITY
     : limit - [...state.running].filter((job) => job.role === role && job.team === scope.team?.name).length;
+}
+
+/** Whether a gate that runs has one of these locks, or with `byAttempts` an attempt that runs. */
+export function isLockInUse({ running }: State, locks: string[], byAttempts = true): boolean {
+  if (locks.length === 0) return false;
+  const heldBy = (job: JobRecord): string[] => {
+    if (job.kind === "gate") return job.locks ?? [];
+    return byAttempts ? job.nodes.flatMap(locksOf) : [];
+  };
+  return [...running].some((job) => heldBy(job).some((lock) => locks.includes(lock)));
+}
+
+/** Its own, and those of the steps around it. */
+export function locksOf(node: Node): string[] {
+  return lineage(node).flatMap(({ progress }) => progress.claim?.locks ?? []);
 }
 
 export function limitsAround(node: Node): Node[] {

@@ -1,13 +1,19 @@
 // From finished work to a step that is done: its gates, its plan, and its loop.
 
 import type { EventBody } from "../../model/events.ts";
+import type { GateJob } from "../../model/job.ts";
 import type { StepResult } from "../../model/run.ts";
 import { plural } from "../../model/text.ts";
 import { condition } from "../../workflow/definition/expression/index.ts";
 import { resultValue, stepContext } from "../expressions/context.ts";
 import { checkRoom } from "../expressions/expansion.ts";
-import { failureOf, type Judgement, judge, readyGates, withoutWaived } from "../gates/gates.ts";
+import { failureOf, type Judgement } from "../gates/check.ts";
+import { judge } from "../gates/gates.ts";
+import { readyGates, withoutWaived } from "../gates/ready.ts";
+import { boundsOf, protectedFor } from "../jobs/attempt-job.ts";
 import { tasksOf } from "../reduce/steps.ts";
+import { redsAgainst } from "../retry/retry.ts";
+import { latestAttempt } from "../state/attempts.ts";
 import { artifactsAfter } from "../state/inherited.ts";
 import type { Node } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
@@ -29,7 +35,17 @@ export function judgeStep(turn: Turn, node: Node): Judgement {
   const revision = node.progress.revision ?? state.head;
   const gates = readyGates(turn, node, names, revision);
   const diffBase = node.progress.work?.base ?? node.scope.start.commit;
-  return judge(turn, { purpose: "step", node, gates, revision, diffBase, artifacts: artifactsAfter(node) });
+  const check = { node, gates, revision, diffBase, artifacts: artifactsAfter(node), reds: redsAgainst(node, false) };
+  return judge(turn, { ...check, purpose: "step", mend: (gate) => mendable(turn, node, gate.name) });
+}
+
+/** Each gate mends an attempt's work once, since one that rewrites a file on every run would never be done. */
+function mendable(turn: Turn, node: Node, gate: string): GateJob["mend"] {
+  const { work, claim } = node.progress;
+  const attempt = latestAttempt(node);
+  const ref = attempt?.result?.ref;
+  if (!work || !ref || !claim?.writes || node.children || attempt.mendedBy?.includes(gate)) return undefined;
+  return { work, ref, writes: claim.writes, bounds: boundsOf(turn, node), protect: protectedFor(turn, node) };
 }
 
 export function afterLanding(turn: Turn, node: Node): EventBody {

@@ -8,7 +8,7 @@ import { clip, listSome } from "../../model/text.ts";
 import { notedOutput, renderValue } from "../../workflow/definition/expression/index.ts";
 import { closeOut } from "../closeout/closeout.ts";
 import { childReader, scopeContext, stepContext } from "../expressions/context.ts";
-import { failureOf } from "../gates/gates.ts";
+import { failureOf } from "../gates/check.ts";
 import { mustFollow } from "../landing/follow.ts";
 import { blocksOthers, childrenOf } from "../state/nodes.ts";
 import { isIdle } from "../state/phase.ts";

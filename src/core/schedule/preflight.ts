@@ -8,7 +8,7 @@ import { suggest } from "../../workflow/definition/suggest.ts";
 import { scopeContext } from "../expressions/context.ts";
 import { renderGlobs } from "../expressions/expansion.ts";
 import { isFault } from "../expressions/faults.ts";
-import { readyGates } from "../gates/gates.ts";
+import { readyGates } from "../gates/ready.ts";
 import { checkoutOf, goalOf } from "../jobs/actions.ts";
 import { type Ladder, resolveAgent } from "../retry/ladder.ts";
 import { declaredChildren } from "../state/nodes.ts";
@@ -18,6 +18,9 @@ import { newTurn } from "../state/turn.ts";
 
 export function preflight(state: State, world: World): void {
   renderOwnFields(newTurn(state, world));
+  const { workflow, options } = state.manifest;
+  if (options.knownFailures && !hasBaseline({ id: "", dependsOn: [], kind: "uses", workflow, with: {} }))
+    throw new UserError("--known-failures needs a gate that runs on the base", "give the test gate `baseline: true`");
   const { agent } = state.manifest.options;
   for (const ladder of laddersOfRun(state)) {
     if (agent) checkAgentName(agent, ladder.team, world);
@@ -58,6 +61,11 @@ function laddersOfRun({ manifest: { workflow, options } }: State): UsedLadder[] 
   return laddersOf(workflow, { seen: new Map(), inDollars: false }).map((ladder) =>
     agent ? { ...ladder, names: [agent], team: ladder.team?.agents[agent] ? ladder.team : workflow.team } : ladder,
   );
+}
+
+function hasBaseline(step: NodeStep): boolean {
+  const own = step.kind === "uses" && Object.values(step.workflow.gates).some(({ baseline }) => baseline);
+  return own || declaredChildren(step).some(hasBaseline);
 }
 
 function renderOwnFields(turn: Turn): void {

@@ -12,7 +12,7 @@ import { childrenOf, lineage } from "../state/nodes.ts";
 import { compareRank } from "../state/phase.ts";
 import type { Node, State } from "../state/state.ts";
 import { type Decision, type Turn, wakeAt } from "../state/turn.ts";
-import { freeInRole, freeSlots, withinBudget } from "./capacity.ts";
+import { freeInRole, freeSlots, isLockInUse, locksOf, withinBudget } from "./capacity.ts";
 import { asMember, sharingKey, sharingLimits } from "./coalescing.ts";
 
 /** What one look at the ready steps has found to be held, so that a crowd behind one holder is passed quickly. */
@@ -99,6 +99,7 @@ function mayStart(turn: Turn, node: Node, taken: Taken | undefined): boolean {
   // A retry may have brought back one of its dependencies too.
   for (let at: Node | undefined = node; at; at = at.parent) if (at.unmet > 0 || state.doubted.has(at)) return false;
   if (state.baselines.size > 0 && progress.claim?.writes?.length) return false;
+  if (isLockInUse(state, locksOf(node), false)) return false;
   if (taken && isExcluded(state, node, taken)) return false;
   return !callsAgent(node) || chooseAgent(turn, stepLadder(state, node), rungOf(node)) !== undefined;
 }
@@ -110,7 +111,7 @@ function isExcluded(state: State, node: Node, taken: Taken): boolean {
   if (isTaken(own, taken) && !holders.has(node)) return true;
 
   const chain = lineage(node);
-  const locks = chain.flatMap(({ progress }) => progress.claim?.locks ?? []);
+  const locks = locksOf(node);
   if (locks.length === 0 && !own?.writes?.length) return false;
   const conflicts = conflictsMet(node);
   for (const holder of holders.near({ locks, writes: own?.writes })) {

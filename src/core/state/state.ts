@@ -6,6 +6,7 @@ import type {
   EventOf,
   GateRun,
   Inspection,
+  Lesson,
   MergeVerdict,
   Origin,
   Subject,
@@ -17,6 +18,7 @@ import type { Delivery } from "../../model/request.ts";
 import type { Revision, Work } from "../../model/revision.ts";
 import type { Manifest, StepEnd, StepResult } from "../../model/run.ts";
 import type { Team } from "../../model/team.ts";
+import type { TestResults } from "../../model/test-results.ts";
 import type { Budget, Step, StepOptions, Template, Workflow } from "../../model/workflow.ts";
 
 /**
@@ -68,6 +70,10 @@ export interface State {
   /** Every result by its serial, for `steps.<id>.file`. */
   results: StepResult[];
   evidence: Map<string, Evidence>;
+  /** The tests that passed, by the key of a gate on a base. */
+  baseTests: Map<string, string[]>;
+  /** By kind and subject. */
+  lessons: Map<string, Lesson>;
   /** Answers from agent gates that were no verdict, by key. */
   unanswered: Map<string, Failure[]>;
   gateTurns: Map<string, number>;
@@ -157,6 +163,8 @@ export interface Scope {
   approved: boolean;
   /** Baseline gates that were red on the base, and count only at closeout. */
   waived: string[];
+  /** Under `--known-failures`: the tests that fail on the base, by gate. */
+  known?: Record<string, string[]>;
   inspection?: Inspection;
 }
 
@@ -278,7 +286,7 @@ export type JobRecord = {
   worker?: string;
 } & (
   | { kind: "attempt"; nodes: Node[]; adopt: boolean; base: Revision }
-  | ({ kind: "gate"; result?: GateResult } & GateRun)
+  | ({ kind: "gate"; result?: GateResult; clean?: true; locks?: string[] } & GateRun)
 );
 
 export interface Attempt {
@@ -290,6 +298,8 @@ export interface Attempt {
   /** Why finished work was turned down: a red gate or a conflict. */
   refusal?: Failure;
   landed?: string;
+  /** The gates that have mended its work. */
+  mendedBy?: string[];
   setback?: Setback;
   /** What the scheduler made of its failure, if that was another try. */
   retry?: Pick<EventOf<"retry-scheduled">, "cost" | "escalate"> & { after: FailureKind; atLanding: boolean };
@@ -308,12 +318,24 @@ export interface Evidence extends GateRun {
   reason: string;
   detail: string;
   job?: number;
-  /** How often the gate has judged this tree. */
-  runs: number;
+  /** Each time that the gate has judged this tree. The fields above are those of the last. */
+  trials: Trial[];
+  mended?: Mended;
   flaky: boolean;
   /** It came with an import, so this clone did not see it. */
   foreign?: true;
 }
+
+export interface Trial {
+  verdict: Verdict;
+  /** No other gate ran beside it, and its set-up was made from nothing. With both, the run is clean. */
+  alone: boolean;
+  fresh: boolean;
+  timedOut?: true;
+  tests?: TestResults;
+}
+
+type Mended = Extract<GateResult, { verdict: Verdict }>["mended"];
 
 /** An account's failures since it last worked. */
 export interface Trouble {

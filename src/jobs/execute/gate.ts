@@ -1,4 +1,5 @@
 import type { GateJob, GateResult } from "../../model/job.ts";
+import { heldAgainst } from "../results/expected.ts";
 import { excerpt, runCheck } from "./check.ts";
 import { type JobContext, leaseFor } from "./context.ts";
 
@@ -32,5 +33,6 @@ function marked(result: GateResult, fresh: boolean): GateResult {
 async function judgeIn(top: string, job: GateJob, context: JobContext): Promise<GateResult> {
   const { action } = job;
   if (action.kind === "agent") return (await import("./review.ts")).review(job, action, top, context);
-  return runCheck(job, action, top, context);
+  const result = await runCheck(job, action, top, context);
+  return action.expected ? heldAgainst(action.expected, result) : result;
 }

@@ -2,6 +2,7 @@
 
 import { resumption } from "../../core/retry/restart.ts";
 import { decide } from "../../core/schedule/decide.ts";
+import { lessonOn } from "../../core/state/lessons.ts";
 import { isIdle, isOver } from "../../core/state/phase.ts";
 import type { State } from "../../core/state/state.ts";
 import type { Decision } from "../../core/state/turn.ts";
@@ -9,9 +10,10 @@ import { refuseIfRejected } from "../../core/steering/possible.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
 import { requireInPlace } from "../../jobs/execute/machine.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";
-import type { Event, EventBody, EventOf, MergeVerdict } from "../../model/events.ts";
+import type { Event, EventBody, EventOf, Lesson, MergeVerdict } from "../../model/events.ts";
 import type { Executor } from "../../model/job.ts";
 import type { RunView } from "../../views/run.ts";
+import { recallLessons, rememberLesson } from "../store/lessons.ts";
 import { OwnedRun } from "../store/owned.ts";
 import type { Site } from "../store/site.ts";
 import { Alarm } from "./alarm.ts";
@@ -146,6 +148,8 @@ class Driver {
     const stopWatching = this.#alarm.watch(owned.paths.inbox, options.signal);
     try {
       owned.record(opening());
+      const lessons = recallLessons(site.store).filter(({ kind, subject }) => !lessonOn(state, kind, subject));
+      if (lessons.length > 0) owned.record({ type: "lessons-recalled", lessons });
       this.#publish();
       options.onStart?.(this.#alarm.ring);
       for (const job of state.running) this.#start(jobs.recover(job));
@@ -229,6 +233,10 @@ class Driver {
   }
 
   #act({ event, job }: Decision, jobs: Jobs): void {
+    if (event.type === "lesson-learnt") {
+      const { state, site } = this.owned;
+      rememberLesson(site.store, this.owned.masked(lessonOn(state, event.lesson.kind, event.lesson.subject) as Lesson));
+    }
     const effect = job ? jobs.run(job) : (this.#git?.act(event) ?? this.#hooks.after(event));
     if (effect) this.#start(effect);
   }

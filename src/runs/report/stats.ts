@@ -1,6 +1,6 @@
 // `crew runs --stats`. Each run's figures are cached in its folder, so no journal is replayed twice.
 
-import { formatDuration, formatUsd, listSome, plural } from "../../model/text.ts";
+import { formatDuration, formatUsd, listSome, oneLine, plural } from "../../model/text.ts";
 import { figuresOf, type RunFigures, type Stats, statsOf } from "../../views/stats.ts";
 import { costOf, joined } from "../../views/text.ts";
 import { runIds } from "../journal/store.ts";
@@ -12,7 +12,7 @@ import { sectionText } from "./text.ts";
 type StoreStats = Stats & { unreadable: string[] };
 
 /** Change it with the shape or meaning of RunFigures. */
-const CACHE_VERSION = 1;
+const CACHE_VERSION = 2;
 
 /** Of the newest `limit` runs. */
 export function statsOfStore(site: Site, limit = Infinity): StoreStats {
@@ -47,15 +47,15 @@ export function statsText(stats: StoreStats): string {
       cells: [name, `${runs}`, rateText(success), rateText(firstPass), formatDuration(ms / runs), mean, costOf(usage)],
     };
   });
-  const flaky = stats.flakyGates.map(({ gate, workflow, flakes, runs }) => ({
-    cells: [gate, workflow, `${flakes}`, `${runs}`],
+  const flaky = stats.flakyGates.map(({ gate, workflow, flakes, runs, tests = [] }) => ({
+    cells: [gate, workflow, `${flakes}`, `${runs}`, oneLine(listSome(tests, 3))],
   }));
   const head = ["Workflow", "Runs", "Success", "First pass", "Mean time", "Mean cost", "Cost"];
   const sections = [
     { key: "workflow", title: "By workflow", head, rows: workflows },
     accountsSection("Role", stats.roles),
     accountsSection("Agent", stats.agents),
-    { key: "flaky", title: "Flaky gates", head: ["Gate", "Workflow", "Flakes", "Runs"], rows: flaky },
+    { key: "flaky", title: "Flaky gates", head: ["Gate", "Workflow", "Flakes", "Runs", "Tests"], rows: flaky },
   ].filter(({ rows }) => rows.length > 0);
   const skipped = unreadable.length > 0 && `Left out, because they cannot be read: ${listSome(unreadable)}`;
   return joined([headline, ...sections.map(sectionText), skipped], "\n\n");

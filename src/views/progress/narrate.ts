@@ -65,7 +65,13 @@ function lineOf(event: Event, run: LiveRun): Line | undefined {
     case "step-outdated":
       return { ...ASIDE, text: `${event.step} starts over, because ${event.by} has changed` };
     case "gate-started":
-      return { ...LOOKS.running, text: `${run.masked(gateTitle(event))} started`, passing: true };
+      return {
+        ...LOOKS.running,
+        text: `${gateTitle(event)} started${event.clean ? " (clean run)" : ""}`,
+        passing: true,
+      };
+    case "work-mended":
+      return { ...ASIDE, text: `gate ${event.gate} mended ${listSome(event.paths)} for ${event.step}` };
     case "gate-finished":
       return gateLine(event, run);
     case "gate-abandoned":
@@ -108,6 +114,7 @@ function lineOf(event: Event, run: LiveRun): Line | undefined {
         text: `${budgetName(event.step)} is spent, so no more agents start${event.step ? " in it" : ""}`,
       };
     case "notice":
+    case "lesson-learnt":
       return { ...WARNING, text: event.message };
     default:
       return undefined;

@@ -1,0 +1,174 @@
+// Tests the tests. The gates have passed on the result; each experiment runs them on another tree that git has built,
+// to see whether that pass means anything.
+import type { GatePurpose, Proof } from "../../model/events.ts";
+import type { Failure } from "../../model/failure.ts";
+import type { Revision } from "../../model/revision.ts";
+import { describeVanished, vanishedTests } from "../../model/test-results.ts";
+import { listSome } from "../../model/text.ts";
+import { namesLiterally } from "../../workflow/graph/glob.ts";
+import { unlessFaulty } from "../expressions/faults.ts";
+import { type Check, type Finding, failureOf, type Judged, type Judgement, MENDABLE } from "../gates/check.ts";
+import { holdsInlineTests, testGlobs } from "../gates/expected.ts";
+import { judge } from "../gates/gates.ts";
+import { gateKey, isCommand, type ReadyGate, readyGates } from "../gates/ready.ts";
+import { authoredWrites } from "../jobs/attempt-job.ts";
+import { failureReport } from "../jobs/briefing.ts";
+import type { State } from "../state/state.ts";
+import type { Turn } from "../state/turn.ts";
+
+export interface Proved {
+  /** For people. */
+  lines: string[];
+  /** For the agent gates. */
+  shown: string[];
+  /** Wrong whatever anyone says. */
+  fault?: Failure;
+  /** The change altered what was expected. That stands only if an agent gate is shown it, and passes. */
+  altered?: Failure;
+  /** Changed code that no gate notices. */
+  unread?: string[];
+}
+
+export const NOTHING_TRIED: Proved = { lines: [], shown: [] };
+
+type Pending = Extract<Judgement, { verdict: "pending" }>;
+type Run = (purpose: GatePurpose, gates: ReadyGate[], revision: Revision, more?: Partial<Check>) => Judgement;
+
+/** What a followed or merged branch brought is not the run's change, so the latest such commit is where it starts. */
+export function proofRequest(state: State): { from: string; tests?: string[] } {
+  const merges = state.landed.map(({ step }) => state.nodes.get(step)?.progress.work?.merges);
+  return { from: merges.findLast(Boolean) ?? state.root.scope.start.commit, tests: testGlobs(state) };
+}
+
+/** `passed` are the closeout's command gates, on the result. */
+export function prove(
+  turn: Turn,
+  check: Omit<Check, "purpose" | "gates">,
+  passed: Finding[],
+  proof: Proof,
+): Proved | Pending {
+  const { workflow, waived } = turn.state.root.scope;
+  const run: Run = (purpose, gates, revision, more) =>
+    judge(turn, { ...check, thorough: false, clean: true, reds: MENDABLE, purpose, gates, revision, ...more });
+  const experiments = workflow.closeout.proof !== false;
+  // A gate that reports tests is the likeliest to have something to say.
+  const reporting = passed.filter(({ evidence }) => evidence.trials.at(-1)?.tests).map(({ gate }) => gate);
+  const gates = [...new Set([...reporting, ...passed.map(({ gate }) => gate)])];
+  const proved: Proved = { lines: [], shown: [] };
+
+  const gone = proof.code.length + proof.altered.length > 0 ? vanished(turn, run, passed, proof) : undefined;
+  if (gone && "verdict" in gone) return gone;
+  if (gone && proof.altered.length === 0 && !proof.code.some(holdsInlineTests)) return { ...proved, fault: gone };
+  if (!experiments) return proved;
+
+  const old = proof.oldTests && oldTestsOn(turn, run, gates, proof.oldTests, proof);
+  if (old && "verdict" in old) return old;
+  const changes = [old, gone].filter((change) => change !== undefined);
+  if (changes.length > 0) noteAltered(turn, proved, changes, proof.altered);
+  else if (proof.oldTests) proved.lines.push("The tests as they were before still pass on the new code.");
+
+  const flipped = passed.some(({ gate }) => [...workflow.closeout.acceptance, ...waived].includes(gate.name));
+  let noticed = flipped || old !== undefined;
+  if (proof.oldCode) {
+    const tried = run("old-code", reporting.length > 0 ? reporting : gates, proof.oldCode, RED_PROVES);
+    if (tried.verdict === "pending") return tried;
+    noticed ||= tried.verdict === "fail";
+    if (tried.verdict === "fail") proved.lines.push("The new tests fail on the old code, so they prove the change.");
+    if (tried.verdict === "pass") {
+      const line = "The new and edited tests also pass on the old code, so they do not prove the change.";
+      proved.lines.push(line);
+      proved.shown.push(`${line} That is as it should be for a refactoring, and not for a fix or a feature.`);
+    }
+  }
+  if (noticed || !proof.garbled) return proved;
+  // The same gates passed on the result, so any other outcome comes from the garbling, and a timeout too.
+  const tried = run("garbled", gates, proof.garbled, { ...RED_PROVES, onBase: false });
+  if (tried.verdict === "pending") return tried;
+  if (tried.verdict === "pass") return { ...proved, unread: proof.code };
+  proved.lines.push("The gates fail when the changed code is garbled, so they do read it.");
+  return proved;
+}
+
+const RED_PROVES: Partial<Check> = { reds: 1, wantsRed: true, onBase: true };
+
+/** The agent gates, each with what the experiments have to show it. */
+export function reviewersFor(turn: Turn, own: ReadyGate[], { shown, altered }: Proved): ReadyGate[] {
+  const gates = own.length === 0 && altered ? includedReviewers(turn) : own;
+  if (shown.length === 0) return gates;
+  const section = `\n\n## What crew's experiments found\n\n${shown.join("\n\n")}`;
+  return gates.map((gate) =>
+    gate.does.kind === "agent" ? { ...gate, does: { ...gate.does, prompt: gate.does.prompt + section } } : gate,
+  );
+}
+
+function includedReviewers(turn: Turn): ReadyGate[] {
+  const { nodes, head } = turn.state;
+  return [...nodes.values()]
+    .flatMap(({ inner, parent }) =>
+      inner && parent ? readyGates(turn, inner, inner.workflow.closeout.gates ?? [], head) : [],
+    )
+    .filter((gate) => !isCommand(gate));
+}
+
+/** Tests that passed where the run's changes begin, and do not run in these findings. */
+function vanished(turn: Turn, run: Run, findings: Finding[], { from, altered }: Proof): Failure | Pending | undefined {
+  for (const { gate, evidence } of findings) {
+    const { tests } = evidence.trials.at(-1) ?? {};
+    if (!tests) continue;
+    const names = (): string[] | undefined => turn.state.baseTests.get(gateKey(gate, from, []));
+    const listed = names() ? undefined : run("base-tests", [gate], from, { ...ON_BASE, reds: 1, artifacts: [] });
+    if (listed?.verdict === "pending") return listed;
+    const ids = vanishedTests(names() ?? [], tests, altered.length > 0);
+    if (ids.length === 0) continue;
+    const { reason, detail } = describeVanished(ids);
+    return { kind: "gate", message: `in gate "${gate.name}", ${reason}`, detail };
+  }
+  return undefined;
+}
+
+const ON_BASE: Partial<Check> = { clean: false, onBase: true };
+
+/** How the old tests fail on the new code, if they do. A gate that did not pass before says nothing about that. */
+function oldTestsOn(
+  turn: Turn,
+  run: Run,
+  gates: ReadyGate[],
+  tree: Revision,
+  proof: Proof,
+): Failure | Pending | undefined {
+  const { acceptance } = turn.state.root.scope.workflow.closeout;
+  for (const gate of gates.filter(({ name }) => !acceptance.includes(name))) {
+    const tried = run("old-tests", [gate], tree);
+    if (tried.verdict === "pending") return tried;
+    if (tried.verdict === "pass") {
+      const gone = vanished(turn, run, tried.findings, { ...proof, altered: [] });
+      if (gone) return gone;
+      continue;
+    }
+    const before = run("base-tests", [gate], proof.from, ON_BASE);
+    if (before.verdict === "pending") return before;
+    if (before.verdict !== "fail") return asOldTests(tried);
+  }
+  return undefined;
+}
+
+function asOldTests(judged: Judged): Failure {
+  const failure = failureOf(judged);
+  return { ...failure, kind: "gate", message: `with the tests as they were, ${failure.message}` };
+}
+
+function noteAltered(turn: Turn, proved: Proved, changes: Failure[], files: string[]): void {
+  const what = `The change alters what was expected${files.length > 0 ? `, in ${listSome(files)}` : ""}`;
+  const messages = changes.map(({ message }) => message).join("; ");
+  proved.lines.push(`${what}: ${messages}`);
+  proved.shown.push(
+    `${what}. Pass it only if the goal calls for that; a test that was loosened or removed to hide a fault fails the change.`,
+    ...changes.map((change) => failureReport(turn, change)),
+  );
+  const authored = [...turn.state.nodes.values()].flatMap(
+    (node) => unlessFaulty(() => authoredWrites(turn, node)) ?? [],
+  );
+  if (files.length > 0 && files.every((path) => namesLiterally(authored, path))) return;
+  const message = `the change alters what was expected, and no agent gate reviews that nor does the workflow name ${listSome(files) || "the files"} in a step's writes: ${messages}`;
+  proved.altered = { ...(changes[0] as Failure), message };
+}

@@ -1,0 +1,81 @@
+// Starts one run of a gate, if it may start now.
+
+import type { GateRun } from "../../model/events.ts";
+import { blamesAccount } from "../../model/failure-kinds.ts";
+import type { CheckAction, GateJob, JobBase } from "../../model/job.ts";
+import type { Role } from "../../model/team.ts";
+import type { Gate } from "../../model/workflow.ts";
+import { agentAction, jobBase } from "../jobs/actions.ts";
+import { chooseAgent, roleLadder } from "../retry/ladder.ts";
+import { freeInRole, freeSlots, isLockInUse, takesSlot, withinBudget } from "../schedule/capacity.ts";
+import { attemptCount } from "../state/attempts.ts";
+import { lessonOn } from "../state/lessons.ts";
+import type { Decision, Turn } from "../state/turn.ts";
+import type { Check } from "./check.ts";
+import { expectedOf } from "./expected.ts";
+import { type ReadyGate, subjectOf } from "./ready.ts";
+
+const AGENT_GATE_TRIES = 3;
+
+export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string, clean = false): Decision | undefined {
+  const { state } = turn;
+  const { purpose, node, revision, artifacts } = check;
+  const { name, scope, does, definition, locks } = gate;
+  if ([...state.running].some((job) => job.kind === "gate" && job.key === key)) return undefined;
+  if ((takesSlot(purpose, node) && freeSlots(state, node) <= 0) || isLockInUse(state, locks)) return undefined;
+
+  const run: GateRun = { key, gate: name, purpose, step: node.parent ? node.id : undefined, revision };
+  const env =
+    purpose === "step" ? { ...gate.env, CREW_STEP: node.id, CREW_ATTEMPT: `${attemptCount(node) || 1}` } : gate.env;
+  const base = jobBase(turn, scope, { revision, artifacts, env, cwd: gate.cwd, timeout: definition.timeout });
+  if (does.kind === "agent") return askAgent(turn, check, { ...gate, does }, run, base);
+
+  const { inconclusive } = definition as Extract<Gate, { kind: "command" }>;
+  const action: CheckAction = {
+    ...does,
+    inconclusive,
+    listTests: check.onBase || undefined,
+    expected: expectedOf(state, check, gate),
+  };
+  const alone = clean || lessonOn(state, "turns", subjectOf(gate)) !== undefined;
+  const job: GateJob = { ...base, kind: "gate", name, action, alone: alone || undefined, mend: check.mend?.(gate) };
+  if (clean && job.checkout) job.checkout.fresh = true;
+  const shown = {
+    command: purpose === "merge" ? does.display : undefined,
+    clean: clean || undefined,
+    locks: locks.length > 0 ? locks : undefined,
+  };
+  return { event: { type: "gate-started", job: job.id, ...shown, ...run }, job };
+}
+
+function askAgent(
+  turn: Turn,
+  check: Check,
+  { name, scope, does }: ReadyGate & { does: { kind: "agent" } },
+  run: GateRun,
+  base: JobBase,
+): Decision | undefined {
+  const { state } = turn;
+  const { key } = run;
+  // Trouble with an account that is being waited out spends no try.
+  const misses = (state.unanswered.get(key) ?? []).filter((failure) => !blamesAccount(failure));
+  const abandon = (reason: string): Decision => ({ event: { type: "gate-abandoned", ...run, reason } });
+  const last = misses.at(-1);
+  if (last && misses.length >= AGENT_GATE_TRIES)
+    return abandon(`no valid answer in ${misses.length} tries (${last.message})`);
+  if (!withinBudget(turn, scope) || freeInRole(state, scope, does.role) <= 0) return undefined;
+  const role = scope.team?.roles[does.role] as Role;
+  const chosen = chooseAgent(turn, roleLadder(state, scope, role.agent), misses.length);
+  if (!chosen) return undefined;
+  if ("failure" in chosen) return abandon(chosen.failure.message);
+  const again = last ? `\n\nYour last answer was of no use: ${last.message}` : "";
+  const action = {
+    ...agentAction(turn, scope, { ...role, access: "read" }, chosen.agent),
+    prompt: does.prompt + again,
+    turn: (state.gateTurns.get(name) ?? 0) + 1,
+  };
+  const job: GateJob = { ...base, kind: "gate", name, action, diffBase: check.diffBase || undefined };
+  job.env = { ...job.env, CREW_STEP: name, CREW_ATTEMPT: `${misses.length + 1}` };
+  const within = scope.node.id || undefined;
+  return { event: { type: "gate-started", job: job.id, agent: chosen.choice, within, ...run }, job };
+}
