@@ -105,6 +105,7 @@ export interface GateJob extends JobBase {
   action: CheckAction | (AgentAction & { prompt: string; turn: number });
   /** An agent gate judges the changes since this commit. */
   diffBase?: string;
+  /** No other command gate of this repository may run beside it. */
   alone?: true;
   mend?: { work: Work; ref: string; writes: string[]; bounds: string[][]; protect: string[] };
 }
@@ -140,7 +141,9 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
       tests?: TestResults;
       /** Its workspace was what `Checkout.fresh` asks for, asked or not. Always so under `isolation: none`. */
       fresh?: boolean;
+      /** Of a command gate: no other overlapped any moment of its command, asked or not. */
       alone?: boolean;
+      /** The gate's timeout ended it. */
       timedOut?: true;
       mended?: { work: Work; ref: string; paths: string[] };
     }

@@ -9,6 +9,7 @@ import { watchTests } from "../results/watch.ts";
 import { describeExit, runShell } from "./command.ts";
 import { INTERRUPTED, type JobContext, workingFolder } from "./context.ts";
 import { Scratch } from "./scratch.ts";
+import { takeTurn } from "./turns.ts";
 
 /** The shell's codes for a program that is not executable or not there. */
 const CANNOT_START = [126, 127];
@@ -21,6 +22,17 @@ export async function runCheck(
   top: string,
   context: JobContext,
 ): Promise<GateResult> {
+  // The turn covers the reading of the report too, which in a shared folder the next gate would write over.
+  const turn = await takeTurn(job, context);
+  if (!turn) return { kind: "gate", failure: INTERRUPTED };
+  const checking = check(job, action, top, { ...context, env: { ...context.env, ...turn.env } });
+  await Promise.allSettled([checking]);
+  const alone = turn.end();
+  const result = await checking;
+  return result.verdict ? { ...result, alone } : result;
+}
+
+async function check(job: GateJob, action: CheckAction, top: string, context: JobContext): Promise<GateResult> {
   const inherited = withoutCredentials(context.env, job.secrets);
   const scratch = new Scratch(job, context);
   try {
@@ -39,7 +51,11 @@ export async function runCheck(
     const code = end.end === "exit" ? end.code : undefined;
     const { tests, failed, explained, fault } = await watch.read(code, logOf(job, context));
     const exit = `it ${describeExit(end, job.timeout)}`;
-    const result = { kind: "gate", ...(tests && { tests }) } as const;
+    const result = {
+      kind: "gate",
+      ...(tests && { tests }),
+      ...(end.end === "timeout" && { timedOut: true as const }),
+    } as const;
     if (code === 0 && failed.length === 0 && !fault) return { ...result, verdict: "pass", reason: exit, detail: "" };
 
     const unstarted = end.end === "unstartable" || [...CANNOT_START, ...action.inconclusive].includes(code ?? 0);

@@ -17,6 +17,7 @@ export interface JobContext extends JobControl {
   root: string;
   repo?: Repository;
   home: string;
+  cloneOf?: string;
   env: Record<string, string>;
   pool(): Promise<Pool>;
   secrets: Secrets;

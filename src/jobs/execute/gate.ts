@@ -8,12 +8,12 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
   const lease = await leaseFor(context, job.checkout);
   if ("kind" in lease) {
     if (lease.kind === "interrupted") return { kind: "gate", failure: lease };
-    return { kind: "gate", verdict: "inconclusive", reason: lease.message, detail: lease.detail ?? "" };
+    return { ...unrun(job), verdict: "inconclusive", reason: lease.message, detail: lease.detail ?? "" };
   }
   try {
     if (lease.broken) {
       return {
-        kind: "gate",
+        ...unrun(job),
         verdict: "fail",
         reason: "these changes break set-up",
         detail: await excerpt(job, context),
@@ -24,6 +24,11 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
   } finally {
     await lease.release();
   }
+}
+
+/** A command that never ran had nothing beside it. */
+export function unrun({ action }: GateJob): { kind: "gate"; alone?: true } {
+  return action.kind === "command" ? { kind: "gate", alone: true } : { kind: "gate" };
 }
 
 function marked(result: GateResult, fresh: boolean): GateResult {

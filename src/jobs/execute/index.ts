@@ -12,10 +12,11 @@ import { installedProviders } from "../agents/registry.ts";
 import type { Pool } from "../workspace/pool.ts";
 import { runAttempt } from "./attempt.ts";
 import { INTERRUPTED, type JobContext } from "./context.ts";
-import { runGate } from "./gate.ts";
+import { runGate, unrun } from "./gate.ts";
 import { Disks, isMachineFault, requireInPlace } from "./machine.ts";
 import { removeScratchOf } from "./scratch.ts";
 import { secretsOf } from "./secrets.ts";
+import { JobSlots } from "./slots.ts";
 
 export interface Machine {
   /** Where steps run under `isolation: none`. */
@@ -24,6 +25,8 @@ export interface Machine {
   /** CREW_HOME. */
   home: string;
   env: Record<string, string>;
+  /** On a worker, the repository that all its clones on this machine have in common. */
+  cloneOf?: string;
 }
 
 export function localExecutor(machine: Machine): Executor {
@@ -44,10 +47,17 @@ export function localExecutor(machine: Machine): Executor {
     return secrets;
   };
 
+  const slots = new JobSlots(home, repo?.gitDir ?? machine.root, env.TMPDIR);
+
   return {
     providers: () => (providers ??= installedProviders(env)),
     run: async (job, control) =>
-      execute(job, control, { ...machine, pool: ownPool, secrets: await secretsFor(job), declared: job.secrets }),
+      execute(job, control, slots, {
+        ...machine,
+        pool: ownPool,
+        secrets: await secretsFor(job),
+        declared: job.secrets,
+      }),
     async recover(job, { folder }) {
       removeScratchOf({ run: basename(folder), id: job }, home);
       // What a local job had changed goes under its ref; the job itself is lost.
@@ -55,13 +65,17 @@ export function localExecutor(machine: Machine): Executor {
       await rescued;
       return undefined;
     },
-    close: async () => (await pool)?.close(),
+    async close() {
+      slots.close();
+      await (await pool)?.close();
+    },
   };
 }
 
 async function execute(
   job: Job,
   control: JobControl,
+  slots: JobSlots,
   tools: Omit<JobContext, "log" | keyof JobControl>,
 ): Promise<JobResult> {
   const log = openLog(join(control.folder, RUN_FILES.log(job.id)), tools.secrets);
@@ -72,10 +86,9 @@ async function execute(
     activity: (text) => control.activity(tools.secrets.mask(text)),
   };
   const workplace = job.checkout ? tools.home : tools.root;
-  const disks = new Disks([workplace, control.folder, job.env.TMPDIR || tools.env.TMPDIR || "/tmp"]);
+  const disks = new Disks([workplace, control.folder, job.env.TMPDIR || slots.parent]);
   try {
-    const doing: Promise<JobResult> = job.kind === "attempt" ? runAttempt(job, context) : runGate(job, context);
-    const result = await doing.catch((error: unknown) => {
+    const result = await inSlot(job, context, slots).catch((error: unknown) => {
       if (isMachineFault(error)) throw error;
       const message = tools.secrets.mask(messageOf(error));
       return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
@@ -97,6 +110,16 @@ async function execute(
   }
 }
 
+async function inSlot(job: Job, context: JobContext, slots: JobSlots): Promise<JobResult> {
+  const slot = await slots.take();
+  try {
+    const own = { ...context, env: { ...context.env, ...slot.env } };
+    return await (job.kind === "attempt" ? runAttempt(job, own) : runGate(job, own));
+  } finally {
+    slot.release();
+  }
+}
+
 /** It failed, and not because it was stopped. */
 export function wentBadly(result: JobResult): boolean {
   if (result.kind === "gate") return result.verdict ? result.verdict !== "pass" : result.failure.kind !== "interrupted";
@@ -107,5 +130,5 @@ export function failedResult(job: Job, failure: Failure): JobResult {
   if (job.kind === "attempt")
     return { kind: "attempt", tasks: job.tasks.map(({ id }) => ({ step: id, outcome: "failed", failure })) };
   if (failure.kind === "interrupted") return { kind: "gate", failure };
-  return { kind: "gate", verdict: "inconclusive", reason: failure.message, detail: failure.detail ?? "" };
+  return { ...unrun(job), verdict: "inconclusive", reason: failure.message, detail: failure.detail ?? "" };
 }

@@ -56,13 +56,21 @@ export function lockOwner(dir: string): Identity | undefined {
 function liveOwner(folder: string, names: string[]): Identity | undefined {
   for (const name of names) {
     const owner = ownerOf(name);
-    if (!owner) continue;
-    if (isRunning(owner)) return owner;
-    if (owner.host === ownIdentity().host) continue;
-    const heard = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (Math.abs(Date.now() - heard) < SILENCE_MS) return owner;
+    if (owner && isAlive(owner, join(folder, name))) return owner;
   }
   return undefined;
+}
+
+/** `path` is where the owner shows its heartbeat. */
+export function isAlive(owner: Identity, path: string): boolean {
+  if (isRunning(owner)) return true;
+  if (owner.host === ownIdentity().host) return false;
+  const heard = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.abs(Date.now() - heard) < SILENCE_MS;
+}
+
+export function startHeartbeat(path: string): NodeJS.Timeout {
+  return setInterval(() => unlessRemoved(() => touch(path)), HEARTBEAT_MS).unref();
 }
 
 function create(folder: string): void {
@@ -90,7 +98,7 @@ function take(baton: string, mine: string): boolean {
 
 function hold(mine: string, free: string, previous: Identity | undefined): Lock {
   let held = true;
-  const heartbeat = setInterval(() => unlessRemoved(() => touch(mine)), HEARTBEAT_MS).unref();
+  const heartbeat = startHeartbeat(mine);
   const works: Promise<unknown>[] = [];
   const holding = { dir: dirname(dirname(mine)), works };
   holdings.add(holding);
@@ -121,7 +129,7 @@ function touch(path: string): void {
   utimesSync(path, now, now);
 }
 
-function list(folder: string): string[] {
+export function list(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
   } catch (error) {
@@ -130,11 +138,11 @@ function list(folder: string): string[] {
   }
 }
 
-function batonOf({ pid, start, host }: Identity): string {
+export function batonOf({ pid, start, host }: Identity): string {
   return `${pid}@${start}@${host.replaceAll("/", "_")}`;
 }
 
-function ownerOf(baton: string): Identity | undefined {
+export function ownerOf(baton: string): Identity | undefined {
   const [, pid, start = "", host = ""] = /^(\d+)@([^@]*)@(.*)$/.exec(baton) ?? [];
   return pid ? { pid: Number(pid), start, host } : undefined;
 }

@@ -9,6 +9,10 @@ export function temporaryFolder(prefix: string): string {
   try {
     return realpathSync.native(mkdtempSync(resolve(tmpdir(), prefix)));
   } catch (error) {
-    throw new UserError(`cannot write in ${tmpdir()} (${errorCode(error)}); set TMPDIR to another folder`);
+    throw unwritable(tmpdir(), error);
   }
+}
+
+export function unwritable(temporary: string, error: unknown): UserError {
+  return new UserError(`cannot write in ${temporary} (${errorCode(error)}); set TMPDIR to another folder`);
 }
