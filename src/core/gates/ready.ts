@@ -1,5 +1,5 @@
 // A gate with its expressions filled in, and the key under which its verdicts are filed.
-import type { CommandAction } from "../../model/job.ts";
+import type { CheckAction } from "../../model/job.ts";
 import { memoize } from "../../model/memoize.ts";
 import type { Revision } from "../../model/revision.ts";
 import type { Gate } from "../../model/workflow.ts";
@@ -14,7 +14,7 @@ export interface ReadyGate {
   name: string;
   scope: Scope;
   definition: Gate;
-  does: CommandAction | { kind: "agent"; role: string; prompt: string };
+  does: Omit<CheckAction, "inconclusive"> | { kind: "agent"; role: string; prompt: string };
   env: Record<string, string>;
   cwd: string;
   locks: string[];
@@ -30,7 +30,7 @@ export function readyGates(turn: Turn, at: Node | Scope, names: string[], revisi
     const definition = scope.workflow.gates[name] as Gate;
     const does =
       definition.kind === "command"
-        ? commandAction(definition.run, context)
+        ? { ...commandAction(definition.run, context), report: (definition as Pick<CheckAction, "report">).report }
         : { kind: definition.kind, role: definition.role, prompt: renderText(definition.prompt, context) };
     const env = { ...scopeEnv(turn, scope), ...renderEnv(definition.env, context) };
     const locks = definition.kind === "command" ? renderList(definition.locks ?? [], context) : [];

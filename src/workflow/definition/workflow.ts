@@ -89,5 +89,12 @@ function buildGate(written: Extract<WrittenGate, object>, prompt: string): Gate 
     cwd: text(written, "cwd"),
   });
   if (role !== undefined) return { kind: "agent", role, prompt, ...common };
-  return { kind: "command", run: text(written, "run") ?? "", inconclusive: listOf(written.inconclusive), ...common };
+  const report = compact({ report: written.report === true ? undefined : written.report });
+  return {
+    kind: "command",
+    run: text(written, "run") ?? "",
+    inconclusive: listOf(written.inconclusive),
+    ...report,
+    ...common,
+  };
 }

@@ -5,6 +5,7 @@ import { badCwd } from "./rules/bad-cwd.ts";
 import { badGlob } from "./rules/bad-glob.ts";
 import { badInput } from "./rules/bad-input.ts";
 import { badPrompt } from "./rules/bad-prompt.ts";
+import { badReport } from "./rules/bad-report.ts";
 import { badSchema } from "./rules/bad-schema.ts";
 import { badUrl } from "./rules/bad-url.ts";
 import { badWith } from "./rules/bad-with.ts";
@@ -64,6 +65,7 @@ export const WORKFLOW_RULES: ((subject: Subject) => Iterable<Diagnostic>)[] = [
   badSchema,
   badGlob,
   badCwd,
+  badReport,
   badUrl,
   emptyCommand,
   unsafeShell,

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { testKey } from "../../../src/model/test-results.ts";
+import { keysIn, testKey } from "../../../src/model/test-results.ts";
 import { decodeRecords } from "../../../src/runs/journal/records.ts";
 import { project } from "../../support/project.ts";
 
@@ -33,7 +33,7 @@ test("a green gate records its passes", async () => {
     skipped: 0,
     complete: true,
   });
-  expect(tests.passed).toHaveLength(20 * 6);
+  expect(keysIn(tests.passed)).toHaveLength(20);
 });
 
 test("a red gate shows the failed tests, masked, and nothing of the others", async () => {
@@ -52,4 +52,24 @@ test("a failed test fails a command that exits 0", async () => {
 test("the log is added where tests do not explain the failure", async () => {
   const { detail } = await judge("RED=1 node --test > /dev/null || true; echo the linter objects; exit 3");
   expect(detail).toMatch(/✖ a.test.js > breaks[\s\S]*the linter objects/);
+});
+
+test("a declared report is read from the gate's folder, and a committed one is not believed", async () => {
+  const files = { "sub/out.tap": "1..1\nok 1 - old\n" };
+  const gate = { run: "true", cwd: "sub", report: "*.tap" };
+  expect(await judge(gate, {}, files)).toMatchObject({ code: 4, reason: expect.stringContaining("wrote no report") });
+  const run = String.raw`test -z "$NODE_OPTIONS"; printf '1..1\nok 1 - new\n' > new.tap`;
+  expect(await judge({ ...gate, run }, {}, files)).toMatchObject({ code: 0, tests: { passed: testKey("new") } });
+});
+
+test("report: false goes by the exit code", async () => {
+  const result = await judge({ run: "! RED=1 node --test", report: false });
+  expect([result.code, result.tests]).toEqual([0, undefined]);
+});
+
+test.each(["/tmp/out.xml", "../out.xml", "${{ run.id }}.xml", ""])("lint refuses the report %j", async (report) => {
+  const p = project({ "w.yaml": workflow({ run: "make", report }) });
+  const { code, stdout, stderr } = await p.crew(["lint", "w.yaml"]);
+  expect(code).not.toBe(0);
+  expect(stdout + stderr).toContain("bad-report");
 });
