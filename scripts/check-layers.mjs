@@ -44,7 +44,6 @@ const IMPURE = /from "node:(?!path|crypto|util)|Date\.now\(|new Date\(\)|Math\.r
 const FOR_FRONT_ENDS = /^(model|workflow|views|system|service|frontends)\/|^\.\.\/package\.json$/;
 /** A front end may hand a run's state to a view, and no more. */
 const READS_STATE = /\bstate\??\.\w|\} = [\w.() ,]*\bstate;/;
-/** Elsewhere no file imports itself by way of others, not even for types. */
 
 const nameOf = (folder) => folder.split("/").at(-1);
 const roomOf = (path) =>
@@ -86,6 +85,7 @@ for (const pair of allowed) {
     faults.push(`scripts/check-layers.mjs: ${target} is not above ${room}`);
 }
 
+// No file imports itself by way of others, not even for types.
 const cleared = new Set();
 function findCircles(name, trail) {
   if (trail.includes(name)) faults.push(`an import circle: ${[...trail.slice(trail.indexOf(name)), name].join(" > ")}`);
