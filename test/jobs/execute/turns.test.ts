@@ -65,8 +65,8 @@ test.each([true, false])("a gate that came and went in another process is notice
   const long = start("long");
   const running = await r.started("long");
   const other = p.start(["run", "other.yaml"]);
-  (await r.started("other")).succeed();
-  expect((await other.done).code).toBe(0);
+  await r.started("other");
+  await other.kill("SIGINT");
   running.succeed();
   expect(await long.done).toMatchObject({ verdict: "pass", alone: false });
 });

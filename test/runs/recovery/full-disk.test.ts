@@ -25,7 +25,7 @@ test.each([
   ["an agent, in its quota", agent(`${edit}; ${fills("$CREW_HOME", "exit 1", "quota")}`), "first"],
   ["an agent that reports success", agent(`${edit}; ${fills("$CREW_HOME", "true")}; echo Done.`), "first"],
   ["a command, on the repository's disk", { steps: [writes("a", { run: `${edit}; ${fills("$REPO")}` })] }, "first"],
-  ["set-up, in TMPDIR", { workspace: { setup: fills("$TMPDIR") }, steps: [writes("a")] }, undefined],
+  ["set-up, in TMPDIR", { workspace: { setup: fills('$(dirname "$TMPDIR")') }, steps: [writes("a")] }, undefined],
   ["a hook", { hooks: { beforeStep: fills("$TMPDIR") }, steps: [writes("a")] }, undefined],
   [
     "a gate that tidies up",
