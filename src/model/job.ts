@@ -31,6 +31,8 @@ export interface Checkout {
   /** The commit that the run started from. */
   base?: string;
   setup?: string | false;
+  /** Globs of the files that decide what `setup` makes. */
+  setupInputs?: string[];
   setupEnv: Record<string, string>;
   copy: string[];
   keep: string[];

@@ -111,10 +111,15 @@ export interface Closeout {
 export interface Workspace {
   isolation: "clone" | "none";
   /** Absent means the detected package manager's install. */
-  setup?: Template | false;
+  setup?: Template | { run: Template; inputs: string[] } | false;
   copy: string[];
   keep: string[];
   follow?: Template;
+}
+
+/** The set-up command that a workflow gives, if any. */
+export function setupCommand({ setup }: Workspace): Template | undefined {
+  return typeof setup === "object" ? setup.run : setup || undefined;
 }
 
 export type HookName = "beforeRun" | "afterRun" | "beforeStep" | "afterStep";

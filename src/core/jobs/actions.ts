@@ -92,10 +92,21 @@ export const secretNames: (workflow: Workflow) => string[] = memoize((workflow) 
 export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]): Checkout {
   const { scope } = turn.state.root;
   const { setup, copy, keep } = scope.workflow.workspace;
-  const script = typeof setup === "string" ? renderShell(setup, scopeContext(turn, scope)).script : setup;
+  const { run, inputs } = typeof setup === "object" ? setup : { run: setup, inputs: undefined };
+  const script = typeof run === "string" ? renderShell(run, scopeContext(turn, scope)).script : run;
   const base = turn.state.manifest.git?.base.commit;
   const fresh = repeatsSetup(turn.state) || undefined;
-  return { revision, base, fresh, artifacts, setup: script, setupEnv: scopeEnv(turn, scope), copy, keep };
+  return {
+    revision,
+    base,
+    fresh,
+    artifacts,
+    setup: script,
+    setupInputs: inputs,
+    setupEnv: scopeEnv(turn, scope),
+    copy,
+    keep,
+  };
 }
 
 /** A path in the checkout where the run began, as it is in this one. */

@@ -5,6 +5,7 @@ import type { Json } from "../../model/json.ts";
 import { memoize } from "../../model/memoize.ts";
 import { runRefs } from "../../model/run.ts";
 import type { Agent, Role, Team } from "../../model/team.ts";
+import { setupCommand } from "../../model/workflow.ts";
 import {
   analyse,
   type Context,
@@ -182,6 +183,6 @@ function checksOf(turn: Turn, node: Node): Task["checks"] {
 /** Set-up runs before every gate, so its script could rig them all. */
 function setupOf(turn: Turn): Task["checks"] {
   const { scope } = turn.state.root;
-  const { setup } = scope.workflow.workspace;
+  const setup = setupCommand(scope.workflow.workspace);
   return setup ? [{ command: renderShell(setup, scopeContext(turn, scope)).display, cwd: "" }] : [];
 }

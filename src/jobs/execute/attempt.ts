@@ -82,10 +82,10 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
     makes: job.tasks.flatMap(({ artifacts }) => artifacts),
     screen,
   };
-  let lease = await leaseFor(context, { ...checkout, revision: start.revision }, step);
+  let lease = await leaseFor(job, context, { ...checkout, revision: start.revision }, step);
   // Earlier work may be what broke set-up, and the agent is here to mend it.
   if ("kind" in lease && lease.kind === "setup" && first.carry) {
-    lease = await leaseFor(context, { ...checkout, revision: start.revision, setup: false }, step);
+    lease = await leaseFor(job, context, { ...checkout, revision: start.revision, setup: false }, step);
   }
   if ("kind" in lease) return failAll(lease);
   // An agent can mend the sources. A command would judge or ship half a build.

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
-import type { Checkout, JobControl } from "../../model/job.ts";
+import type { Checkout, Job, JobControl } from "../../model/job.ts";
 import { printsOf } from "../../secrets/prints.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { Repository } from "../../system/git/repository.ts";
@@ -32,19 +32,24 @@ export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was inte
 export type ForStep = Required<Pick<LeaseRequest, "rescueRef" | "writes" | "makes" | "screen">>;
 
 /** A private checkout, or the failure of its set-up. */
-export async function leaseFor(context: JobContext, checkout: Checkout, step?: ForStep): Promise<Lease | Failure> {
-  const { setupEnv, ...request } = checkout;
+export async function leaseFor(
+  job: Job,
+  context: JobContext,
+  checkout: Checkout,
+  step?: ForStep,
+): Promise<Lease | Failure> {
   const pool = await context.pool();
   const { installEnvironment } = await import("../workspace/secrets.ts");
   const inherited = checkout.setup ? context.env : installEnvironment(context.env, context.root, context.declared);
   return orSetupFailure(context, () =>
     pool.lease({
-      ...request,
+      ...checkout,
+      run: job.run,
       setup: checkout.setup,
       ...step,
-      purpose: step ? "step" : "gate",
+      purpose: job.kind === "gate" ? "gate" : job.action.kind === "command" ? "command" : "agent",
       prints: step && printsOf(context.secrets),
-      env: { ...inherited, ...setupEnv },
+      env: { ...inherited, ...checkout.setupEnv },
       log: context.log.write,
       notice: (message) => context.notice?.(message),
       signal: context.signal,

@@ -5,7 +5,7 @@ import { type JobContext, leaseFor } from "./context.ts";
 
 export async function runGate(job: GateJob, context: JobContext): Promise<GateResult> {
   if (!job.checkout) return marked(await judgeIn(context.root, job, context), true);
-  const lease = await leaseFor(context, job.checkout);
+  const lease = await leaseFor(job, context, job.checkout);
   if ("kind" in lease) {
     if (lease.kind === "interrupted") return { kind: "gate", failure: lease };
     return { ...unrun(job), verdict: "inconclusive", reason: lease.message, detail: lease.detail ?? "" };

@@ -36,27 +36,19 @@ export function inventoriedAt(meta: string): number {
 }
 
 export interface Repair {
-  /** Without it only folders are looked at, which finds everything but a file edited in place. */
-  thorough: boolean;
   keep(path: string): boolean;
   /** Puts a damaged folder back as the inventory lists it, if it can. */
   mend(folder: string): boolean;
 }
 
 /** Removes what was added to the folders and mends what was altered. False when they cannot be made whole. */
-export async function restoreInventory(
-  where: Where,
-  folders: string[],
-  { thorough, keep, mend }: Repair,
-): Promise<boolean> {
+export async function restoreInventory(where: Where, folders: string[], { keep, mend }: Repair): Promise<boolean> {
   const { dir, meta } = where;
   const damaged = new Set(
     folders.filter((folder) => !inside(dir, folder) || !statOf(join(dir, folder))?.isDirectory()),
   );
   const present = folders.filter((folder) => !damaged.has(folder));
-  if (!thorough && damaged.size === 0 && (await changedSinceInventory(where, present, ["-type", "d"])).every(keep))
-    return true;
-  const changed = await changedSinceInventory(where, present, []);
+  const changed = await changedSinceInventory(where, present);
   if (damaged.size === 0 && changed.every(keep)) return true;
 
   const inventory: Inventory = new Map(JSON.parse(readFileSync(join(meta, "inventory.json"), "utf8")));
@@ -132,17 +124,17 @@ async function stamp(meta: string): Promise<void> {
   for (let pause = 1, waited = 0; waited < MAX_TICK_MS; waited += pause, pause = Math.min(pause * 2, 100)) {
     await sleep(pause);
     writeFileSync(join(meta, "tick"), "tick");
-    if ((await changedSinceInventory({ dir: meta, meta }, ["tick"], [])).length > 0) return;
+    if ((await changedSinceInventory({ dir: meta, meta }, ["tick"])).length > 0) return;
   }
 }
 
 const FOLDERS_PER_SEARCH = 500;
 
-async function changedSinceInventory({ dir, meta }: Where, folders: string[], filter: string[]): Promise<string[]> {
+async function changedSinceInventory({ dir, meta }: Where, folders: string[]): Promise<string[]> {
   const changed: string[][] = [];
   for (let start = 0; start < folders.length; start += FOLDERS_PER_SEARCH) {
     const roots = folders.slice(start, start + FOLDERS_PER_SEARCH).map((folder) => `./${folder}`);
-    const search = ["find", ...roots, ...filter, "-cnewer", join(meta, "inventoried"), "-print0"];
+    const search = ["find", ...roots, "-cnewer", join(meta, "inventoried"), "-print0"];
     const { code, stdout, stderr } = await capture(search, { cwd: dir, env: { PATH: toolPath() } });
     if (code !== 0) throw new Error(stderr);
     changed.push(fields(stdout.toString()).map((path) => path.slice(2)));

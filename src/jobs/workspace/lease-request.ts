@@ -4,12 +4,19 @@ import type { Screen } from "./screen.ts";
 import type { SetupContext } from "./setup.ts";
 
 export interface LeaseRequest extends SetupContext {
+  run: string;
   revision: Revision;
   /** The commit that the run started from, which tells what the run has changed. */
   base?: string;
-  purpose: "step" | "gate";
+  purpose: "agent" | "command" | "gate";
   /** Source for sh; false for none, undefined to detect it. */
   setup: string | false | undefined;
+  /** Globs of the files that decide what `setup` makes. */
+  setupInputs?: string[];
+  /** The part of `env` that the workflow sets. */
+  setupEnv?: Record<string, string>;
+  /** Set-up runs, whatever the workspace holds. */
+  anew?: true;
   /** Set-up must have been made from nothing for this tree, and nothing is kept. */
   fresh?: true;
   copy: string[];

@@ -12,7 +12,7 @@ import { type Part, partsOf } from "./submodules.ts";
 
 export interface Lease {
   dir: string;
-  /** How set-up failed on the run's changes, if it did. */
+  /** How set-up failed, if it did. What it made may be incomplete. */
   broken?: string;
   /** It is what a request for a `fresh` one would get. */
   fresh: boolean;
@@ -47,7 +47,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
   let unsaved = false;
   return {
     dir: slot.dir,
-    broken: tenancy.broken,
+    broken: slot.state.setup?.broken,
     fresh: tenancy.fresh === true,
     env: (env) => slot.env(env),
     async snapshot() {

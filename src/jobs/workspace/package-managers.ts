@@ -11,8 +11,8 @@ export interface PackageManager {
   refresh: string;
   /** For a project that tracks no lockfile; makes none. */
   unlocked?: string;
-  /** Runs the project's own install scripts over what is installed, where `install` would start from nothing. */
-  again?: string;
+  /** Whether the install uses the project's sources, going by the text of its manifest and its lockfile. */
+  builds?(manifest: string, lockfile: string): boolean;
 }
 
 const NPM_QUIET = "--no-audit --no-fund --no-update-notifier";
@@ -53,7 +53,6 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     install: `npm ci --include=dev --prefer-offline ${NPM_QUIET}`,
     refresh: `npm install --package-lock-only --ignore-scripts ${NPM_QUIET}`,
     unlocked: `npm install --no-package-lock --include=dev ${NPM_QUIET}`,
-    again: `npm install --no-save --include=dev --prefer-offline ${NPM_QUIET}`,
   },
   {
     program: "uv",
@@ -61,6 +60,7 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     lockfiles: ["uv.lock"],
     install: "uv sync --frozen",
     refresh: "uv lock",
+    builds: (_, lockfile) => /^source = \{ (editable|directory|path) =/m.test(lockfile),
   },
   {
     program: "poetry",
@@ -68,6 +68,8 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     lockfiles: ["poetry.lock"],
     install: "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction",
     refresh: `case "$(poetry --version)" in *"version 1."*) poetry lock --no-update;; *) poetry lock;; esac`,
+    builds: (manifest, lockfile) =>
+      !/^package-mode\s*=\s*false/m.test(manifest) || /^type = "(directory|file)"/m.test(lockfile),
   },
   {
     program: "bundle",
@@ -75,6 +77,7 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     lockfiles: ["Gemfile.lock"],
     install: "bundle check || bundle install",
     refresh: "bundle lock",
+    builds: (_, lockfile) => /^PATH\s/m.test(lockfile),
   },
   {
     program: "composer",
@@ -82,6 +85,7 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
     lockfiles: ["composer.lock"],
     install: "composer install --no-interaction",
     refresh: "composer update --minimal-changes --no-install --no-scripts --no-interaction",
+    builds: (manifest) => /"(classmap|optimize-autoloader|path"|artifact"|allow-plugins|pre-|post-)/.test(manifest),
   },
   {
     program: "go",
@@ -105,8 +109,8 @@ const MANIFESTS = new Set(PACKAGE_MANAGERS.map(({ manifest }) => manifest));
 const OTHER_INPUTS =
   /^(\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.?pnpmfile\.cjs|bunfig\.toml|deno\.(jsonc?|lock)|(requirements|constraints).*\.(txt|in)|setup\.(py|cfg)|Pipfile(\.lock)?|pdm\.lock|environment\.ya?ml|.+\.gemspec|go\.work|mix\.(exs|lock)|pom\.xml|.+\.prisma|.+\.gradle(\.kts)?|.+\.csproj|pubspec\.(yaml|lock)|Package\.(swift|resolved))$/;
 
-/** patch-package names its files `name+version.patch`, in whatever folder. */
-const PACKAGE_PATCH = /((^|\/)patches\/.+|\+\d[^/]*)\.patch$/;
+/** Patches for packages lie in any folder. Yarn keeps itself, its plugins and packed packages in the repository. */
+const ADDITIONS = /\.patch$|(^|\/)\.yarn\//;
 
 /** Whether a path is, or lies in, a folder of installed packages. */
 export function isDependency(path: string): boolean {
@@ -119,11 +123,11 @@ export function isLockfile(path: string): boolean {
 
 export function affectsSetup(path: string): boolean {
   const name = basename(path);
-  return MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || PACKAGE_PATCH.test(path);
+  return MANIFESTS.has(name) || LOCKFILES.has(name) || OTHER_INPUTS.test(name) || ADDITIONS.test(path);
 }
 
 /** What installs the project in `dir`, which must hold tracked files only. */
-export function installsFor(dir: string, again = false): { manager: PackageManager; script: string }[] {
+export function installsFor(dir: string): { manager: PackageManager; script: string }[] {
   return [...MANIFESTS].flatMap((manifest) => {
     if (!existsSync(join(dir, manifest))) return [];
     const family = PACKAGE_MANAGERS.filter((manager) => manager.manifest === manifest);
@@ -132,35 +136,18 @@ export function installsFor(dir: string, again = false): { manager: PackageManag
 
     const { needed, declared } = readPackage(dir);
     const manager = family.find(({ program }) => program === declared) ?? locked[0] ?? family.at(-1);
-    const install = (again && manager?.again) || manager?.install;
-    const script = manager && (locked.includes(manager) ? install : manager.unlocked);
+    const script = manager && (locked.includes(manager) ? manager.install : manager.unlocked);
     return needed && manager && script ? [{ manager, script }] : [];
   });
 }
 
-const HOOKS = ["preinstall", "install", "postinstall", "prepare"];
-const parsePackage = (file: string): ReturnType<typeof JSON.parse> =>
-  JSON.parse(new TextDecoder().decode(readFileSync(file)));
+export const INSTALL_HOOKS: string[] = [
+  ["preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"],
+  ["dependencies", "pnpm:devPreinstall"],
+].flat();
 
-/** The `bin` files of the packages among `paths`, bar those that an install script names and so may run. */
-export function linkedPrograms(dir: string, paths: string[]): string[] {
-  const scripts: string[] = [];
-  const programs = paths
-    .filter((path) => basename(path) === "package.json")
-    .flatMap((path) => {
-      try {
-        const { name, bin = {}, scripts: own } = parsePackage(join(dir, path));
-        scripts.push(...HOOKS.map((key) => own?.[key]));
-        const named = Object.entries<string>(typeof bin === "string" ? { [basename(name)]: bin } : bin);
-        return named.map(([command, file]) => ({ command, file: join(path, "..", file) }));
-      } catch {
-        return [];
-      }
-    });
-  const text = scripts.join("\n");
-  return programs
-    .filter(({ command, file }) => !text.includes(command) && !text.includes(basename(file)))
-    .map(({ file }) => file);
+export function parsePackage(file: string): ReturnType<typeof JSON.parse> {
+  return JSON.parse(new TextDecoder().decode(readFileSync(file)));
 }
 
 function readPackage(dir: string): { needed: boolean; declared?: string } {
@@ -169,7 +156,8 @@ function readPackage(dir: string): { needed: boolean; declared?: string } {
     const json = parsePackage(join(dir, "package.json"));
     const lists = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "workspaces"];
     const needed =
-      lists.some((key) => Object.keys(json[key] ?? {}).length > 0) || HOOKS.some((key) => json.scripts?.[key]);
+      lists.some((key) => Object.keys(json[key] ?? {}).length > 0) ||
+      ["preinstall", "install", "postinstall", "prepare"].some((key) => json.scripts?.[key]);
     return {
       needed: needed || workspace,
       declared: json.packageManager?.split("@")[0] ?? (workspace ? "pnpm" : undefined),

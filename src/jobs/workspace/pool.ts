@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest, namesIn, parentsOf } from "../../system/git/files.ts";
-import type { Repository } from "../../system/git/repository.ts";
+import { type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { acquireLock } from "../../system/process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../../system/process/run.ts";
 import { filesToCopy } from "./copy.ts";
@@ -10,7 +10,9 @@ import type { LeaseRequest } from "./lease-request.ts";
 import { isStrangers, wasLeftBehind } from "./ownership.ts";
 import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
 import { SetupError } from "./setup-error.ts";
+import { costOf, fitOf, type Ingredients } from "./setup-reuse.ts";
 import { Slot } from "./slot.ts";
+import { fitFor, ingredientsOf } from "./slot-setup.ts";
 import { distrust, readState, type SlotState } from "./slot-state.ts";
 
 /** The private checkouts of one repository, shared by every crew process that uses the same home. */
@@ -37,10 +39,44 @@ export class Pool {
     this.folder = join(home, "checkouts", `${name.slice(0, 40)}-${digest(repo.gitDir).slice(0, 12)}`);
   }
 
+  /** A set-up that fails is thrown, unless the run's changes are to blame or the lease is for a command. */
   async lease(request: LeaseRequest): Promise<Lease> {
+    const lease = await this.prepare(request);
+    if (!lease.broken || request.purpose === "command") return lease;
+    try {
+      if (await this.worksOnBase(request)) return lease;
+      throw new SetupError(lease.broken);
+    } catch (error) {
+      lease.release();
+      throw error;
+    }
+  }
+
+  /** Tried now, since a set-up that worked a minute ago may have lost the network since. */
+  private async worksOnBase(request: LeaseRequest): Promise<boolean> {
+    const revision = request.base ? await resolveRevision(this.repo, request.base) : undefined;
+    if (!revision || revision.tree === request.revision.tree) return false;
+    const { run, setup, setupInputs, setupEnv, copy, env, signal, notice } = request;
+    const alike = { run, setup, setupInputs, setupEnv, copy, env, signal, notice };
+    const trial = await this.prepare({
+      ...alike,
+      revision,
+      purpose: "gate",
+      anew: true,
+      keep: [],
+      artifacts: [],
+      log() {},
+    });
+    trial.release();
+    request.log(`Set-up ${trial.broken ? "also fails" : "works"} on the commit that the run started from.\n`);
+    return !trial.broken;
+  }
+
+  private async prepare(request: LeaseRequest): Promise<Lease> {
     request.signal.throwIfAborted();
     const copies = await this.filesToCopy(request.copy);
-    const { slot, baton, ...held } = await this.takeNearest(request);
+    const wanted = ingredientsOf(this.repo, request, copies);
+    const { slot, baton, ...held } = await this.takeNearest(request, wanted);
     const whileHeld = (paths: string[]): (() => void) =>
       removeIfKilled(
         paths.map((path) => join(slot.dir, path)),
@@ -53,10 +89,10 @@ export class Pool {
     };
     try {
       const warm = slot.state.checkout.base !== undefined;
-      const tenancy = await slot.prepare(request, copies).catch((error) => {
+      const tenancy = await slot.prepare(request, wanted).catch((error) => {
         if (!warm || error instanceof SetupError || request.signal.aborted) throw error;
         slot.wipe();
-        return slot.prepare(request, copies);
+        return slot.prepare(request, wanted);
       });
       // A tracked file may stand in a copy's place, and its removal would be rescued as the step's doing.
       const brought = new Set(tenancy.brought);
@@ -106,7 +142,7 @@ export class Pool {
     return found;
   }
 
-  private async takeNearest(request: LeaseRequest): Promise<Held> {
+  private async takeNearest(request: LeaseRequest, wanted: Ingredients): Promise<Held> {
     const existing = [...parentsOf(this.folder), this.folder].findLast((path) => existsSync(path)) ?? "/";
     if (`${realpathSync(existing)}/`.startsWith(`${this.repo.root}/`)) {
       const risk = "where steps would find your own files and packages";
@@ -116,23 +152,44 @@ export class Pool {
     }
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const free = slotsIn(this.folder).filter((meta) => !this.held.has(meta));
-    const ranked = free
-      .map((meta) => ({ meta, state: readState(meta) }))
-      // A run that needs no set-up would throw away an install that others still want.
-      .filter(({ state }) => request.setup !== false || !state?.setup?.output)
-      .map(({ meta, state }) => ({ meta, rank: rank(state, request) }))
-      .sort((a, b) => b.rank - a.rank)
-      .map(({ meta }) => meta);
-    for (const meta of ranked) {
-      // A slot whose edits cannot be rescued yet is left as it is, for `rescue` to report.
-      const held = await this.take(meta).catch(() => undefined);
-      if (held) return held;
-    }
+    const best = await this.takeCheapest(free, request, wanted);
+    if (best) return best;
     for (let number = 1; ; number++) {
       const meta = join(this.folder, String(number));
       const held = free.includes(meta) ? undefined : await this.take(meta);
       if (held) return held;
     }
+  }
+
+  private async takeCheapest(free: string[], request: LeaseRequest, wanted: Ingredients): Promise<Held | undefined> {
+    // These costs are at best, since they leave out what has changed between the trees.
+    const ranked = free
+      .map((meta) => ({ meta, state: readState(meta) }))
+      // A run that needs no set-up would throw away an install that others still want.
+      .filter(({ state }) => request.setup !== false || !state?.setup?.output)
+      .map(({ meta, state }) => ({
+        meta,
+        cost: state?.tenancy ? Infinity : costOf(state?.setup, wanted, fitOf(state?.setup, wanted, [], request)),
+        near: nearness(state, wanted.tree),
+      }))
+      .sort((a, b) => a.cost - b.cost || b.near - a.near);
+    let best: { held: Held; cost: number } | undefined;
+    for (const candidate of ranked) {
+      if (best && best.cost <= candidate.cost) break;
+      // A slot whose edits cannot be rescued yet is left as it is, for `rescue` to report.
+      const held = await this.take(candidate.meta).catch(() => undefined);
+      if (!held) continue;
+      const { setup } = held.slot.state;
+      // git may have pruned the tree that it was made on.
+      const fit = setup?.output && (await fitFor(this.repo, setup, wanted, request).catch(() => "unfit" as const));
+      const cost = fit ? costOf(setup, wanted, fit) : candidate.cost;
+      if (best && best.cost <= cost) held.unlock();
+      else {
+        best?.held.unlock();
+        best = { held, cost };
+      }
+    }
+    return best?.held;
   }
 
   private async take(meta: string): Promise<Held | undefined> {
@@ -157,9 +214,7 @@ export class Pool {
   }
 }
 
-/** Set-up costs most, then writing files. Among equals, the slot used last is likely the nearest in history. */
-function rank(state: SlotState | undefined, { setup, revision }: LeaseRequest): number {
-  if (!state || state.tenancy) return 0;
-  const installed = state.setup !== undefined && state.setup.command === setup;
-  return (installed ? 4 : 0) + (state.checkout.tree === revision.tree ? 2 : 0) + state.usedAt / Date.now();
+/** Among slots with other files, the one used last is likely the nearest in history. */
+function nearness(state: SlotState | undefined, tree: string): number {
+  return state ? (state.checkout.tree === tree ? 1 : 0) + state.usedAt / Date.now() : 0;
 }

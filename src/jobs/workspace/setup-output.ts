@@ -1,15 +1,17 @@
 // What set-up left in a workspace: how it is recorded, kept through resets, and told apart from a step's work.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { fields, git, runGit } from "../../system/git/command.ts";
-import { digest, digestFile, inside, namesIn, parentsOf, remove, statOf } from "../../system/git/files.ts";
-import { type Difference, type Entry, GITLINK } from "../../system/git/trees.ts";
+import { digest, digestFile, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
+import type { Entry } from "../../system/git/trees.ts";
 import { type Checkout, readable } from "./checkout.ts";
 import { inventoriedAt, restoreInventory, type Size, takeInventory, type Where } from "./inventory.ts";
-import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
+import { isDependency, isLockfile } from "./package-managers.ts";
 import type { Part } from "./submodules.ts";
 
 export interface SetupOutput {
+  /** When it was recorded, by the file system's clock. */
+  at: number;
   /** Folders that are set-up's with all they hold. */
   folders: string[];
   /** Folders that it made and left empty, in which a step may put files of its own. */
@@ -22,7 +24,7 @@ export interface SetupOutput {
 
 /** Records all that differs from the commit, bar the files that crew `copied` in. */
 export async function recordOutput(where: Where, parts: Part[], copied: Set<string>): Promise<SetupOutput> {
-  const output: SetupOutput = { folders: [], empty: [], files: [], edits: [] };
+  const output: SetupOutput = { at: 0, folders: [], empty: [], files: [], edits: [] };
   const holding = new Set([...copied].flatMap(parentsOf));
   const add = (path: string): void => {
     const file = join(where.dir, path);
@@ -57,7 +59,7 @@ export async function recordOutput(where: Where, parts: Part[], copied: Set<stri
   const sizes = await takeInventory(where, output.folders);
   for (const [path] of output.files) sizes.set(path, { entries: 1, bytes: statOf(join(where.dir, path))?.size ?? 0 });
   saveSmallest(where, sizes);
-  return output;
+  return { ...output, at: inventoriedAt(where.meta) };
 }
 
 const SPARE: Size = { entries: 2000, bytes: 64 * 2 ** 20 };
@@ -110,59 +112,19 @@ export function pathsOf(output: SetupOutput | undefined): string[] {
   return output ? [...output.folders, ...output.files.map(([path]) => path)] : [];
 }
 
-/** What package managers and hook installers keep beside the packages. */
-const OF_INSTALLERS =
-  /(^|\/)(vendor|venv|__pycache__|[^/]+\.egg-info|\.(yarn|pnp\.[^/]+|pnpm-store|npm|bundle|husky))(\/|$)/;
-
-/** What set-up made from the project's sources, such as `dist`, `.next` or a generated file that is tracked. */
-export function builtPaths(output: SetupOutput | undefined): string[] {
-  const edited = output?.edits.map(({ path }) => path).filter((path) => !affectsSetup(path)) ?? [];
-  return [...pathsOf(output), ...edited].filter((path) => !isDependency(path) && !OF_INSTALLERS.test(path));
-}
-
-/** The packages that npm installed. Other managers, finding theirs in place, may skip the scripts that build. */
-export function npmPackages({ dir }: Where, output: SetupOutput): SetupOutput {
-  const installed = output.folders.filter((path) => basename(path) === "node_modules");
-  const tops = installed
-    .filter((path) => statOf(join(dir, path, ".package-lock.json")))
-    .map((path) => path.slice(0, -"node_modules".length));
-  const folders = installed.filter((path) => tops.some((top) => path.startsWith(top)));
-  return { folders, empty: [], files: [], edits: [] };
-}
-
-/** An incremental compiler that finds its notes among the packages takes its output to be there too. */
-export function compilerNotes({ dir }: Where, { folders }: SetupOutput): string[] {
-  return folders.flatMap((folder) =>
-    namesIn(join(dir, folder))
-      .filter((name) => /^\.(cache|tmp)$|\.tsbuildinfo$/.test(name))
-      .map((name) => `${folder}/${name}`),
-  );
-}
-
-/** Whether a change of the tracked files calls for a new set-up. */
-export function outdates(changes: Difference[], output: SetupOutput | undefined): boolean {
-  const own = new Set([...pathsOf(output), ...(output?.edits.map(({ path }) => path) ?? [])]);
-  return changes.some(
-    ({ path, after }) =>
-      affectsSetup(path) || after.mode === GITLINK || [path, ...parentsOf(path)].some((above) => own.has(above)),
-  );
-}
-
 /** After a reset, puts set-up's output back as it was. False when that takes a new set-up. */
 export async function restoreOutput(
   where: Where,
   output: SetupOutput,
-  thorough: boolean,
   keep: (path: string) => boolean,
 ): Promise<boolean> {
-  const since = inventoriedAt(where.meta);
   const mend = (path: string): boolean => statOf(saved(where, path)) !== undefined && putBack(where, path);
   const intact = ([path, known]: [string, string]): boolean => {
     const file = inside(where.dir, path);
-    return keep(path) || (!!file && ((statOf(file)?.ctimeMs ?? Infinity) <= since || digestFile(file) === known));
+    return (!!file && ((statOf(file)?.ctimeMs ?? Infinity) <= output.at || digestFile(file) === known)) || keep(path);
   };
   if (!output.files.every((file) => intact(file) || mend(file[0]))) return false;
-  if (!(await restoreInventory(where, output.folders, { thorough, keep, mend }).catch(() => false))) return false;
+  if (!(await restoreInventory(where, output.folders, { keep, mend }).catch(() => false))) return false;
   for (const folder of output.empty.map((path) => inside(where.dir, path))) {
     if (folder && !statOf(folder)) mkdirSync(folder, { recursive: true });
   }

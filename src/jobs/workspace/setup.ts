@@ -15,6 +15,8 @@ export interface SetupContext {
 export interface SetupCommand {
   script: string;
   cwd: string;
+  /** Absent for a command that the workflow gives. */
+  manager?: PackageManager;
 }
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -22,14 +24,14 @@ const TAIL_BYTES = 2000;
 const NOT_PROJECTS = /^(\..*|examples?|fixtures?|samples?|templates?|tests?|testdata|vendor|third.party|node_modules)$/;
 
 /** Installs for the project at the top of `dir` or, where there is none, for those one folder down. */
-export function detectSetup(dir: string, context: SetupContext, again = false): SetupCommand[] {
+export function detectSetup(dir: string, context: SetupContext): SetupCommand[] {
   const projects = PACKAGE_MANAGERS.some(({ manifest }) => existsSync(join(dir, manifest)))
     ? [dir]
     : readdirSync(dir, { withFileTypes: true })
         .filter((entry) => entry.isDirectory() && !NOT_PROJECTS.test(entry.name))
         .map(({ name }) => join(dir, name));
   return projects.flatMap((cwd) =>
-    installsFor(cwd, again).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
+    installsFor(cwd).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
   );
 }
 
@@ -41,7 +43,7 @@ export function commandFor(
   context: SetupContext,
 ): SetupCommand[] {
   const { program, manifest } = manager;
-  if (which(program, context.env, cwd)) return [{ script, cwd }];
+  if (which(program, context.env, cwd)) return [{ script, cwd, manager }];
   if (manifest === "package.json") {
     throw new SetupError(`this project uses ${program}, which is not on PATH; install it, or set workspace.setup`);
   }

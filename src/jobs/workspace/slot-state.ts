@@ -4,9 +4,7 @@ import type { Revision } from "../../model/revision.ts";
 import type { Prints } from "../../secrets/prints.ts";
 import type { CheckoutState } from "./checkout.ts";
 import type { Scope } from "./named.ts";
-import type { SetupInputs } from "./setup-inputs.ts";
-import type { SetupOutput } from "./setup-output.ts";
-import type { Settings } from "./setup-settings.ts";
+import type { Setup } from "./setup-reuse.ts";
 
 const VERSION = 1;
 export const STATE_FILE = "state.json";
@@ -17,22 +15,10 @@ export interface SlotState {
   name: string;
   usedAt: number;
   checkout: CheckoutState;
+  /** The last set-up that ran to its end. */
   setup?: Setup;
   /** Present while a step may be editing. Found in a free slot, it means that the step's owner died. */
   tenancy?: Tenancy;
-}
-
-/** The last set-up that ran to its end. */
-export interface Setup {
-  command: string | false | undefined;
-  /** The latest tree that it is known to suit. */
-  tree: string;
-  /** A digest of the tree, copied files and variables, if it was made from nothing. */
-  madeFrom?: string;
-  output?: SetupOutput;
-  /** Absent if it failed. */
-  inputs?: SetupInputs;
-  settings?: Settings & { digest: string };
 }
 
 export interface Tenancy {
@@ -45,8 +31,6 @@ export interface Tenancy {
   prints?: Prints;
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */
   brought: string[];
-  /** How set-up failed on the run's changes. What it made may be incomplete. */
-  broken?: string;
   fresh?: boolean;
 }
 

@@ -3,42 +3,26 @@ import { basename, dirname, join } from "node:path";
 import type { Revision } from "../../model/revision.ts";
 import { searchByPrints } from "../../secrets/search.ts";
 import { commitTree } from "../../system/git/commits.ts";
-import { digest, ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
+import { ensureFolder, inside, parentsOf, remove, statOf } from "../../system/git/files.ts";
 import { despitePruning } from "../../system/git/pruned.ts";
 import { setRef } from "../../system/git/refs.ts";
 import { type Repository, resolveRevision } from "../../system/git/repository.ts";
-import { matcher, patternsOf } from "../../workflow/graph/glob.ts";
 import { restoreArtifacts } from "./artifacts.ts";
 import { keepAside } from "./aside.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
 import { workspaceEnv } from "./env.ts";
+import { Keep } from "./keep.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import { scopeIn, writtenIn } from "./named.ts";
-import { NOTHING, reset, type Spared } from "./reset.ts";
+import { NOTHING, reset } from "./reset.ts";
 import { Screen } from "./screen.ts";
 import { detectSetup, type SetupCommand } from "./setup.ts";
-import {
-  compilerNotes,
-  madeBySetup,
-  npmPackages,
-  pathsOf,
-  restoreOutput,
-  type SetupOutput,
-  withoutSetup,
-} from "./setup-output.ts";
-import { install, lastSetup } from "./slot-setup.ts";
-import {
-  blankState,
-  distrust,
-  readState,
-  type Setup,
-  type SlotState,
-  STATE_FILE,
-  type Tenancy,
-  writeState,
-} from "./slot-state.ts";
+import { madeBySetup, pathsOf, restoreOutput, withoutSetup } from "./setup-output.ts";
+import type { Ingredients } from "./setup-reuse.ts";
+import { fitFor, install } from "./slot-setup.ts";
+import { blankState, distrust, readState, type SlotState, STATE_FILE, type Tenancy, writeState } from "./slot-state.ts";
 import { snapshot } from "./snapshot.ts";
 import { partsOf } from "./submodules.ts";
 
@@ -76,51 +60,39 @@ export class Slot {
     if (statOf(this.meta)) writeState(this.meta, { ...this.state, usedAt: Date.now() });
   }
 
-  /** Makes the workspace what the request asks for. `copies` are the user's files that match its `copy`. */
-  async prepare(request: LeaseRequest, copies: string[]): Promise<Tenancy> {
-    const { revision } = request;
-    const keep = request.fresh ? [] : request.keep;
-    const marks = copies.map((path) => [path, statOf(join(this.repo.root, path))?.ctimeMs]);
-    const madeFrom = digest(JSON.stringify([revision.tree, marks, request.env]));
-    if (request.fresh && this.state.setup?.output && this.state.setup.madeFrom !== madeFrom)
-      this.state.setup = undefined;
+  /** Makes the workspace what the request asks for. */
+  async prepare(request: LeaseRequest, wanted: Ingredients): Promise<Tenancy> {
+    const { revision, run } = request;
+    const copies = Object.keys(wanted.copies);
     this.clearSurroundings();
     if (copies.length > 0) {
       // So that they are taken back even if this process dies during set-up.
       this.state.tenancy = { revision, brought: copies };
       this.save();
     }
-    let { setup, stale } = await lastSetup(this.repo, this.state.setup, request, copies);
-    // A detected npm install can build again over its packages. Any other set-up starts without its output.
-    const reusable = !stale || (request.setup === undefined && setup?.settings?.built === true);
-    let output = reusable ? setup?.output : undefined;
-    if (output && stale) output = npmPackages(this, output);
-    await reset(this.checkout, revision.tree, sparing(pathsOf(output), keep));
-    // A new build records the installed files anew, so none may have been tampered with.
-    const thorough = stale || request.purpose === "gate";
-    if (output && !(await restoreOutput(this, output, thorough, matcher(keep)))) {
+    const fit = await fitFor(this.repo, this.state.setup, wanted, request);
+    const last = fit === "unfit" ? undefined : this.state.setup;
+    const keep = new Keep(request.fresh ? [] : request.keep);
+    await reset(this.checkout, revision.tree, keep.sparing(pathsOf(last?.output)));
+    const intact = !last?.output || (await restoreOutput(this, last.output, keep.spares));
+    if (!intact) {
       request.log("What set-up made has been changed, so it runs again.\n");
-      setup = undefined;
-      await reset(this.checkout, revision.tree, NOTHING);
+      await this.empty(revision, keep);
     }
-    this.state.setup = setup;
-    const { brought, broken } =
-      setup && !stale
-        ? { brought: copyIn(this.repo, this.dir, copies, request.copy) }
-        : await this.setUp(request, copies, setup, setup && output);
-    const made = this.state.setup;
-    if (made && !setup) made.madeFrom = madeFrom;
-    const fresh = made?.output ? made.madeFrom === madeFrom && (!setup || keep.length === 0) : keep.length === 0;
-    if (keep.length > 0) await this.dropUnignored(new Set(brought));
+    const reused = last && intact;
+    if (reused) this.state.setup = { ...last, suits: revision.tree, run: fit === "fresh" ? run : last.run };
+    const brought = reused
+      ? copyIn(this.repo, this.dir, copies, request.copy)
+      : await this.setUp(request, wanted, keep);
+    if (keep.used) await this.dropUnignored(new Set(brought));
     const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
       revision,
       rescueRef: request.rescueRef,
       gitDir: this.repo.gitDir,
       prints: request.prints,
-      scope: scopeIn(this.dir, request.writes ?? [], request.makes ?? [], keep),
-      broken,
-      fresh,
+      scope: scopeIn(this.dir, request.writes ?? [], request.makes ?? [], request.keep),
+      fresh: !keep.used && (!reused || fit === "fresh"),
       brought: brought.concat(artifacts),
     };
     await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
@@ -211,36 +183,31 @@ export class Slot {
     for (const name of readdirSync(parent)) if (name !== this.state.name) remove(join(parent, name));
   }
 
-  /** Unless it follows an `earlier` one, set-up gets nothing but the commit and the copied files. */
-  private async setUp(
-    request: LeaseRequest,
-    copies: string[],
-    earlier: Setup | undefined,
-    installed: SetupOutput | undefined,
-  ): Promise<Pick<Tenancy, "brought" | "broken">> {
-    const { revision, setup: command } = request;
+  private async empty(revision: Revision, keep: Keep): Promise<void> {
+    await reset(this.checkout, revision.tree, NOTHING);
+    keep.used = false;
+  }
+
+  /** Set-up gets nothing but the commit and the copied files, whose paths this gives. */
+  private async setUp(request: LeaseRequest, wanted: Ingredients, keep: Keep): Promise<string[]> {
+    const { revision, run, setup: command } = request;
+    const made = { madeFrom: wanted, suits: revision.tree, run };
     this.state.setup = undefined;
-    const context = { ...request, env: this.env(request.env) };
+    const here = { ...request, env: this.env(request.env) };
     const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
-    const commands = command === undefined ? detectSetup(this.dir, context, installed !== undefined) : given;
-    if (!earlier && commands.length > 0 && request.keep.length > 0) await reset(this.checkout, revision.tree, NOTHING);
-    const brought = copyIn(this.repo, this.dir, copies, request.copy);
+    const commands = command === undefined ? detectSetup(this.dir, here) : given;
+    if (commands.length > 0 && keep.used) await this.empty(revision, keep);
+    const brought = copyIn(this.repo, this.dir, Object.keys(wanted.copies), request.copy);
     if (commands.length === 0) {
-      this.state.setup = { command, tree: revision.tree };
-      return { brought };
+      this.state.setup = made;
+      return brought;
     }
     // On disk first that there is no set-up, in case this one never finishes.
     this.save();
-    if (earlier) {
-      request.log("Files that set-up reads have changed, so it runs again.\n");
-      const kept = matcher(request.keep);
-      if (installed) this.takeBack(compilerNotes(this, installed).filter((path) => !kept(path)));
-    }
     await this.writeClones(revision, brought);
     try {
-      const { setup, broken } = await install(this, request, commands, { copies, copied: brought }, earlier);
-      this.state.setup = setup;
-      return { brought, broken };
+      this.state.setup = { ...made, ...(await install(this, here, commands, brought)) };
+      return brought;
     } catch (error) {
       this.takeBack(brought);
       throw error;
@@ -260,15 +227,4 @@ export class Slot {
   private async writeClones(revision: Revision, unlisted: string[]): Promise<void> {
     for (const part of await partsOf(this.checkout, revision.commit)) await writeClone(part, unlisted);
   }
-}
-
-function sparing(paths: string[], keep: string[]): Spared {
-  const [exact, above] = [new Set(paths), new Set(paths.flatMap(parentsOf))];
-  const kept = matcher(keep);
-  const starts = patternsOf(keep).map(({ prefix }) => prefix);
-  return {
-    whole: (path) => exact.has(path) || kept(path),
-    below: (folder) =>
-      above.has(folder) || starts.some((start) => start.startsWith(`${folder}/`) || `${folder}/`.startsWith(start)),
-  };
 }

@@ -124,11 +124,17 @@ function buildCloseout(written: Written.Closeout = {}): Closeout {
 function buildWorkspace(written: Written.Workspace = {}): Workspace {
   return compact({
     isolation: written.isolation ?? DEFAULTS.Workspace.isolation,
-    setup: written.setup === true ? undefined : written.setup,
+    setup: buildSetup(written.setup),
     copy: texts(written, "copy") ?? [],
     keep: texts(written, "keep") ?? [],
     follow: text(written, "follow"),
   });
+}
+
+function buildSetup(written: Written.Workspace["setup"]): Workspace["setup"] {
+  if (typeof written !== "object") return written === true ? undefined : written;
+  const [run, inputs] = [text(written, "run"), texts(written, "inputs")];
+  return run && inputs ? { run, inputs } : run;
 }
 
 function buildHook(hooks: Written.Hooks, name: keyof Written.Hooks): Hook | undefined {

@@ -1,7 +1,7 @@
 // Every piece of text in a workflow that is a template, a glob, a folder or a command, with what it may read.
 
 import { isObject, type Json } from "../../model/json.ts";
-import type { Gate } from "../../model/workflow.ts";
+import { type Gate, setupCommand } from "../../model/workflow.ts";
 import { analyse, isTemplate } from "../definition/expression/index.ts";
 import { parseTemplate } from "../definition/expression/template.ts";
 import type { Place } from "../definition/place.ts";
@@ -114,7 +114,9 @@ function addWorkflow(fields: Field[], { workflow, place, team }: WorkflowUnit): 
   add(workflow.env, "text", "env");
   add(workflow.protect, "glob", "protect");
   add(workflow.closeout.changed, "glob", "closeout", "changed");
-  add(workflow.workspace.setup, "shell", "workspace", "setup");
+  const { setup } = workflow.workspace;
+  add(setupCommand(workflow.workspace), "shell", "workspace", "setup", "run");
+  if (typeof setup === "object") add(setup.inputs, "pattern", "workspace", "setup", "inputs");
   add(workflow.workspace.follow, "text", "workspace", "follow");
   add(workflow.workspace.copy, "pattern", "workspace", "copy");
   add(workflow.workspace.keep, "pattern", "workspace", "keep");

@@ -1,8 +1,11 @@
-// A set-up that builds must never leave a gate looking at the build of other sources.
+// A set-up that builds never lets a run end green on the build of other sources, nor gets right work blamed.
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { flow, writer } from "../../support/flow.ts";
+import { project } from "../../support/project.ts";
 
 const FILES = { ".gitignore": "dist\nnode_modules\n", "src/a.txt": "good\n", "README.md": "" };
+const GOOD = "cat */all | grep -q good && ! grep -q bad */all";
 const counted = (script) => `echo ran >> "$OUT/setups"; ${script}`;
 const chain = (...runs) =>
   runs.map((run, index) => ({ id: `s${index}`, run, writes: "**", dependsOn: index ? [`s${index - 1}`] : [] }));
@@ -22,27 +25,40 @@ test.each([
   ],
   ["links to it", "mkdir node_modules; ln src/a.txt node_modules/all", "rm src/a.txt; echo bad > src/a.txt"],
   ["copies it without reading it", "mkdir dist; git show HEAD:src/a.txt > dist/all", "echo bad > src/a.txt"],
-])("a gate sees a bad source file through a set-up that %s", async (_, setup, run) => {
+])("no run ends green on a bad source file behind a set-up that %s", async (_, setup, run) => {
   const repo = flow(
     {
       workspace: { setup },
-      gates: { good: "cat */all | grep -q good && ! grep -q bad */all" },
+      gates: { good: { run: GOOD, baseline: true } },
       steps: [{ id: "edit", run, writes: "src", gates: "good" }],
     },
     { files: FILES },
   );
-  const { code, steps } = await repo.run();
-  expect([code, steps.edit.status, steps.edit.error]).toEqual([1, "deadlettered", expect.stringContaining("good")]);
+  const { code, stdout, stderr } = await repo.run();
+  expect([[1, 4].includes(code), stdout + stderr]).toEqual([true, expect.stringMatching(/good.*(fail|red|exited)/)]);
 });
 
-test("set-up is not repeated for files that it never looked at, and sees no output of its own when it is", async () => {
+test("right work is not blamed for the build of the sources before it", async () => {
+  const repo = flow(
+    {
+      workspace: { setup: "mkdir dist; cat src/*.txt > dist/all" },
+      gates: { better: "grep -q better dist/all" },
+      steps: [writer("edit", { gates: "better" })],
+    },
+    { files: FILES, script: { edit: [{ write: { "src/a.txt": "better" } }] } },
+  );
+  const { code, steps } = await repo.run();
+  expect([code, steps.edit.attempts]).toEqual([0, 1]);
+});
+
+test("set-up is repeated for its inputs alone, and sees no output of its own when it is", async () => {
   const steps = chain(
-    "echo more > README.md; echo new > top.txt; mkdir docs; echo new > docs/page",
+    "echo more > README.md; echo new > top.txt; mkdir docs; echo {} > docs/package.json",
     "echo better > src/a.txt",
     "cat dist/all README.md; echo again > README.md",
     "true",
   );
-  const setup = counted("mkdir dist && cat src/*.txt >> dist/all");
+  const setup = { run: counted("mkdir dist && cat src/*.txt >> dist/all"), inputs: "src/*.txt" };
   const repo = flow({ workspace: { setup }, steps }, { files: FILES });
   const result = await repo.run(["--concurrency", "1"]);
   expect([result.code, result.steps.s2.output]).toEqual([0, "better\nmore"]);
@@ -60,11 +76,14 @@ test("a set-up script that builds from nothing runs once, whatever appears besid
   expect((await repo.run()).steps.s2.output).toBe("newer");
 });
 
-test("a build that goes on from a kept cache still depends on the files that it passed over", async () => {
-  const setup = "mkdir -p dist; for f in a b; do test -e dist/$f || tr a-z A-Z < src/$f.txt > dist/$f; done";
-  const edit = (name) => `rm dist/${name}; echo new ${name} > src/${name}.txt`;
+test("a build starts without the kept cache that would make it pass over a changed input", async () => {
+  const run = "mkdir -p dist; for f in a b; do test -e dist/$f || tr a-z A-Z < src/$f.txt > dist/$f; done";
+  const edit = (name) => `echo new ${name} > src/${name}.txt`;
   const steps = chain(edit("a"), edit("b"), "cat dist/a dist/b");
-  const repo = flow({ workspace: { setup, keep: "dist" }, steps }, { files: { ...FILES, "src/b.txt": "b\n" } });
+  const repo = flow(
+    { workspace: { setup: { run, inputs: "src" }, keep: "dist" }, steps },
+    { files: { ...FILES, "src/b.txt": "b\n" } },
+  );
   const result = await repo.run(["--concurrency", "1"]);
   expect(result.steps.s2.output).toBe("NEW A\nNEW B");
 });
@@ -72,19 +91,30 @@ test("a build that goes on from a kept cache still depends on the files that it 
 const COMPILES =
   'if grep broken src/a.txt; then echo "error: a.txt does not compile"; exit 2; fi; mkdir dist; cp src/a.txt dist';
 
-test("an agent whose change breaks set-up hears why, and mends it", async () => {
-  const repo = flow(
-    { workspace: { setup: COMPILES }, gates: { any: "true" }, steps: [writer("edit", { gates: "any" })] },
+const breaking = (setup) =>
+  flow(
+    { workspace: { setup }, gates: { any: "true" }, steps: [writer("edit", { gates: "any" })] },
     { files: FILES, script: { edit: [{ write: { "src/a.txt": "broken" } }, { write: { "src/a.txt": "mended" } }] } },
   );
+
+test("an agent whose change breaks set-up hears why, and mends it", async () => {
+  const repo = breaking({ run: COMPILES, inputs: "src" });
   const result = await repo.run();
   expect([result.code, result.steps.edit.attempts, repo.show(result, "src/a.txt")]).toEqual([0, 2, "mended"]);
   expect(repo.prompts(result, "edit")[1]).toContain("a.txt does not compile");
 });
 
+test("a change that breaks a set-up without inputs is found before the run ends", async () => {
+  const { code, stdout, stderr } = await breaking(COMPILES).run();
+  expect([code, stdout + stderr]).toEqual([4, expect.stringContaining("these changes break set-up")]);
+});
+
 test("no command runs on half a build", async () => {
   const repo = flow(
-    { workspace: { setup: COMPILES }, steps: chain("echo broken > src/a.txt", 'echo ran > "$OUT/ship"') },
+    {
+      workspace: { setup: { run: COMPILES, inputs: "src" } },
+      steps: chain("echo broken > src/a.txt", 'echo ran > "$OUT/ship"'),
+    },
     { files: FILES },
   );
   const { code, steps } = await repo.run();
@@ -99,4 +129,19 @@ test("a set-up that fails for a reason of its own blames no step", async () => {
     { files: FILES },
   );
   expect((await repo.run()).statuses).toEqual({ edit: "blocked" });
+});
+
+test("crew render keeps a set-up's inputs, and lint judges both parts", async () => {
+  const lint = async (workspace, command = "lint") => {
+    const repo = project({ "flow.yaml": { workspace, steps: [{ id: "a", run: "true" }] } });
+    return (await repo.crew([command, "flow.yaml"])).stdout;
+  };
+  const setup = { run: "make deps", inputs: ["Makefile"] };
+  expect(parse(await lint({ setup }, "render")).workspace).toEqual({ setup });
+  expect(parse(await lint({ setup: { run: "make" } }, "render")).workspace).toEqual({ setup: "make" });
+  expect(await lint({ setup: { inputs: "a" } })).toMatch(/error: .*"run"/);
+  expect(await lint({ setup: { run: "make ${{ inputs.x }}", inputs: "../a" } })).toMatch(
+    /unknown input.*\.\.\/a.*2 errors/s,
+  );
+  expect(await lint({ setup, isolation: "none" })).toContain('"workspace.setup" cannot work');
 });

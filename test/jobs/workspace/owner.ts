@@ -8,7 +8,8 @@ async function main() {
   const repo = findRepository(process.cwd(), process.env);
   const lease = await openPool(repo, process.env.CREW_HOME).lease({
     revision: await resolveRevision(repo, "HEAD"),
-    purpose: "step",
+    run: "run",
+    purpose: "agent",
     setup: "echo made > made.txt",
     copy: [],
     keep: [],

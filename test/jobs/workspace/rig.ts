@@ -23,7 +23,8 @@ export async function attach(user, dir, env = {}) {
   const lease = async (request = {}) =>
     pool.lease({
       revision: request.revision ?? (await head()),
-      purpose: "step",
+      run: "run",
+      purpose: "agent",
       setup: false,
       copy: [],
       keep: [],

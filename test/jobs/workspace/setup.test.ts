@@ -38,7 +38,7 @@ test("what set-up makes or changes is in every lease and in no snapshot", async 
   const { run, runs } = await withSetup(
     `${INSTALL}; mkdir -p gen tmp/empty; echo g > gen/made; echo set >> a.txt; rm package.json`,
   );
-  for (const purpose of ["step", "gate"]) {
+  for (const purpose of ["agent", "gate"]) {
     const seen = await run(
       "rm .gitignore; tail -n1 a.txt; cat gen/made; test -d tmp/empty; test ! -e package.json; echo m > gen/mine",
       {
@@ -62,7 +62,7 @@ test.each([
 const EDIT_IN_PLACE = "f=node_modules/dep/index.js; cp -p $f ../f; echo fake > $f; touch -r ../f $f";
 const TOO_BIG_TO_COPY = "dd if=/dev/null of=node_modules/big bs=1048576 seek=100 2>/dev/null";
 
-test.each([
+const TAMPERINGS = [
   ["edits in place and restores the date", "", EDIT_IN_PLACE, 1],
   ["edits a large install", TOO_BIG_TO_COPY, EDIT_IN_PLACE, 2],
   ["deletes files", "", "rm node_modules/dep/index.js x.o", 1],
@@ -73,15 +73,20 @@ test.each([
     "mkdir -p node_modules/.cache/x ../node_modules; echo x > node_modules/dep.js",
     1,
   ],
-])("a gate sees set-up's own output after a step that %s", async (_, more, tamper, total) => {
-  const { run, runs } = await withSetup(`${INSTALL}; echo built > x.o; ${more}`);
-  const look = `${LIST}; cat node_modules/dep/index.js x.o; ls -A ..`;
-  const clean = await run(look, { purpose: "gate" });
-  await run(tamper);
-  await run("true");
-  expect((await run(look, { purpose: "gate" })).out).toBe(clean.out);
-  expect(runs()).toBe(total);
-});
+];
+
+test.each(["gate", "command"].flatMap((purpose) => TAMPERINGS.map((row) => [purpose, ...row])))(
+  "a %s sees set-up's own output after a step that %s",
+  async (purpose, _, more, tamper, total) => {
+    const { run, runs } = await withSetup(`${INSTALL}; echo built > x.o; ${more}`);
+    const look = `${LIST}; cat node_modules/dep/index.js x.o; ls -A ..`;
+    const clean = await run(look, { purpose: "gate" });
+    await run(tamper);
+    if (purpose === "gate") await run("true");
+    expect((await run(look, { purpose })).out).toBe(clean.out);
+    expect(runs()).toBe(total);
+  },
+);
 
 test("keep spares ignored caches only, for the leases that ask", async () => {
   const { run, runs } = await withSetup();
@@ -173,7 +178,13 @@ test("what an install script builds is built again for other sources, also after
   const scripts = { prepare: "grep -v broken src.txt && mkdir dist && cp src.txt dist" };
   const user = await rig({ ...FILES, "package.json": JSON.stringify({ scripts }), "src.txt": "first" });
   const base = (await user.head()).commit;
-  const request = { setup: undefined, base, purpose: "gate", env: { ...user.env, npm_config_offline: "true" } };
+  const request = {
+    setup: undefined,
+    base,
+    purpose: "gate",
+    fresh: true,
+    env: { ...user.env, npm_config_offline: "true" },
+  };
   const built = async (source) => {
     user.commit({ "src.txt": source });
     return (await user.step("cat dist/src.txt || echo none", request)).out;

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../../model/diagnostic.ts";
+import { setupCommand } from "../../../model/workflow.ts";
 import type { Place } from "../../definition/place.ts";
 import type { Subject } from "../subject.ts";
 
@@ -18,9 +19,9 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   for (const key of ["changed", "acceptance"] as const) {
     if (closeout[key].length > 0) yield refuse(place.at("closeout").key(key), `"closeout.${key}"`);
   }
+  const given = { ...workspace, setup: setupCommand(workspace) };
   for (const key of ["setup", "follow", "copy", "keep"] as const) {
-    if (outermost && (workspace[key] || "").length > 0)
-      yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
+    if (outermost && given[key]?.length) yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
   }
   for (const { step, place: at } of steps) {
     if (step.message !== undefined)
