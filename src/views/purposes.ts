@@ -34,7 +34,7 @@ export const PURPOSES: Record<GatePurpose, Purpose> = {
   },
   garbled: {
     label: "with the changed code garbled",
-    experiment: { pass: "still passes, so it does not read that code", fail: "fails, as it should" },
+    experiment: { pass: "still passes, so it does not read that code", fail: "fails, as it should", worrying: "pass" },
   },
   "base-tests": {
     label: "on the base (to learn which tests pass)",

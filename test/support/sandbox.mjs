@@ -38,6 +38,8 @@ export function sandbox(top, programs = []) {
     CREW_HOME: join(top, "crew-home"),
     GIT_CONFIG_NOSYSTEM: "1",
     LANG: "C.UTF-8",
+    // A fresh HOME would make npm ask the registry for its own latest version.
+    npm_config_update_notifier: "false",
   };
   const gitIn = (cwd, ...args) =>
     execFileSync("git", [...IDENTITY, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();

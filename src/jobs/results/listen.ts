@@ -8,14 +8,20 @@ import {
   realpathSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { which } from "../../system/process/which.ts";
 import { DIGEST, LISTENERS } from "./generated/listeners.ts";
 
-const SHIMMED = ["go", "cargo"];
+const RELAYED = ["go", "cargo"];
+/** The programs that have to get crew's entry back, if the project sets the variable that carries it. */
+const RESTORED = { NODE_OPTIONS: ["node"], PYTHONPATH: ["python", "python3", "pytest"] };
+const SHIMS: Record<string, string[]> = { "shim.sh": RELAYED, "restore.sh": Object.values(RESTORED).flat() };
+const TASK_FILES = ["package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile"];
+const MAX_SCRIPT_BYTES = 256 * 1024;
 /** Under these, Node refuses to load a file that the command did not allow. */
 const CONFINED_NODE = /--(?:experimental-)?permission\b|--experimental-policy\b/;
 
@@ -23,7 +29,8 @@ export interface Setting {
   home: string;
   /** Names a private folder, which the first listener with something to say makes. */
   reports(): string;
-  script: string;
+  /** The command, with the values of its expressions. */
+  display: string;
   cwd: string;
   env: Record<string, string>;
 }
@@ -38,20 +45,41 @@ export function listeningEnv(setting: Setting): Record<string, string> {
   }
 }
 
-function variablesFor({ home, reports, script, cwd, env }: Setting): Record<string, string> {
+function variablesFor({ home, reports, display, cwd, env }: Setting): Record<string, string> {
   const folder = install(home);
   if (/[":\\]/.test(folder)) return {};
   const { NODE_OPTIONS, PYTHONPATH, PATH } = env;
   const preload = `--require "${folder}/preload.cjs"`;
-  const manifest = join(cwd, "package.json");
-  const confined = CONFINED_NODE.test(`${script} ${NODE_OPTIONS} ${existsSync(manifest) && readFileSync(manifest)}`);
-  const shims = PATH ? SHIMMED.filter((name) => which(name, env, cwd)).map((name) => join(folder, name)) : [];
+  const commands = commandsBehind(display, cwd);
+  const confined = CONFINED_NODE.test(`${commands} ${NODE_OPTIONS}`);
+  // A shell in front of an interpreter costs time and drops oddly named variables, so it is only put where needed.
+  const restored = Object.entries(RESTORED).flatMap(([variable, programs]) =>
+    commands.includes(variable) && !(confined && variable === "NODE_OPTIONS") ? programs : [],
+  );
+  const shimmed = PATH ? [...RELAYED, ...restored].filter((name) => which(name, env, cwd)) : [];
+  const shims = shimmed.map((name) => shimFolder(folder, name));
   return {
     CREW_TEST_REPORTS: reports(),
     PYTHONPATH: PYTHONPATH ? `${folder}/python:${PYTHONPATH}` : `${folder}/python/.`,
     ...(!confined && { NODE_OPTIONS: NODE_OPTIONS === undefined ? preload : `${preload} ${NODE_OPTIONS}` }),
     ...(shims.length > 0 && { PATH: [...shims, PATH].join(":") }),
   };
+}
+
+/** The text of a command, of the scripts that it names, and of the project's task files. */
+function commandsBehind(display: string, cwd: string): string {
+  const words = display.match(/[\w./-]{1,200}/g) ?? [];
+  const texts = [...new Set([...TASK_FILES, ...words])].map((name) => {
+    const path = resolve(cwd, name);
+    const stats = existsSync(path) ? statSync(path) : undefined;
+    const isScript = TASK_FILES.includes(name) || /\.(?:ba)?sh$|(?:^|\/)[\w-]+$/.test(name);
+    return isScript && stats?.isFile() && stats.size < MAX_SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
+  });
+  return [display, ...texts].join("\n");
+}
+
+function shimFolder(listeners: string, program: string): string {
+  return join(listeners, `bin-${program}`);
 }
 
 /** The folder is the same for every gate, because build tools key their caches on these variables and remember paths. */
@@ -63,10 +91,10 @@ function install(home: string): string {
   const draft = mkdtempSync(`${folder}.`);
   try {
     for (const [path, text] of Object.entries(LISTENERS)) {
-      const shim = path === "shim.sh";
-      for (const file of shim ? SHIMMED.map((program) => join(draft, program, program)) : [join(draft, path)]) {
+      const shims = SHIMS[path]?.map((program) => join(shimFolder(draft, program), program));
+      for (const file of shims ?? [join(draft, path)]) {
         mkdirSync(dirname(file), { recursive: true });
-        writeFileSync(file, text, { mode: shim ? 0o755 : 0o644 });
+        writeFileSync(file, text, { mode: shims ? 0o755 : 0o644 });
       }
     }
     symlinkSync(process.execPath, join(draft, "node"));

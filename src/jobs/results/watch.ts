@@ -30,15 +30,15 @@ const NOTHING: Findings = { failed: [], explained: false };
 
 /** Call it before the command runs. A text says why the command must not run. */
 export async function watchTests(
-  { report, listTests, script }: CheckAction,
-  setting: Omit<Setting, "script"> & { top: string; mask(text: string): string },
+  { report, listTests, display }: CheckAction,
+  setting: Omit<Setting, "display"> & { top: string; mask(text: string): string },
 ): Promise<Watch | string> {
   if (report === false) return { env: {}, read: async () => NOTHING };
   const { top, cwd, env, mask } = setting;
   const declared = report === undefined ? undefined : new DeclaredReport(report, top, cwd);
   if (declared?.outside) return `its report ${report} is outside the workspace`;
   await declared?.noteStale();
-  const listening = declared ? {} : listeningEnv({ ...setting, script });
+  const listening = declared ? {} : listeningEnv({ ...setting, display });
   const reports = listening.CREW_TEST_REPORTS ?? "";
 
   const read: Watch["read"] = async (code, log) => {

@@ -63,6 +63,22 @@ test.each([undefined, "", "--no-warnings"])(
   },
 );
 
+test.each(["NODE_OPTIONS=--no-warnings node --test", "npm test", "sh check.sh", "PATH=$PWD/manager:$PATH npm test"])(
+  "`%s` is heard although the project replaces NODE_OPTIONS",
+  async (script) => {
+    const own = "NODE_OPTIONS=--no-warnings node --test";
+    const project = suite({
+      "package.json": JSON.stringify({ scripts: { test: own } }),
+      "check.sh": own,
+      // A version manager, which passes on to the next node on PATH.
+      "manager/node": '#!/bin/sh\nPATH=$(echo "$PATH" | sed "s|${0%/*}:||g") exec node "$@"\n',
+      "a.test.js": file(`test("own", () => { ${NO_TRACE} assert.equal(process.env.NODE_OPTIONS, "--no-warnings"); });`),
+    });
+    await project.bare(`chmod +x manager/node; ${script === "sh check.sh" ? "rm package.json" : ""}`);
+    expect((await project.unchanged(script)).seen).toMatchObject({ passed: ["a.test.js > own"], complete: true });
+  },
+);
+
 test("hears runners under npm, in other folders and in parallel", async () => {
   const manifest = JSON.stringify({ scripts: { test: "node --test" } });
   const { seen } = await suite({ "a/package.json": manifest, "a/x.test.js": GREEN, "b/x.test.js": RED }).run(
@@ -100,7 +116,7 @@ test.each([
 test.each([
   "true",
   "node -e 'process.exit(1)'",
-  "NODE_OPTIONS=--no-warnings node --test",
+  `NODE_OPTIONS=--no-warnings "${process.execPath}" --test`,
   "node --test; echo 'b:test: cache hit, replaying logs 0a1b'",
   "node --experimental-permission -e 1",
 ])("`%s` has no results, and ends as it would have", async (script) => {

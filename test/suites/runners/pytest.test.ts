@@ -86,5 +86,18 @@ test("Python finds the modules that it would have found", async () => {
   });
   await project.unchanged("python3 t/show.py; PYTHONPATH=t:$PYTHONPATH python3 t/show.py");
   expect((await project.unchanged("python3 t/show.py", { env: { PYTHONPATH: "lib" } })).stdout).toContain("own");
-  expect((await project.unchanged(`PYTHONPATH=lib ${PYTEST}`)).tests).toBeUndefined();
+  await project.unchanged("PYTHONPATH=lib python3 t/show.py; PYTHONPATH= python3 t/show.py");
 });
+
+test.each([`PYTHONPATH=src ${PYTEST}`, "sh check.sh"])(
+  "`%s` is heard although it replaces PYTHONPATH",
+  async (script) => {
+    const { seen } = await suite({
+      "check.sh": `export PYTHONPATH=src; ${PYTEST}`,
+      "src/own.py": "",
+      "test_a.py": `import os, own
+def test_a(): assert os.environ["PYTHONPATH"] == "src" and "listeners" not in str(os.environ)`,
+    }).unchanged(script);
+    expect(seen).toMatchObject({ passed: ["test_a.py > test_a"], complete: true });
+  },
+);

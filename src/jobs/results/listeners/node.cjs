@@ -12,6 +12,9 @@ const LIBRARY_FILE =
   /\/(?:@jest\/(core|test-result)\/build\/(?:index|jest)|mocha\/lib\/(mocha|cli\/run-helpers))\.c?js$/;
 
 function listen() {
+  const { CREW_TEST_RESTORE: restorer, PATH } = process.env;
+  delete process.env.CREW_TEST_RESTORE;
+  if (restorer) process.env.PATH = `${restorer}:${PATH}`;
   if (record.nested) return record.withdraw();
   if (process.execArgv.includes("--test")) return require("./node-test.cjs")();
   const main = record.safely(() => realpathSync(process.argv[1])) ?? "";
