@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schemas/test.schema.json
 fixture:
-  check.sh: "! grep -rn BUG src"
+  check.sh: test -z "$(find src -name '*.rs' -exec grep -Evx 'old|new|done already' {} +)"
   src/a.rs: "old\n"
   src/b.rs: "old\n"
 inputs: { goal: Replace old with new, files: src, test: sh check.sh }
@@ -18,6 +18,7 @@ cases:
     inputs: { files: "src/**/*.{rs,toml}", containing: old }
     expect:
       verdict: achieved
+      reason: they do read it
       steps: { change/src/b.rs: null }
       changed: [src/a.rs, 'src/[id]/(x) "é" $(y) {1,2}*.toml']
 
@@ -26,7 +27,7 @@ cases:
     expect: { status: failed, steps: { change/src/b.rs: deadlettered }, changed: [src/a.rs] }
 
   - name: lands files together that pass only together
-    files: { check.sh: cmp src/a.rs src/b.rs }
+    files: { check.sh: "cmp src/a.rs src/b.rs && grep -Eqx 'old|new' src/a.rs" }
     inputs: { together: true }
     concurrency: 1
     expect: { verdict: achieved, files: { src/a.rs: "new\n", src/b.rs: "new\n" } }
@@ -48,6 +49,11 @@ cases:
     inputs: { containing: old, strict: false }
     script: { steps: { change/src/b.rs: It needs no change. } }
     expect: { verdict: achieved, changed: [src/a.rs] }
+
+  - name: is unverified when the check does not read the files
+    files: { check.sh: "true" }
+    script: { steps: { repair-*: They cannot be tested. } }
+    expect: { verdict: unverified, reason: no check reads src/a.rs, steps: { repair-2: null } }
 
   - name: says so when no file matches
     inputs: { files: "*.py" }

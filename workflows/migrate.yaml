@@ -79,7 +79,7 @@ gates:
       Many agents each made this change in a few files. Their files are listed in ${{ steps.files.file }}.
       Search them for places that were missed, above all the files that the diff does not touch. Fail the change if
       one was missed, if files do it in different ways for no reason, if behaviour changed where it should not, if a
-      test was loosened, or if anything else was edited. Otherwise pass it.
+      test was loosened, or if anything else was edited, bar tests of these files. Otherwise pass it.
       List every fault with its file at once, for the agent that makes the repair.
 
 # Files have no gate of their own: the queue tests them in batches, and bisects a batch that fails.

@@ -24,7 +24,7 @@ export async function checkRun(expected: Expected, seen: Seen, place: Place): Pr
   const { exit, verdict, reason, changed, outputs } = expected;
   const status = expected.status ?? (exit === undefined && verdict === undefined ? "succeeded" : undefined);
   const why = explain(view);
-  const reasons = [...view.goal.reasons, view.failure?.message ?? ""].join("\n").trim();
+  const reasons = [...view.goal.reasons, ...(view.goal.evidence ?? []), view.failure?.message ?? ""].join("\n").trim();
   const faults = [
     ...view.steps.flatMap((step) => unscripted(step, place)),
     ...differ("the run's status", status, view.status, place.at("status"), why),
