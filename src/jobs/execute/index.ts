@@ -47,7 +47,7 @@ export function localExecutor(machine: Machine): Executor {
     return secrets;
   };
 
-  const slots = new JobSlots(home, repo?.gitDir ?? machine.root, env.TMPDIR);
+  const slots = new JobSlots(home, repo?.gitDir ?? machine.root, env);
 
   return {
     providers: () => (providers ??= installedProviders(env)),
@@ -113,7 +113,7 @@ async function execute(
 async function inSlot(job: Job, context: JobContext, slots: JobSlots): Promise<JobResult> {
   const slot = await slots.take();
   try {
-    const own = { ...context, env: { ...context.env, ...slot.env } };
+    const own = { ...context, env: slot.env };
     return await (job.kind === "attempt" ? runAttempt(job, own) : runGate(job, own));
   } finally {
     slot.release();

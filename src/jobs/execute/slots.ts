@@ -14,7 +14,7 @@ const OUR_FOLDER = /^crew-[\w-]{8}$/;
 const LINGER_MS = 100;
 
 export interface JobSlot {
-  /** To lay over the environment that the job inherits. */
+  /** What the job inherits. */
   env: Record<string, string>;
   release(): void;
 }
@@ -24,7 +24,7 @@ interface Claim {
   lock: Lock;
   /** A link to the temporary folder, for whoever takes the slot after a kill. */
   record: string;
-  temporary?: { path: string; real: string; revoke(): void };
+  temporary?: { real: string; env: Record<string, string>; revoke(): void };
   busy: boolean;
 }
 
@@ -41,9 +41,9 @@ export class JobSlots {
   constructor(
     private readonly home: string,
     repository: string,
-    temporary: string | undefined,
+    private readonly env: Record<string, string>,
   ) {
-    const wanted = resolve(temporary || "/tmp");
+    const wanted = resolve(env.TMPDIR || "/tmp");
     this.parent = Buffer.byteLength(wanted) > MAX_PARENT_BYTES ? "/tmp" : wanted;
     const name = basename(repository.replace(/\/?\.git$/, "")).toLowerCase();
     const words = (name.match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 24).replace(/-$/, "");
@@ -58,9 +58,9 @@ export class JobSlots {
       this.#giveUp(claim);
       throw error;
     }
-    const { number, temporary } = claim;
+    const { temporary } = claim;
     return {
-      env: { TMPDIR: temporary.path, CREW_SLOT: String(number), COMPOSE_PROJECT_NAME: `${this.#project}-${number}` },
+      env: temporary.env,
       release: () => {
         claim.busy = false;
         this.#sweeper.refresh();
@@ -92,7 +92,7 @@ export class JobSlots {
     }
   }
 
-  #makeTemporary({ record }: Claim): NonNullable<Claim["temporary"]> {
+  #makeTemporary({ number, record }: Claim): NonNullable<Claim["temporary"]> {
     const left = statOf(record)?.isSymbolicLink() ? readlinkSync(record) : "";
     if (OUR_FOLDER.test(basename(left))) removeIfAble(left);
     remove(record);
@@ -105,7 +105,8 @@ export class JobSlots {
       throw unwritable(this.parent, error);
     }
     const real = realpathSync.native(path);
-    return { path, real, revoke: removeIfKilled([real]) };
+    const own = { TMPDIR: path, CREW_SLOT: String(number), COMPOSE_PROJECT_NAME: `${this.#project}-${number}` };
+    return { real, env: { ...this.env, ...own }, revoke: removeIfKilled([real]) };
   }
 
   #giveUpIdle(): void {
