@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import type { State } from "../core/state/state.ts";
 import { isUnverified } from "../core/steering/possible.ts";
 import { UserError } from "../model/errors.ts";
+import { unmendedRef } from "../model/run.ts";
 import { runPaths } from "../runs/journal/store.ts";
 import type { Site } from "../runs/store/site.ts";
 import { StoredRun } from "../runs/store/stored.ts";
@@ -47,10 +48,11 @@ export async function assess(site: Site, { id, refs }: Remains): Promise<Assessm
   const stored = existsSync(paths.manifest);
   const state = stored ? readable(site, id) : undefined;
   const attempts = [...(state?.history.values() ?? [])].flat();
-  const landed = new Set(attempts.map((attempt) => attempt.landed && attempt.result?.ref));
+  // Work that has landed has done so with and without what its gates mended.
+  const landed = new Set(attempts.map(({ landed, result }) => landed && result?.ref && unmendedRef(result.ref)));
   const unlanded: string[] = [];
   for (const [ref, commit] of refs) {
-    if (ref === branch || ref.endsWith(".artifacts") || ref.endsWith(HELD) || landed.has(ref)) continue;
+    if (ref === branch || ref.endsWith(".artifacts") || ref.endsWith(HELD) || landed.has(unmendedRef(ref))) continue;
     if (!repo || !(await isOnOwnBranch(repo, commit))) unlanded.push(ref);
   }
   const precious = (why: string): Assessment => ({ precious: why, unlanded });

@@ -109,7 +109,27 @@ export interface GateJob extends JobBase {
   diffBase?: string;
   /** No other command gate of this repository may run beside it. */
   alone?: true;
-  mend?: { work: Work; ref: string; writes: string[]; bounds: string[][]; protect: string[] };
+  /** For a step's gate, whose changes to the step's files join the step's commit. */
+  mend?: Mend;
+  /** Its tree was made for an experiment, so what it changes there is nobody's concern. */
+  experiment?: true;
+}
+
+/** What a step's changes are held to. */
+export type Limits = Pick<Task, "writes" | "bounds" | "authored" | "protect" | "checks">;
+
+export interface Mend extends Limits {
+  /** The checkout's commit, which is kept under `ref`. */
+  work: Work;
+  ref: string;
+  definitionFiles: string[];
+}
+
+export interface Mended {
+  work: Work;
+  ref: string;
+  /** The files whose changes joined the work. */
+  paths: string[];
 }
 
 export type TaskResult = {
@@ -147,7 +167,7 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
       alone?: boolean;
       /** The gate's timeout ended it. */
       timedOut?: true;
-      mended?: { work: Work; ref: string; paths: string[] };
+      mended?: Mended;
     }
   /** The gate was interrupted, or its agent gave no valid answer. */
   | { verdict?: undefined; failure: Failure }

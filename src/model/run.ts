@@ -106,3 +106,12 @@ export function replaceRunFiles(text: string, folder: string, pathOf: (name: str
 export function runRefs(run: string): string {
   return `refs/crew/${run}/`;
 }
+
+/** Keeps an attempt's work as the gate run `job` mended it. */
+export function mendedRef(ref: string, job: number): string {
+  return `${unmendedRef(ref)}.mended-${job}`;
+}
+
+export function unmendedRef(ref: string): string {
+  return ref.replace(/\.mended-\d+$/, "");
+}

@@ -1,6 +1,6 @@
 // Starts one run of a gate, if it may start now.
 
-import type { GateRun } from "../../model/events.ts";
+import type { GatePurpose, GateRun } from "../../model/events.ts";
 import { blamesAccount } from "../../model/failure-kinds.ts";
 import type { CheckAction, GateJob, JobBase } from "../../model/job.ts";
 import type { Role } from "../../model/team.ts";
@@ -16,6 +16,7 @@ import { expectedOf } from "./expected.ts";
 import { type ReadyGate, subjectOf } from "./ready.ts";
 
 const AGENT_GATE_TRIES = 3;
+const EXPERIMENTS: GatePurpose[] = ["old-tests", "old-code", "garbled"];
 
 export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string, clean = false): Decision | undefined {
   const { state } = turn;
@@ -39,6 +40,7 @@ export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string
   };
   const alone = clean || lessonOn(state, "turns", subjectOf(gate)) !== undefined;
   const job: GateJob = { ...base, kind: "gate", name, action, alone: alone || undefined, mend: check.mend?.(gate) };
+  if (EXPERIMENTS.includes(purpose)) job.experiment = true;
   if (clean && job.checkout) job.checkout.fresh = true;
   const shown = {
     command: purpose === "merge" ? does.display : undefined,

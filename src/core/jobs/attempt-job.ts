@@ -1,6 +1,6 @@
 // Turns ready steps into a job.
 
-import type { AttemptJob, Task } from "../../model/job.ts";
+import type { AttemptJob, Limits, Task } from "../../model/job.ts";
 import type { Json } from "../../model/json.ts";
 import { memoize } from "../../model/memoize.ts";
 import { runRefs } from "../../model/run.ts";
@@ -92,38 +92,49 @@ function taskOf(turn: Turn, node: Node, ref: string): Task {
   const { id, step, progress } = node;
   const context = stepContext(turn, node);
   const history = state.history.get(id) ?? [];
-  const writes = progress.claim?.writes ?? [];
-  const guarded = writes.length > 0 && state.manifest.git !== undefined;
+  const limits = limitsOf(turn, node, context);
   const plan = planRulesOf(turn, node);
   const message = setter(node, "message");
   const artifacts = setter(node, "artifacts");
-  const protect = guarded ? protectedFor(turn, node) : [];
   const landedBefore = history.some((attempt) => attempt.landed);
   return {
     id,
     ref,
-    writes,
+    ...limits,
     plan,
-    protect,
     prompt: step.kind === "agent" ? renderText(step.prompt, context) : "",
-    briefing: step.kind === "agent" ? briefingOf(turn, node, { plan, protect }) : "",
+    briefing: step.kind === "agent" ? briefingOf(turn, node, { plan, protect: limits.protect }) : "",
     turn: history.filter(countsAsTurn).length + 1,
     schema: plan ? planSchema(plan) : step.output,
     message: message && renderText(message.step.message ?? "", stepContext(turn, message)),
-    bounds: guarded ? boundsOf(turn, node) : [],
-    authored: guarded ? authoredWrites(turn, node, context) : [],
-    checks: guarded ? [...checksOf(turn, node), ...setupOf(turn)] : [],
-    mustChange: step.kind === "agent" && guarded && !plan && !inherited(node, "allowEmpty") && !landedBefore,
+    mustChange:
+      step.kind === "agent" && isGuarded(turn, node) && !plan && !inherited(node, "allowEmpty") && !landedBefore,
     carry: progress.carry,
     artifacts: artifacts ? renderGlobs(artifacts.step.artifacts ?? [], stepContext(turn, artifacts)) : [],
   };
+}
+
+export function limitsOf(turn: Turn, node: Node, context: Context = stepContext(turn, node)): Limits {
+  const writes = node.progress.claim?.writes ?? [];
+  if (!isGuarded(turn, node)) return { writes, protect: [], bounds: [], authored: [], checks: [] };
+  return {
+    writes,
+    protect: protectedFor(turn, node),
+    bounds: boundsOf(turn, node),
+    authored: authoredWrites(turn, node, context),
+    checks: [...checksOf(turn, node), ...setupOf(turn)],
+  };
+}
+
+function isGuarded({ state }: Turn, { progress }: Node): boolean {
+  return (progress.claim?.writes ?? []).length > 0 && state.manifest.git !== undefined;
 }
 
 function countsAsTurn({ job, result }: AttemptRecord): boolean {
   return !job.adopt && !(result?.outcome === "failed" && result.failure.kind === "interrupted");
 }
 
-export function boundsOf(turn: Turn, node: Node): string[][] {
+function boundsOf(turn: Turn, node: Node): string[][] {
   return lineage(node)
     .slice(1)
     .flatMap((at) => {

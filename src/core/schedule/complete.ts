@@ -10,7 +10,7 @@ import { checkRoom } from "../expressions/expansion.ts";
 import { failureOf, type Judgement } from "../gates/check.ts";
 import { judge } from "../gates/gates.ts";
 import { readyGates, withoutWaived } from "../gates/ready.ts";
-import { boundsOf, protectedFor } from "../jobs/attempt-job.ts";
+import { limitsOf } from "../jobs/attempt-job.ts";
 import { tasksOf } from "../reduce/steps.ts";
 import { redsAgainst } from "../retry/retry.ts";
 import { latestAttempt } from "../state/attempts.ts";
@@ -45,7 +45,7 @@ function mendable(turn: Turn, node: Node, gate: string): GateJob["mend"] {
   const attempt = latestAttempt(node);
   const ref = attempt?.result?.ref;
   if (!work || !ref || !claim?.writes || node.children || attempt.mendedBy?.includes(gate)) return undefined;
-  return { work, ref, writes: claim.writes, bounds: boundsOf(turn, node), protect: protectedFor(turn, node) };
+  return { work, ref, ...limitsOf(turn, node), definitionFiles: turn.state.manifest.definitionFiles };
 }
 
 export function afterLanding(turn: Turn, node: Node): EventBody {

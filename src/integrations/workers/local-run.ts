@@ -49,7 +49,7 @@ export class LocalRun {
     const ownRefs = `refs/crew-worker/${run}/${channel.id}/`;
     const known = await secretsOfOrder(order, remote.repo, channel.link.envelopes);
     const result = await this.#perform(order, known, channel, ownRefs).catch((error) => this.#failure(sealed, error));
-    const made = sealed.kind === "gate" ? [] : [...(await listRefs(remote.repo, ownRefs))];
+    const made = sealed.kind === "gate" && !sealed.mend ? [] : [...(await listRefs(remote.repo, ownRefs))];
     const refs = Object.fromEntries(made.map(([ref, commit]) => [ref.replace(ownRefs, runRefs(run)), commit]));
     const kept = made.length > 0 ? `; its changes are kept under ${ownRefs}` : "";
     if (channel.over) return `dropped${kept}`;
@@ -96,11 +96,11 @@ export class LocalRun {
     if (job.kind === "attempt") {
       for (const holder of [job, ...job.tasks]) holder.ref = holder.ref.replace(runRefs(job.run), ownRefs);
       outbox.watch(...job.tasks.map((_, index) => RUN_FILES.spill(job.id, index + 1)));
-    }
+    } else if (job.mend) job.mend.ref = job.mend.ref.replace(runRefs(job.run), ownRefs);
     // The warm checkouts are on disk. An executor for each job keeps a long-lived worker from going by old findings.
     const seen = await withGitSettings(repo, order.gitSettings, order.baseTree, folder);
     if (order.parcel) await unpackParcel(repo, order.parcel, spanOf(job));
-    const executor = localExecutor({ root: repo.root, repo: seen, home, env: repo.env });
+    const executor = localExecutor({ root: repo.root, repo: seen, home, env: repo.env, cloneOf: remote.repository });
     try {
       return await executor.run(job, {
         folder,
@@ -148,7 +148,10 @@ export class LocalRun {
 }
 
 function withRefs(result: JobResult, from: string, to: string): JobResult {
-  if (result.kind === "gate") return result;
+  if (result.kind === "gate") {
+    if (!result.verdict || !result.mended) return result;
+    return { ...result, mended: { ...result.mended, ref: result.mended.ref.replace(from, to) } };
+  }
   return { ...result, tasks: result.tasks.map((task) => ({ ...task, ref: task.ref?.replace(from, to) })) };
 }
 

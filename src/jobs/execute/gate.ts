@@ -20,7 +20,9 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
         fresh: lease.fresh,
       };
     }
-    return marked(await judgeIn(lease.dir, job, { ...context, env: lease.env(context.env) }), lease.fresh);
+    const result = marked(await judgeIn(lease.dir, job, { ...context, env: lease.env(context.env) }), lease.fresh);
+    if (job.action.kind === "agent") return result;
+    return await (await import("./mend.ts")).withEdits(job, result, lease, context);
   } finally {
     await lease.release();
   }

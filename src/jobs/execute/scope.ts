@@ -1,5 +1,5 @@
 import type { Failure } from "../../model/failure.ts";
-import type { AttemptJob, Task } from "../../model/job.ts";
+import type { AttemptJob, Limits } from "../../model/job.ts";
 import type { Change } from "../../model/revision.ts";
 import { listSome } from "../../model/text.ts";
 import { blob, readBlob } from "../../system/git/commits.ts";
@@ -28,8 +28,8 @@ export interface Snapshot {
 /** Whether a step's changes leave its `writes`, enter `protect`, weaken a check, or expose what is not theirs. */
 export async function scopeFault(
   repo: Repository,
-  job: AttemptJob,
-  task: Task,
+  job: { action: { kind: string }; definitionFiles: string[] },
+  task: Limits,
   before: string,
   snapshot: Snapshot,
 ): Promise<Failure | undefined> {

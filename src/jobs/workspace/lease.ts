@@ -3,6 +3,7 @@ import { searchByPrints } from "../../secrets/search.ts";
 import { commitArtifacts } from "./artifacts.ts";
 import { raw, readable } from "./checkout.ts";
 import { untrackedMatching } from "./copy.ts";
+import { editedFiles } from "./gate-edits.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import { lockfilesOf, refreshLockfiles } from "./lockfiles.ts";
 import { Screen } from "./screen.ts";
@@ -20,6 +21,10 @@ export interface Lease {
   env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
   snapshot(): Promise<string>;
+  /** The tracked files that are no longer as set-up left them. */
+  editedFiles(): Promise<string[]>;
+  /** A gate's snapshot, which takes in no new file. */
+  snapshotTracked(screen: Screen): Promise<string>;
   /** Makes the next snapshot write every changed file again, in case git has pruned what an earlier one wrote. */
   forgetSnapshots(): Promise<void>;
   /** Updates the tracked lockfiles of changed manifests and gives their paths. Snapshot again afterwards. */
@@ -55,6 +60,11 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
       const tree = await slot.snapshot(tenancy, screen, request.notice);
       unsaved = false;
       return tree;
+    },
+    editedFiles: () => editedFiles(slot, request.revision.commit),
+    async snapshotTracked(own) {
+      const brought = await untrackedIn(await partsOf(slot.checkout, request.revision.commit));
+      return slot.snapshot({ ...tenancy, brought }, own, request.notice);
     },
     forgetSnapshots: () => slot.unstageAll(request.revision),
     async refreshLockfile(changes) {

@@ -64,10 +64,7 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
     if (after) {
       if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
     } else if (change.after.mode === ABSENT || !(stat?.isFile() || stat?.isSymbolicLink())) deleted.push(change.path);
-    else if (
-      !(stat?.isFile() && stat.ctimeMs <= by.since && (doubled?.has(change.path) || isVerbatim(checkout, change)))
-    )
-      added.push(change.path);
+    else if (!onlyLooksChanged(checkout, change, by.since, doubled)) added.push(change.path);
   }
   await checkout.unstage(deleted);
   await checkout.stage(await by.screen.scrub(files, added));
@@ -122,6 +119,17 @@ async function scan(
     if (nested.length === 0) return { modified, added };
     for (const path of nested) remove(checkout.file(`${path}/.git`));
   }
+}
+
+/** Nothing has written it `since`, and git is misled by a twin in another case or by its attributes. */
+export function onlyLooksChanged(
+  checkout: Checkout,
+  change: Difference,
+  since: number,
+  doubled?: Set<RawPath>,
+): boolean {
+  const stat = statOf(checkout.file(change.path));
+  return !!stat?.isFile() && stat.ctimeMs <= since && (doubled?.has(change.path) || isVerbatim(checkout, change));
 }
 
 /** A file committed against its own attributes (CRLF under `text`, say) looks changed to git though nobody touched it. */

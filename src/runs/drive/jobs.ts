@@ -18,6 +18,8 @@ import { materialize } from "./run-files.ts";
 
 export class Jobs {
   readonly #controllers = new Map<number, AbortController>();
+  /** A gate has the same to say each time that it runs. */
+  readonly #told = new Set<string>();
 
   constructor(
     private readonly owned: OwnedRun,
@@ -105,7 +107,10 @@ export class Jobs {
           spent = usage;
           this.report.event({ type: "job-spent", job, usage: spent });
         },
-        notice: (message) => this.report.event({ type: "notice", message }),
+        notice: (message) => {
+          if (!this.#told.has(message)) this.report.event({ type: "notice", message });
+          this.#told.add(message);
+        },
         seal: (value) => this.owned.secrets.seal(value),
         unseal: this.owned.secrets.unseal,
         placed: (worker) => this.report.event({ type: "job-placed", job, worker }),

@@ -41,6 +41,13 @@ export async function commitTree(
   return { commit, tree };
 }
 
+/** A commit like this unsigned one in all but its tree. */
+export async function withTree(repo: Repository, commit: string, tree: string): Promise<string> {
+  const { stdout } = await runGit(repo, ["cat-file", "commit", commit]);
+  const stdin = Buffer.concat([Buffer.from(`tree ${tree}`), stdout.subarray(stdout.indexOf("\n"))]);
+  return git(repo, ["hash-object", "-t", "commit", "-w", "--stdin"], { stdin });
+}
+
 export function latestDate(repo: Repository, commits: string[]): Promise<string> {
   return git(repo, ["rev-list", "-1", "--no-commit-header", "--format=%cI", ...commits, "--"]);
 }

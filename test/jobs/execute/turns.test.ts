@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { localExecutor } from "../../../src/jobs/execute/index.ts";
 import { findRepository } from "../../../src/system/git/repository.ts";
+import { flow, waitFor, writes } from "../../support/flow.ts";
 import { CREW, project, scratch } from "../../support/project.ts";
 import { isAlive, rig, until } from "../../support/rig.ts";
 
@@ -121,4 +122,11 @@ test.each(["", 'env -i PATH="$PATH" HOME="$HOME" '])("a crew inside a gate does 
   (await r.started("other")).succeed();
   expect(await outer.done).toMatchObject({ verdict: "pass", alone: true });
   expect(readdirSync(join(p.dir, ".git/crew/turns"))).toEqual([]);
+});
+
+test("two runs at once both pass a gate that needs one port to itself", async () => {
+  // The folder stands for the port. Whoever has it first keeps it until the other has found it taken.
+  const run = `mkdir "$OUT/port" || { touch "$OUT/clash"; exit 1; }; ${waitFor("clash")}; rmdir "$OUT/port"`;
+  const f = flow({ gates: { suite: { run } }, steps: [writes("a", { gates: ["suite"] })] });
+  for (const { code, steps } of await Promise.all([f.run(), f.run()])) expect([code, steps.a.attempts]).toEqual([0, 1]);
 });

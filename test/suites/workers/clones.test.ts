@@ -68,3 +68,13 @@ test.concurrent("what lands follows the ignore rules and bears the name of the r
   t.expect(rig.git("ls-tree", "--name-only", head)).toBe("notes.txt\nw.yaml");
   t.expect(rig.git("log", "-1", "--format=%an %ae", head)).toBe("Ann ann@example.com");
 });
+
+test.concurrent("what a gate mends on a worker reaches the run", async (t) => {
+  const steps = [{ id: "a", run: "echo bad > a", writes: ["a"], gates: ["fix"] }];
+  const rig = await rigFor(t, { gates: { fix: "echo good > a" }, steps });
+  const worker = await rig.worker("one");
+  const { head, steps: done } = (await rig.run().done).json;
+  t.expect([rig.git("show", `${head}:a`), rig.git("show", `${done[0].ref}:a`)]).toEqual(["good", "good"]);
+  await worker.kill("SIGTERM");
+  t.expect(rig.gitIn(worker.dir, "for-each-ref", "refs/crew", "refs/crew-worker")).toBe("");
+});

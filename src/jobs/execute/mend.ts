@@ -1,0 +1,70 @@
+// What a command gate did to tracked files: within its step's scope that joins the step's commit, and the rest is named.
+import type { GateJob, GateResult, Mend, Mended } from "../../model/job.ts";
+import { mendedRef } from "../../model/run.ts";
+import { listSome } from "../../model/text.ts";
+import { searchFor } from "../../secrets/search.ts";
+import { changesBetween, treeWith, withTree } from "../../system/git/commits.ts";
+import { despitePruning } from "../../system/git/pruned.ts";
+import { setRef } from "../../system/git/refs.ts";
+import type { Repository } from "../../system/git/repository.ts";
+import { matcher } from "../../workflow/graph/glob.ts";
+import type { Lease } from "../workspace/lease.ts";
+import { Screen } from "../workspace/screen.ts";
+import type { JobContext } from "./context.ts";
+import { scopeFault } from "./scope.ts";
+
+export async function withEdits(
+  job: GateJob,
+  result: GateResult,
+  lease: Lease,
+  context: JobContext,
+): Promise<GateResult> {
+  if (!result.verdict || job.experiment) return result;
+  const edited = await lease.editedFiles();
+  if (edited.length === 0) return result;
+  // A command that was cut off may have left a file half written.
+  const mend = result.timedOut ? undefined : job.mend;
+  const mended = mend && edited.some(matcher(mend.writes)) ? await mendWork(job, mend, lease, context) : undefined;
+  const joined = new Set(mended?.paths);
+  const dropped = edited.filter((path) => !joined.has(path));
+  const message = `Gate "${job.name}" changes tracked files, and those changes are dropped: ${listSome(dropped)}`;
+  if (dropped.length > 0) context.notice?.(context.secrets.mask(message));
+  return mended ? { ...result, mended } : result;
+}
+
+function mendWork(job: GateJob, mend: Mend, lease: Lease, context: JobContext): Promise<Mended | undefined> {
+  const repo = context.repo as Repository;
+  const screen = new Screen(searchFor(context.secrets));
+  return despitePruning(async (again) => {
+    if (again) await lease.forgetSnapshots();
+    const { tree, paths } = await admissible(repo, job, mend, await lease.snapshotTracked(screen), screen);
+    if (paths.length === 0) return undefined;
+    const commit = await withTree(repo, mend.work.commit, tree);
+    const ref = mendedRef(mend.ref, job.id);
+    await setRef(repo, ref, commit);
+    return { work: { ...mend.work, commit, tree }, ref, paths };
+  });
+}
+
+/** The work's tree with those of the snapshot's changes that the step itself could have made. */
+async function admissible(
+  repo: Repository,
+  { action }: GateJob,
+  { work, definitionFiles, ...limits }: Mend,
+  snapshot: string,
+  { leaks }: Screen,
+): Promise<{ tree: string; paths: string[] }> {
+  // A removal may be half of a rename, whose other half is untracked and never joins.
+  let changes = (await changesBetween(repo, work.tree, snapshot)).filter(({ status }) => status === "modified");
+  while (changes.length > 0) {
+    const paths = changes.map(({ path }) => path);
+    const tree = await treeWith(repo, work.tree, snapshot, paths);
+    const taken = { tree, changes, lockfiles: [], leaks };
+    const fault = await scopeFault(repo, { action, definitionFiles }, limits, work.tree, taken);
+    if (!fault) return { tree, paths };
+    const refused = new Set(fault.paths);
+    const rest = changes.filter(({ path }) => !refused.has(path));
+    changes = rest.length < changes.length ? rest : [];
+  }
+  return { tree: work.tree, paths: [] };
+}
