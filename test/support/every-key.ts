@@ -38,6 +38,7 @@ coalesce: true
 overlap:
   rules: [{ paths: CHANGELOG.md, policy: merge }]
 protect: .github/**
+tests: checks/**
 budget: { usd: 20, tokens: 1000 }
 env: { PYTHON: 3.10 }
 secrets: DEPLOY
@@ -45,7 +46,7 @@ workspace: { setup: false, copy: .env, keep: [.cache], follow: main }
 hooks: { beforeRun: echo hi, afterRun: { run: echo bye, timeout: 5s } }
 notify: [{ url: "\${{ env.HOOK }}", on: finished }]
 gates:
-  test: { run: "sh -c \${{ inputs.test }}", baseline: true, inconclusive: 75 }
+  test: { run: "sh -c \${{ inputs.test }}", baseline: true, inconclusive: 75, locks: db }
   review: { role: planner, prompt: Is it good? }
 landing: { gates: test, dissolve: { strategy: full } }
 steps:
@@ -77,5 +78,6 @@ steps:
 closeout:
   gates: [test, review]
   repair: { role: builder }
+  proof: false
 `,
 };

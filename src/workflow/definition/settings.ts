@@ -24,6 +24,7 @@ export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "f
       : coalesce,
     overlap: { ...buildOverlap(written.overlap), ...(written.overlap && { declared: true as const }) },
     protect: texts(written, "protect") ?? [],
+    tests: texts(written, "tests"),
     budget: compact({ usd: written.budget?.usd, tokens: written.budget?.tokens }),
     landing: buildLanding(written.landing),
     closeout: buildCloseout(written.closeout),
@@ -117,6 +118,7 @@ function buildCloseout(written: Written.Closeout = {}): Closeout {
     acceptance: texts(written, "acceptance") ?? [],
     changed: texts(written, "changed") ?? [],
     repair: role === undefined ? undefined : { role, rounds: repair?.rounds ?? DEFAULTS.Repair.rounds },
+    proof: written.proof === false ? false : undefined,
     effectiveness: effectiveness || "off",
   });
 }

@@ -113,6 +113,7 @@ function addWorkflow(fields: Field[], { workflow, place, team }: WorkflowUnit): 
   add(workflow.goal, "text", "goal");
   add(workflow.env, "text", "env");
   add(workflow.protect, "glob", "protect");
+  add(workflow.tests, "pattern", "tests");
   add(workflow.closeout.changed, "glob", "closeout", "changed");
   const { setup } = workflow.workspace;
   add(setupCommand(workflow.workspace), "shell", "workspace", "setup", "run");
@@ -166,6 +167,7 @@ function gateFields(gate: Gate, place: Place, prompt: Place = place): Field[] {
   const scope: Scope = { finished: true, open: true };
   if (gate.kind === "command") collect(fields, gate.run, "shell", place.at("run"), scope);
   else collect(fields, gate.prompt, "text", prompt, scope);
+  if (gate.kind === "command") collect(fields, gate.locks, "text", place.at("locks"), scope);
   collect(fields, gate.env, "text", place.at("env"), scope);
   collect(fields, gate.cwd, "folder", place.at("cwd"), scope);
   return fields.map((field) => (field.kind === "shell" ? { ...field, env: gate.env } : field));

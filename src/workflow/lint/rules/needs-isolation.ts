@@ -16,6 +16,7 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   }
   if (unit.written.landing) yield refuse(place.key("landing"), '"landing"');
   if (workflow.protect.length > 0) yield refuse(place.key("protect"), '"protect"');
+  if (outermost && workflow.tests) yield refuse(place.key("tests"), '"tests"');
   for (const key of ["changed", "acceptance"] as const) {
     if (closeout[key].length > 0) yield refuse(place.at("closeout").key(key), `"closeout.${key}"`);
   }
