@@ -6,6 +6,7 @@ import { secretsOf } from "../../jobs/execute/secrets.ts";
 import { UserError } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
 import { replaceRunFiles, runFilesIn } from "../../model/run.ts";
+import { joinScript, splitScript } from "../../model/script.ts";
 import { movedPath } from "../../model/text.ts";
 import type { Envelopes } from "../../secrets/envelope.ts";
 import { jsonEscaped } from "../../secrets/forms.ts";
@@ -20,7 +21,7 @@ import { spanOf } from "./commits.ts";
 import type { GitSettings } from "./git-settings.ts";
 
 export interface Order {
-  /** The job's JSON, with a placeholder for each secret. */
+  /** The job's JSON, with a placeholder for each secret, and its scripts unquoted. */
   job: string;
   /** The job's `lent`, in an envelope. These are the run's own secrets, which no worker can have. */
   lent: string;
@@ -56,7 +57,7 @@ export async function packOrder(
   seal: (value: unknown) => string,
   envelopes: Envelopes,
 ): Promise<Order> {
-  const json = seal(job);
+  const json = seal(withScripts(job, unquoted));
   const script = job.kind === "attempt" && job.action.kind === "command" ? job.action.script : "";
   const programs = await programsOf(job, json, repo);
   return {
@@ -99,13 +100,34 @@ export function unpackOrder(order: Order, repo: Repository, folder: string, { le
     if (digestFile(join(repo.root, path)) !== digest)
       throw new UserError(`its clone lacks the run's version of ${path}`, `commit it, and pull it in ${repo.root}`);
   }
-  const job: Job = JSON.parse(moveRunFiles(unseal(order.job, values, refuse, jsonEscaped), order.folder, folder));
+  const json = moveRunFiles(unseal(order.job, values, refuse, jsonEscaped), order.folder, folder);
+  const job = withScripts(JSON.parse(json), quoted);
   job.lent = lent;
   const relocate = (path: string): string =>
     movedPath(path, order.root, repo.root) ?? movedPath(path, order.crew, PACKAGE_ROOT) ?? path;
   job.env.CREW_WORKFLOW_DIR = relocate(job.env.CREW_WORKFLOW_DIR ?? "");
   if (job.action.kind === "agent") job.action.agent.command = job.action.agent.command?.map(relocate);
   return job;
+}
+
+function withScripts(job: Job, change: (script: string) => string): Job {
+  const { action, checkout } = job;
+  return {
+    ...job,
+    action: action.kind === "command" ? { ...action, script: change(action.script) } : action,
+    checkout: checkout?.setup ? { ...checkout, setup: change(checkout.setup) } : checkout,
+  } as Job;
+}
+
+/** A worker fills in values of its own, which only it can quote for the shell. No command holds a NUL. */
+function unquoted(script: string): string {
+  const { values, source } = splitScript(script);
+  return [...values, source].join("\0");
+}
+
+function quoted(text: string): string {
+  const values = text.split("\0");
+  return joinScript({ source: values.pop() as string, values });
 }
 
 export function moveRunFiles(json: string, from: string, to: string): string {

@@ -1,7 +1,7 @@
 // What the shell that starts a command is told. All foreign text goes in single quotes or in arguments.
 
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { shellQuote } from "../../model/text.ts";
 import { MARKS, tagCommand } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
@@ -18,6 +18,7 @@ export const NO_FOLDER = "\0no-folder";
 export const REPORT: string = String.raw`printf '\000=%d\n' "$?" >&2`;
 /** Any pipe takes this much without a reader. */
 const PIPE_BYTES = 4096;
+const ENV = "/usr/bin/env";
 const EXPORTABLE = /^[A-Za-z_]\w*$/;
 /** Names that some shell computes, checks or refuses to set, or that macOS keeps from a shell. */
 const RESERVED =
@@ -31,17 +32,29 @@ export function leaderSetUp(mark: string): string {
 /** The variables that a shell can pass on, and an argv that sets the others. */
 export function throughShell({ argv, env }: Launch): { argv: string[]; variables: [string, string][] } {
   const variables: [string, string][] = [];
-  const others = [];
+  const others: [string, string][] = [];
   for (const name in env) {
     const value = env[name];
     if (value === undefined || name === MARKS || name === "PWD") continue;
     if (EXPORTABLE.test(name) && !RESERVED.test(name)) variables.push([name, value]);
-    else others.push(`${name}=${value}`);
+    else others.push([name, value]);
   }
   if (others.length === 0) return { argv, variables };
   // `env` would take a program with "=" in its path for one more variable; `nice` passes it on unchanged.
   const shield = argv[0]?.includes("=") ? ["/usr/bin/nice", "-n", "0"] : [];
-  return { argv: ["/usr/bin/env", "--", ...others, ...shield, ...argv], variables };
+  // BusyBox's env cannot read a value from a variable.
+  if (basename(realpathSync(ENV)) === "busybox")
+    return { argv: [ENV, "--", ...others.map((pair) => pair.join("=")), ...shield, ...argv], variables };
+  // Every user of the machine can read arguments, so `env` gets each value in a variable, which it then removes.
+  const removals: string[] = [];
+  const settings: string[] = [];
+  for (const [index, [name, value]] of others.entries()) {
+    const carrier = `CREW_VARIABLE_${index + 1}`;
+    variables.push([carrier, value]);
+    removals.push(`-u ${carrier}`);
+    settings.push(`'${name.replace(/['\\]/g, "\\$&")}'=\${${carrier}}`);
+  }
+  return { argv: [ENV, "-S", [...removals, "--", ...settings].join(" "), ...shield, ...argv], variables };
 }
 
 /** Whether a request can carry this input. */

@@ -6,7 +6,7 @@ import { markOf } from "./marks.ts";
 import { startFromLauncher } from "./pool.ts";
 import { hasProcfs } from "./procfs.ts";
 import { fitsRequest } from "./request.ts";
-import { argvOfScript } from "./script.ts";
+import { launchOfScript } from "./script.ts";
 import type { Child, Ending, Launch, Starter } from "./starter.ts";
 import { findFamily, stopFamily } from "./tree.ts";
 import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
@@ -47,7 +47,11 @@ const LEFTOVER_GRACE_MS = 100;
 export async function runProcess(options: RunOptions): Promise<RunResult> {
   if (options.signal?.aborted) return { end: "aborted" };
   const { command, cwd, env, stdin } = options;
-  const launch = { argv: Array.isArray(command) ? command : argvOfScript(command.script), cwd, env, stdin };
+  const launch = {
+    ...(Array.isArray(command) ? { argv: command, env } : launchOfScript(command.script, env)),
+    cwd,
+    stdin,
+  };
   const refusal = whyUnstartable(launch);
   if (refusal) return { end: "unstartable", message: refusal };
   let child: Child;

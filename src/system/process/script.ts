@@ -1,4 +1,6 @@
 // How a workflow's commands are run: they stop at the first failure, pipes included.
+import { splitScript, valueVariable } from "../../model/script.ts";
+import type { Launch } from "./starter.ts";
 import { which } from "./which.ts";
 
 const STRICT = ["-e", "-o", "pipefail", "-c", "--"];
@@ -9,10 +11,23 @@ const NEEDS_PIPEFAIL = `(set -o pipefail) 2>/dev/null || {
 
 let shell: string[] | undefined;
 
-/** crew's own PATH names the shell, since a job's may lead into a checkout that an agent has edited. */
-export function argvOfScript(script: string): string[] {
+/**
+ * Every user of the machine can read a process's arguments, so the script's values go in the environment. The shell
+ * takes them out of it before it starts any program.
+ */
+export function launchOfScript(script: string, given: Launch["env"]): Pick<Launch, "argv" | "env"> {
+  // crew's own PATH names the shell, since a job's may lead into a checkout that an agent has edited.
   shell ??= strictShell(which("bash", { PATH: `${process.env.PATH ?? ""}:/usr/bin:/bin` }, "/"));
-  return [...shell, script];
+  const { values, source } = splitScript(script);
+  const env = values.length > 0 ? { ...given } : given;
+  let prologue = "";
+  for (const [index, value] of values.entries()) {
+    const carrier = `CREW_VALUE_${index + 1}`;
+    env[carrier] = value;
+    // On the first line, so that the shell's line numbers are the author's.
+    prologue += `${valueVariable(index)}=$${carrier}; unset ${carrier}; `;
+  }
+  return { argv: [...shell, prologue + source], env };
 }
 
 /** The argv that a script completes. */

@@ -131,6 +131,33 @@ describe.concurrent("secrets", () => {
     expect(carried.join() + JSON.stringify(messages)).not.toContain("value-of-the");
   });
 
+  test("a secret input and a worker's own secret pass between steps whole, and are in no message or file", async (t) => {
+    const [input, own] = [`it's "$the" input-4711`, `it's "$the" worker-4711`];
+    const steps = [
+      { id: "get", run: 'echo "$OWN_TOKEN" ${{ inputs.api_token }}' },
+      { id: "wait", dependsOn: "get", ask: "Go on?" },
+      {
+        id: "use",
+        dependsOn: ["get", "wait"],
+        run: '{ echo ${{ steps.get.output }}; cat ${{ steps.get.file }}; echo; echo "$GIVEN"; } > seen',
+        env: { GIVEN: "${{ steps.get.output }}" },
+        writes: ["seen"],
+      },
+    ];
+    const rig = await rigFor(t, { inputs: { api_token: {} }, steps });
+    const messages = await traffic(rig);
+    const worker = await rig.worker("one", { env: { OWN_TOKEN: own } });
+    const first = await rig.run(["-i", `api_token=${input}`]).done;
+    const view = await succeeded(rig.crew(["answer", "wait", "yes", "--json"]));
+    expect(rig.git("show", `${view.branch}:seen`).split("\n")).toEqual(Array(3).fill(`${own} ${input}`));
+
+    const carried = messages.flatMap(({ body }) => [body, ...(body.chunks ?? [])]).map(({ data = "" }) => atob(data));
+    const stored = readdirSync(join(rig.dir, ".git/crew"), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
+    expect(JSON.stringify([carried, messages, stored, first, view, worker.seen])).not.toMatch(/(input|worker)-4711/);
+  });
+
   test("rediss:// and a password work, and the password is neither printed nor stored", async (t) => {
     const password = "pa55/w@rd-xyzzy";
     const rig = await rigFor(t, { approval: "plan", steps: [writer("a")] }, {}, { password, tls: true });

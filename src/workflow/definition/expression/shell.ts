@@ -1,4 +1,5 @@
 import { MAX_COMMAND_BYTES } from "../../../model/limits.ts";
+import { joinScript, valueVariable } from "../../../model/script.ts";
 import { oneLine, shellQuote } from "../../../model/text.ts";
 import { HOLE, type Place, type Quoting } from "../../shell/cursor.ts";
 import { scanShell } from "../../shell/scanner.ts";
@@ -33,7 +34,7 @@ export function renderShell(template: string, context: Context): { script: strin
     if ("refused" in place) throw new ExpressionError(`${refusal(expression, place.refused)}; ${ASSIGN_FIRST}`);
     if (place.quoting !== "comment") {
       const value = withinLimits(textOf(resultOf(expression, context, true)));
-      const name = variables.get(value) ?? `_crew${variables.size + 1}`;
+      const name = variables.get(value) ?? valueVariable(variables.size);
       variables.set(value, name);
       script += REFER[place.quoting](name);
       display += SHOW[place.quoting](value);
@@ -41,9 +42,7 @@ export function renderShell(template: string, context: Context): { script: strin
     script += texts[index + 1];
     display += texts[index + 1];
   }
-  // On the first line, so that the shell's line numbers are the author's.
-  const prologue = [...variables].map(([value, name]) => `${name}=${shellQuote(value)}; `).join("");
-  return { script: withinLimits(prologue + script), display };
+  return { script: withinLimits(joinScript({ values: [...variables.keys()], source: script })), display };
 }
 
 interface Trust {
