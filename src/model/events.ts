@@ -18,9 +18,9 @@ export type Event = EventBody & {
 };
 
 export type RunEvent =
-  | { type: "run-started" }
+  | { type: "run-started"; copies?: Copies }
   /** `explicit` is a `crew resume` or `crew retry`, which may rerun an interrupted command. */
-  | { type: "run-resumed"; explicit: boolean; restarts?: Restart[] }
+  | { type: "run-resumed"; explicit: boolean; restarts?: Restart[]; copies?: Copies }
   | { type: "run-aborted"; failure: Failure }
   | { type: "run-ended"; status: EndStatus; goal?: Goal; outputs?: JsonObject }
   | { type: "notice"; message: string }
@@ -45,6 +45,9 @@ export type RunEvent =
       prove?: { from: string; tests?: string[] };
     }
   | ({ type: "inspection-finished"; step: string } & Inspection);
+
+/** The files that `workspace.copy` named at that moment, each with a digest, for `--reuse`. */
+export type Copies = Record<string, string>;
 
 /** How a step that ended badly starts again. */
 export interface Restart {

@@ -10,7 +10,7 @@ import { refuseIfRejected } from "../../core/steering/possible.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
 import { requireInPlace } from "../../jobs/execute/machine.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";
-import type { Event, EventBody, EventOf, Lesson, MergeVerdict } from "../../model/events.ts";
+import type { Copies, Event, EventBody, EventOf, Lesson, MergeVerdict } from "../../model/events.ts";
 import type { Executor } from "../../model/job.ts";
 import type { RunView } from "../../views/run.ts";
 import { recallLessons, rememberLesson } from "../store/lessons.ts";
@@ -88,6 +88,14 @@ async function hasBrokenRefs({ site: { repo }, state }: OwnedRun): Promise<boole
   return new (await import("./pruning.ts")).Pruning(repo, state).lookAtRefs();
 }
 
+/** Workers have their own. */
+async function copiesOf({ site: { repo }, state }: OwnedRun): Promise<Copies | undefined> {
+  const { id, git, workflow, options } = state.manifest;
+  const { copy } = workflow.workspace;
+  if (!repo || !git || options.queue || copy.length === 0) return undefined;
+  return (await import("./copies.ts")).copiesNow(repo, copy, id);
+}
+
 class Driver {
   readonly #alarm = new Alarm();
   readonly #hooks: Hooks;
@@ -107,8 +115,9 @@ class Driver {
     const { state, world } = owned;
     if (state.manifest.git) this.#git = await (await import("./git-effects.ts")).openGitEffects(owned);
     if (state.manifest.options.reuse) world.reusable = await (await import("./reuse.ts")).findReusable(owned);
+    const copies = await copiesOf(owned);
     const opening = (): EventBody =>
-      owned.started ? resumption(state, options.explicit ?? false) : { type: "run-started" };
+      owned.started ? { ...resumption(state, options.explicit ?? false), copies } : { type: "run-started", copies };
     const explained = (error: unknown): unknown => stoppedBy(rootCause(error, owned), state.manifest.id);
     await this.#session(opening, explained, async (loop) => {
       const failure = await this.#hooks.beforeRun();

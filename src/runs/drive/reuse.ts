@@ -3,14 +3,17 @@ import { stepLadder } from "../../core/retry/ladder.ts";
 import { reusableOf } from "../../core/schedule/reuse.ts";
 import type { Node, State } from "../../core/state/state.ts";
 import type { Reusable } from "../../core/state/turn.ts";
+import type { Event } from "../../model/events.ts";
+import type { Manifest } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
 import { sealedNames } from "../../secrets/placeholders.ts";
 import { namesIn, statOf } from "../../system/git/files.ts";
-import { resolveObjects } from "../../system/git/repository.ts";
+import { type Repository, resolveObjects } from "../../system/git/repository.ts";
 import { runIds } from "../journal/store.ts";
 import type { OwnedRun } from "../store/owned.ts";
 import { RunSecrets } from "../store/run-secrets.ts";
 import { StoredRun } from "../store/stored.ts";
+import { copiesNow, differences } from "./copies.ts";
 
 /** The results of the run that `--reuse` names, if both runs begin with the same files. */
 export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable> | undefined> {
@@ -42,6 +45,8 @@ export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable>
     edited = changes.map(({ path }) => path);
     const paths = edited.filter((path) => !definitions.has(path));
     if (paths.length > 0) return decline(`its base differs in ${listSome(paths)}`);
+    const why = await workspaceChange(site.repo, state.manifest, earlier.manifest, events);
+    if (why) return decline(why);
   }
 
   const reusable = reusableOf(earlier);
@@ -64,6 +69,25 @@ export async function findReusable(run: OwnedRun): Promise<Map<string, Reusable>
   if (extra.length > 0)
     notice(`Run ${id} also had steps that this workflow lacks, so their work is left out: ${listSome(extra)}.`);
   return reusable;
+}
+
+/** How the workspaces of two runs differ, apart from their commits. */
+async function workspaceChange(
+  repo: Repository,
+  now: Manifest,
+  earlier: Manifest,
+  events: Event[],
+): Promise<string | undefined> {
+  const { setup, copy } = now.workflow.workspace;
+  if (setup !== earlier.workflow.workspace.setup) return "it had another workspace.setup";
+  if (copy.length + earlier.workflow.workspace.copy.length === 0) return undefined;
+  if (now.options.queue || earlier.options.queue) return "the workspace.copy files of workers cannot be compared";
+  const present = await copiesNow(repo, copy, earlier.id);
+  const starts = events.filter((event) => event.type === "run-started" || event.type === "run-resumed");
+  if (earlier.workflow.workspace.copy.length > 0 && starts.some(({ copies }) => !copies))
+    return "it has no record of its copied files";
+  const changed = starts.flatMap(({ copies = {} }) => differences(copies, present));
+  return changed.length > 0 ? `its copied files differ in ${listSome([...new Set(changed)])}` : undefined;
 }
 
 /** A step may read as data what is also another step's prompt or program. */

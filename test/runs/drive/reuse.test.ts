@@ -72,3 +72,23 @@ test("in place, --reuse notices files that changed or went between the runs", as
   expect(await again()).toBe("3");
   expect(repo.read(`.crew/runs/${last.doc.run}/run.json`)).toContain(last.doc.run);
 });
+
+test("--reuse keeps nothing once a copied file or the set-up is another", async () => {
+  const steps = [{ id: "read", run: "cat local/* made || true" }];
+  const workflow = (setup) => ({ name: "test", workspace: { copy: "local/*", setup }, steps });
+  const repo = flow(workflow("echo one > made"), { files: { ".gitignore": "local\nmade" } });
+  repo.write({ "local/a": "a" });
+  let { doc } = await repo.run();
+  const again = async () => {
+    ({ doc } = await repo.run(["--reuse", doc.run]));
+    return [doc.steps[0].output, doc.steps[0].reused ?? false, ...doc.notices.map((text) => text.split(": ")[1])];
+  };
+  repo.write({ "local/a": "a" });
+  expect(await again()).toEqual(["aone", true]);
+  repo.write({ "local/a": "A", "local/b": "b" });
+  expect(await again()).toEqual(["Abone", false, "its copied files differ in local/a, local/b."]);
+  rmSync(join(repo.dir, "local/b"));
+  expect(await again()).toEqual(["Aone", false, "its copied files differ in local/b."]);
+  repo.commit({ "flow.yaml": workflow("echo two > made") });
+  expect(await again()).toEqual(["Atwo", false, "it had another workspace.setup."]);
+});
