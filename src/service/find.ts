@@ -79,7 +79,7 @@ export function readRun(site: Site, name: string | undefined): StoredRun {
 /** Throws unless the run has such a step. */
 export function readStep(run: StoredRun, step: string): StepView {
   const { status } = run.view();
-  return stepView(run.state, findStep(run.state, step), status, run.paths.folder);
+  return stepView(run.state, findStep(run.state, run.stepId(step)), status, run.paths.folder);
 }
 
 function latestRun(site: Site): string {

@@ -34,6 +34,7 @@ export class OwnedRun {
   /** Whether any process has driven the run before. */
   readonly started: boolean;
   readonly #journal: JournalWriter;
+  readonly #stepId: (given: string) => string;
   #unflushed: string[] = [];
   #stored: StoredRun | undefined;
 
@@ -81,6 +82,7 @@ export class OwnedRun {
     const { manifest } = stored.state;
     this.state = stored.state;
     this.paths = stored.paths;
+    this.#stepId = (given) => stored.stepId(given);
     this.started = stored.events.some(({ type }) => type === "run-started");
     this.state.asStored = () => this.#asStored();
     this.#journal = new JournalWriter(this.paths.journal, stored.events.length, stored.length);
@@ -144,7 +146,9 @@ export class OwnedRun {
   #carryOut(id: string, json: string): Acknowledgement {
     let event: EventBody;
     try {
-      event = checkRequest(this.state, this.world, JSON.parse(this.secrets.unseal(json)));
+      const request = JSON.parse(this.secrets.unseal(json));
+      if (typeof request.step === "string") request.step = this.#stepId(request.step);
+      event = checkRequest(this.state, this.world, request);
     } catch (error) {
       const hint = hintOf(error);
       return this.masked({ ok: false, message: messageOf(error), hint });

@@ -32,12 +32,13 @@ export class SealedIds {
   #mendIn(holder: Json): void {
     if (!isObject(holder)) return;
     const known = (value: Json): Json =>
-      typeof value === "string" ? this.#known(value) : Array.isArray(value) ? value.map(known) : value;
+      typeof value === "string" ? this.known(value) : Array.isArray(value) ? value.map(known) : value;
     for (const key of ID_KEYS) if (key in holder) holder[key] = known(holder[key] as Json);
     for (const key of HOLDERS) for (const each of [holder[key] ?? []].flat()) this.#mendIn(each);
   }
 
-  #known(id: string): string {
+  /** The spelling that the state has. */
+  known(id: string): string {
     const { nodes } = this.state;
     if (nodes.has(id)) return id;
     const once = id.replaceAll(ESCAPED, OPENING);

@@ -73,6 +73,11 @@ export class StoredRun {
     });
   }
 
+  /** The id of the step that a person means, who may have it from a process with other secrets than this one. */
+  stepId(given: string): string {
+    return this.#sealedIds?.known(given) ?? given;
+  }
+
   view(): RunView {
     // The owner is looked up first: one that ends meanwhile has then written its last record.
     const live = lockOwner(this.paths.lock) !== undefined;

@@ -56,3 +56,16 @@ test.each([
   expect([json.status, json.steps.at(-1).output]).toEqual(["succeeded", "postgres"]);
   expect(repo.git("show", `${json.branch}:up.txt`)).toBe("up");
 });
+
+test("such a step is found by the id that crew status shows, and by the one in the workflow", async () => {
+  const { repo } = restore("format-1", "sealed-request");
+  repo.write({ "../home/mended": "" });
+  const env = { POSTGRES_PASSWORD: "postgres" };
+  const { json } = await repo.crew(["resume", "--json"], { env });
+  expect((await repo.crew(["cancel", "use-postgres"])).code).toBe(0);
+  await repo.crew(["resume"], { env });
+  const shown = json.steps.find(({ status }) => status === "waiting").id;
+  expect(shown).toBe("use-«secret:POSTGRES_PASSWORD»");
+  expect((await repo.crew(["retry", json.run, shown], { env })).code).toBe(3);
+  expect((await repo.crew(["answer", json.run, shown, "postgres"], { env })).code).toBe(0);
+});
