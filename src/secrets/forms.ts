@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { shellQuote } from "../model/text.ts";
 import { embeddedSecrets } from "./credentials.ts";
 
 /** A shorter part or encoding of a secret would also match ordinary text. */
@@ -54,6 +55,12 @@ function encodingsOf(text: string): Record<string, string> {
     form: new URLSearchParams({ v: text }).toString().slice(2),
     base64: bytes.toString("base64"),
     hex: bytes.toString("hex"),
+    // As crew itself writes a value into a command, and into a message of one line.
+    shell: shellQuote(text).slice(1, -1),
+    "shell-double": text.replace(/[\\"$`]/g, "\\$&"),
+    "shell-heredoc": text.replace(/[\\$`]/g, "\\$&"),
+    "one-line": text.replace(/\s+/g, " ").trim(),
+    "json-one-line": json.replace(/\s+/g, " ").trim(),
   };
   // The base64 program breaks its lines after 76 characters.
   for (let start = 0; bytes.length > 57 && start < bytes.length; start += 57) {

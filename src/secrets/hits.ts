@@ -32,6 +32,21 @@ export function hitsIn(needles: Needles, text: string): Hit[] {
   return hits.sort((a, b) => a.start - b.start);
 }
 
+/** crew ends text that it shortens with this, and the cut may go through a secret. */
+const CUT = "…";
+/** Fewer characters before a cut give nothing away. */
+const MIN_CUT_LENGTH = 6;
+
+/** Like `hitsIn`, and also the starts of needles that end at a cut. `cut` is that mark as the text spells it. */
+export function hitsAndCutsIn(needles: Needles, text: string, cut: string = CUT): Hit[] {
+  const hits = hitsIn(needles, text);
+  for (let end = text.indexOf(cut); end >= 0; end = text.indexOf(cut, end + 1)) {
+    const begun = needles.unfinished(text, end);
+    if (end - begun.start >= MIN_CUT_LENGTH) hits.push({ ...begun, end });
+  }
+  return hits.sort((a, b) => a.start - b.start || b.end - a.end);
+}
+
 /** Covers the hits that start before `end`. The first `done` characters have been covered already. */
 export function covered(
   text: string,
@@ -56,10 +71,11 @@ export function covered(
  * in latin1, one character a byte, so that any bytes pass unchanged.
  */
 export function coveringStream(needles: Needles, cover: Cover, write: (chunk: Buffer) => void): TextStream {
+  const cut = asLatin1(CUT);
   let held = "";
   let done = 0;
   const pass = (text: string, end: number, bytes?: Buffer): void => {
-    const result = covered(text, hitsIn(needles, text), cover, end, done);
+    const result = covered(text, hitsAndCutsIn(needles, text, cut), cover, end, done);
     held = text.slice(end);
     done = Math.max(0, result.done - end);
     if (result.text) write(bytes && result.done === 0 ? bytes.subarray(0, end) : Buffer.from(result.text, "latin1"));

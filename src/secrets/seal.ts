@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import { ESCAPED, OPENING } from "../model/placeholder.ts";
-import { asLatin1, type Cover, covered, coveringStream, type Hit, hitsIn, type TextStream } from "./hits.ts";
+import { asLatin1, type Cover, covered, coveringStream, hitsAndCutsIn, type TextStream } from "./hits.ts";
 import { Needles } from "./needles.ts";
 import { placeholder, type Source } from "./placeholders.ts";
 
@@ -11,10 +11,6 @@ export interface Sealer {
   sealing(write: (chunk: Buffer) => void): TextStream;
 }
 
-/** crew ends text that it shortens with this, and the cut may go through a secret. */
-const CUT = /…/g;
-/** Fewer characters before a cut give nothing away. */
-const MIN_CUT_LENGTH = 6;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with one
 const CODE_OR_TEXT = /\u001b\[[\d;:]{0,64}[mK]|[^\u001b]+|\u001b/g;
 
@@ -44,16 +40,10 @@ export function sealerOf(sources: ReadonlyMap<string, Source>): Sealer {
     };
   const inPlainText = coverWith(String, String);
 
-  const cutHits = (text: string): Hit[] =>
-    Array.from(text.matchAll(CUT), ({ index: end }) => ({ end, ...inText.unfinished(text, end) })).filter(
-      ({ start, end }) => end - start >= MIN_CUT_LENGTH,
-    );
-
   return {
     seal(text) {
-      const hits = text.includes("…") ? [...hitsIn(inText, text), ...cutHits(text)] : hitsIn(inText, text);
+      const hits = hitsAndCutsIn(inText, text);
       if (hits.length === 0) return text;
-      hits.sort((a, b) => a.start - b.start || b.end - a.end);
       return covered(text, hits, inPlainText).text;
     },
     sealing(write) {

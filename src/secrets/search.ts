@@ -1,9 +1,10 @@
 // Finds secrets in the bytes of files, by their values or by their prints alone.
 import { memoize } from "../model/memoize.ts";
+import { MASK } from "../model/placeholder.ts";
 import { asLatin1 } from "./hits.ts";
 import { Needles } from "./needles.ts";
 import { type Prints, recognise } from "./prints.ts";
-import { MASK, type Secrets } from "./secrets.ts";
+import type { Secrets } from "./secrets.ts";
 
 /** Texts, each with the variable that it is the value of. */
 export type Found = Map<string, string>;

@@ -1,7 +1,16 @@
 import { MASK } from "../model/placeholder.ts";
 import { type Environment, isGuessable, namesSecretValue } from "./credentials.ts";
 import { formsOf } from "./forms.ts";
-import { asLatin1, bytesOf, type Cover, covered, coveringStream, hitsIn, type TextStream } from "./hits.ts";
+import {
+  asLatin1,
+  bytesOf,
+  type Cover,
+  covered,
+  coveringStream,
+  hitsAndCutsIn,
+  hitsIn,
+  type TextStream,
+} from "./hits.ts";
 import { Needles } from "./needles.ts";
 import type { Source } from "./placeholders.ts";
 import { type Sealer, sealerOf } from "./seal.ts";
@@ -22,8 +31,6 @@ export interface Secrets extends Sealer {
   /** What placeholders are unsealed with. */
   values: Environment;
 }
-
-export { MASK };
 
 /** A few characters or one word, as "postgres" is. Hiding those would garble output and protect nothing. */
 const PLAIN = /^(?:.{0,5}|[A-Za-z][a-z]{0,10}|[A-Z]{0,11})$/s;
@@ -53,7 +60,7 @@ export function findSecrets(env: Environment, declared: readonly string[]): Secr
   const inBytes = new Needles(Array.from(sources.keys(), asLatin1));
   return {
     ...sealerOf(sources),
-    mask: (text) => (none ? text : covered(text, hitsIn(inText, text), masked).text),
+    mask: (text) => (none ? text : covered(text, hitsAndCutsIn(inText, text), masked).text),
     stream: (write) =>
       none ? { write: (chunk) => write(bytesOf(chunk)), end() {} } : coveringStream(inBytes, masked, write),
     foundIn: (text) => sources.get(hitsIn(inText, text)[0]?.needle ?? "")?.name,

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Transcript } from "../../src/jobs/agents/transcript.ts";
 import { isCredential, withoutCredentials } from "../../src/secrets/credentials.ts";
 import { jsonEscaped } from "../../src/secrets/forms.ts";
 import { refuse, unseal } from "../../src/secrets/placeholders.ts";
@@ -84,6 +85,28 @@ test("a stream gives what mask gives, however it is cut", () => {
     }),
     seeded(1, 500),
   );
+});
+
+test("what is left of a secret where crew shortens an agent's words is masked, in its activity and its log", () => {
+  const shown = [];
+  const log = secrets.stream((chunk) => shown.push(String(chunk)));
+  const transcript = new Transcript({ log: log.write, activity: (text) => shown.push(secrets.mask(text)) });
+  transcript.said(`${"x".repeat(110)}${TOKEN}`);
+  transcript.toolAnswered(`${"x".repeat(3990)}${TOKEN}`);
+  expect(shown.join("").replace(/x+/g, "x")).toBe("x***\nx***…  x***…\n");
+});
+
+test("a stream that seals gives such a piece back as it was, whatever its letters", () => {
+  const values = { A_TOKEN: "pässwörter-über-alles" };
+  for (let length = 6; length < values.A_TOKEN.length; length++) {
+    const text = `é ${values.A_TOKEN.slice(0, length)}… ${values.A_TOKEN}…`;
+    const chunks = [];
+    const stream = findSecrets(values, []).sealing((chunk) => chunks.push(chunk));
+    stream.write(text);
+    stream.end();
+    const sealed = String(Buffer.concat(chunks));
+    expect([sealed.includes("pässwö"), unseal(sealed, values)]).toEqual([false, text]);
+  }
 });
 
 test("a stream passes any bytes on at once, bar the possible start of a secret", () => {

@@ -157,3 +157,24 @@ test("a plan that a person edits keeps the secret that it showed as a placeholde
   const ended = await repo.crew(["approve-plan", "--edit", "../plan.yaml"], { env });
   expect(repo.prompts(ended, "plan/a")[0]).toContain("Log in with ***, twice");
 });
+
+test("a secret stays hidden as crew quotes it in commands and folds it in messages", async () => {
+  const secret = `${TOKEN.slice(0, 8)}'s  "$1" \\ ${TOKEN.slice(0, 8)}`;
+  const value = "${{ env.MY_TOKEN }}";
+  const repo = flow(
+    {
+      workspace: { setup: `: ${value}` },
+      gates: { quotes: `: ${value} "${value}" <<E\n${value}\nE` },
+      steps: [
+        { id: "get", run: `printf %s ${value}` },
+        { id: "write", role: "writer", prompt: "Write", writes: "a", gates: "quotes" },
+        { id: "list", dependsOn: "get", forEach: "${{ steps.get.output }}", run: "true" },
+        { id: "json", dependsOn: "get", run: ": ${{ fromJSON(steps.get.output) }}" },
+      ],
+    },
+    { script: { write: { write: { a: "1" } } } },
+  );
+  const result = await repo.run([], { env: { MY_TOKEN: secret } });
+  expect(result.statuses).toEqual({ get: "done", write: "done", list: "deadlettered", json: "deadlettered" });
+  expect(leaks(repo, result)).toEqual([]);
+});
