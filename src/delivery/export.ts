@@ -27,7 +27,6 @@ export interface Exported {
   run: string;
   file: string;
   bytes: number;
-  notices: string[];
 }
 
 export async function exportRun(site: Site, id: string, options: ExportOptions): Promise<Exported> {
@@ -64,7 +63,7 @@ export async function exportRun(site: Site, id: string, options: ExportOptions):
       });
     });
     renameSync(draft, file);
-    return { run: id, file, bytes: statSync(file).size, notices: [] };
+    return { run: id, file, bytes: statSync(file).size };
   } finally {
     if (statOf(draft)) rmSync(draft);
     run.release();

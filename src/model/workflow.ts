@@ -51,11 +51,6 @@ export interface Input {
   secret?: boolean;
 }
 
-/** The environment variable that can give an input. */
-export function inputVariable(name: string): string {
-  return `CREW_INPUT_${name.toUpperCase().replace(/\W/g, "_")}`;
-}
-
 export interface Coalescing {
   maxTasks: number;
   maxBytes: number;

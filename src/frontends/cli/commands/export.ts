@@ -13,9 +13,7 @@ export function define(command: Command): void {
     .option("--include-dirty", "export a run that started from uncommitted work, and that work with it");
   addJsonOption(command).action(async (name: string | undefined, flags: ExportOptions & { json?: boolean }) => {
     const exported = await exportTo(openSite(), name, flags);
-    const { run, bytes, notices } = exported;
-    const summary = [`Exported run ${run} to ${flags.output} (${formatBytes(bytes)}).`, ...notices].join("\n");
-    tell(summary, flags);
+    tell(`Exported run ${exported.run} to ${flags.output} (${formatBytes(exported.bytes)}).`, flags);
     if (flags.json) printJson(exported);
   });
 }
