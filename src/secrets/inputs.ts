@@ -4,9 +4,14 @@ import type { Json, JsonObject } from "../model/json.ts";
 import type { Input } from "../model/workflow.ts";
 import { namesSecretValue } from "./credentials.ts";
 
-/** Declared so, or named like a credential. A number, a switch or a choice among listed values is none. */
-export function isSecretInput(name: string, { secret, type, enum: choices }: Input): boolean {
-  return secret ?? (type !== "number" && type !== "boolean" && !choices && namesSecretValue(name));
+/** Declared so, or named like a credential. */
+export function isSecretInput(name: string, input: Input): boolean {
+  return input.secret ?? (canBeSecret(input) && namesSecretValue(name));
+}
+
+/** A number, a switch or a choice among listed values cannot be hidden. */
+export function canBeSecret({ type, enum: choices }: Input): boolean {
+  return type !== "number" && type !== "boolean" && !choices;
 }
 
 /** Each text in the secret inputs' values, under the variable that would give the input. A default is public. */

@@ -18,6 +18,8 @@ import type { Json, JsonObject } from "../model/json.ts";
 import { RUN_FORMAT } from "../model/run.ts";
 import { oneLine } from "../model/text.ts";
 import type { Step, Workflow } from "../model/workflow.ts";
+import { inputSecrets } from "../secrets/inputs.ts";
+import { findSecrets, type Secrets } from "../secrets/secrets.ts";
 import { analyse, condition, isTemplate, renderList, renderValue } from "../workflow/definition/expression/index.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
 
@@ -65,12 +67,15 @@ export function expandSteps(workflow: Workflow, inputs: JsonObject, concurrency:
 class Rehearsal {
   /** For each use of a workflow, the inputs that only a run will know. */
   private readonly unknownInputs = new Map<Scope | undefined, string[]>();
+  private readonly secrets: Secrets;
 
   constructor(private readonly turn: Turn) {
     const { scope } = turn.state.root;
     const { workflow, inputs } = scope;
     const missing = Object.keys(inputs).filter((name) => workflow.inputs[name]?.required && inputs[name] === null);
     this.unknownInputs.set(scope, missing);
+    const given = Object.fromEntries(inputSecrets(workflow.inputs, inputs));
+    this.secrets = findSecrets(given, Object.keys(given));
   }
 
   open(node: Node): Expanded {
@@ -79,7 +84,7 @@ class Rehearsal {
     } catch (error) {
       if (!isFault(error)) throw error;
       const hint = hintOf(error);
-      throw new UserError(`step "${oneLine(node.id)}": ${error.message}`, hint);
+      throw new UserError(`step "${oneLine(node.id)}": ${this.secrets.seal(error.message)}`, hint);
     }
   }
 
@@ -116,7 +121,7 @@ class Rehearsal {
     const locks = step.locks?.flatMap((lock) => (this.isKnown(lock, node) ? renderList([lock], context) : lock));
     const claim = { writes: this.writesOf(node), locks };
     const event: EventOf<"step-opened"> = { type: "step-opened", step: node.id, claim, at: 0 };
-    if (step.kind === "each") event.items = itemsOf(state, step.items, context);
+    if (step.kind === "each") event.items = itemsOf(state, step.items, context, this.secrets.tells);
     else checkRoom(state, declaredChildren(step).length);
     if (step.kind !== "uses") {
       reduce(state, event);

@@ -4,6 +4,7 @@ import { inputVariables } from "../../model/input-variables.ts";
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { oneLine } from "../../model/text.ts";
 import type { Input, Workflow } from "../../model/workflow.ts";
+import { isSecretInput } from "../../service/definitions.ts";
 import { readText } from "../../system/process/text-file.ts";
 import { checkInput, inputFromText } from "../../workflow/definition/inputs.ts";
 import { cleanText } from "../../workflow/definition/place.ts";
@@ -63,7 +64,9 @@ function fromPairs(declared: Declared, pairs: string[], flag: "--input" | "--inp
     const cut = pair.indexOf("=");
     if (cut < 1) {
       const form = flag === "--input" ? 'NAME="VALUE"' : "NAME=PATH";
-      throw new UserError(`${flag} ${oneLine(pair, 80)} is not of the form ${form}`, `write ${flag} ${form}`);
+      const secret = secretsAmong(declared).find((name) => pair !== name && pair.startsWith(name));
+      const shown = secret ? `${secret}…` : oneLine(pair, 80);
+      throw new UserError(`${flag} ${shown} is not of the form ${form}`, `write ${flag} ${form}`);
     }
     const [name, rest] = [pair.slice(0, cut).trim(), pair.slice(cut + 1)];
     const source = flag === "--input" ? flag : `${flag} ${oneLine(pair)}`;
@@ -76,15 +79,26 @@ function fromPairs(declared: Declared, pairs: string[], flag: "--input" | "--inp
 
 function fromDocument(declared: Declared, file: string): [string, Json][] {
   const source = `--inputs ${oneLine(file)}`;
-  const { value, diagnostics } = parseYaml(file, readInput(file, source));
+  const text = readInput(file, source);
+  const { value, diagnostics } = parseYaml(file, text);
   const [fault] = diagnostics;
-  if (fault) throw new UserError(`${source}:${fault.line}:${fault.column}: ${fault.message}`, fault.hint);
+  if (fault) {
+    // The parser quotes what it cannot read.
+    const message = secretsAmong(declared).some((name) => text.includes(name))
+      ? "this is not valid YAML"
+      : fault.message;
+    throw new UserError(`${source}:${fault.line}:${fault.column}: ${message}`, fault.hint);
+  }
   const document = value ?? {};
   if (!isObject(document)) throw new UserError(`${source} is not a mapping`, "write one `name: value` for each input");
   return Object.keys(document).map((name) => [
     name,
     checkInput(declared, name, valueFor(declared[name]?.type, document, name), source),
   ]);
+}
+
+function secretsAmong(declared: Declared): string[] {
+  return Object.entries(declared).flatMap(([name, input]) => (isSecretInput(name, input) ? name : []));
 }
 
 /** An empty variable counts as unset, because that is how CI systems pass a field that was left blank. */

@@ -2,6 +2,7 @@ import { UserError } from "../../model/errors.ts";
 import { isObject, isTooDeep, type Json, type JsonObject, NESTED_TOO_DEEP } from "../../model/json.ts";
 import { listSome, oneLine } from "../../model/text.ts";
 import type { Input } from "../../model/workflow.ts";
+import { isSecretInput } from "../../secrets/inputs.ts";
 import { parseYaml } from "./read-yaml.ts";
 import { nameHint } from "./suggest.ts";
 
@@ -33,7 +34,7 @@ export function checkInput(declared: Record<string, Input>, name: string, given:
   if (limit) throw new UserError(`input "${name}" from ${source}: ${limit.message}`, limit.hint);
   const refuse = (expected: string, found: Json, hint: string): UserError =>
     new UserError(
-      `input "${name}" from ${source} must be ${expected}${input.secret ? "" : `, not ${show(found)}`}`,
+      `input "${name}" from ${source} must be ${expected}${isSecretInput(name, input) ? "" : `, not ${show(found)}`}`,
       hint,
     );
   if (value === undefined) throw refuse(EXPECTED[input.type], given, EXAMPLES[input.type]);

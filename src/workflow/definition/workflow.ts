@@ -5,6 +5,7 @@ import type { Gate } from "../../model/workflow.ts";
 import { extentOf } from "./extent.ts";
 import { compact, duration, listOf, mapValues, text, textMap } from "./fields.ts";
 import { DEFAULTS, validate, type Gate as WrittenGate, type Root as WrittenWorkflow } from "./generated/workflow.js";
+import { withHandedOnSecrets } from "./handed-on.ts";
 import type { Place } from "./place.ts";
 import { parseYaml, validated, type YamlFile } from "./read-yaml.ts";
 import { beside, type Reader, stem } from "./reader.ts";
@@ -50,7 +51,15 @@ function buildWorkflow(reader: Reader, written: WrittenWorkflow, place: Place, s
     gates,
     steps: steps.map(({ step }) => step),
   });
-  return { workflow, written, place, team, steps, gatePrompts, extent: extentOf(steps, size, team) };
+  return {
+    workflow: withHandedOnSecrets(workflow),
+    written,
+    place,
+    team,
+    steps,
+    gatePrompts,
+    extent: extentOf(steps, size, team),
+  };
 }
 
 function teamOf(reader: Reader, written: WrittenWorkflow["team"], place: Place): TeamUnit | undefined {

@@ -43,7 +43,12 @@ class Writer {
     const { declared, ...overlap } = workflow.overlap;
     const body = {
       team: team && writeTeam(team),
-      inputs: unlessEmpty(mapValues(inputs, (input) => changed(input, { required: false }))),
+      // An input with a default is a secret only because it is handed on, and may not say so itself.
+      inputs: unlessEmpty(
+        mapValues(inputs, (input) =>
+          changed(input, { required: false, secret: input.default === undefined ? undefined : true }),
+        ),
+      ),
       goal,
       ...settings,
       approval: workflow.approval ? "plan" : undefined,

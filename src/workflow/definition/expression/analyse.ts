@@ -22,11 +22,12 @@ export interface Reference {
 export function analyse(text: string, options: { bare?: boolean } = {}): { references: Reference[]; faults: Fault[] } {
   if (!options.bare && !isTemplate(text)) return { references: [], faults: [] };
   const { expressions, faults } = options.bare ? parseCondition(text) : parseTemplate(text);
-  const references = expressions.flatMap(referencesOf);
+  const references = expressions.flatMap((expression) => referencesOf(expression));
   return { references, faults: [...faults, ...references.flatMap(wholeContextFault)] };
 }
 
-export function referencesOf(expression: Expression): Reference[] {
+/** With `carried`, only those whose text can end up in the result: not what is merely tested. */
+export function referencesOf(expression: Expression, { carried = false } = {}): Reference[] {
   const references: Reference[] = [];
   // Operators chain to the left without limit, so the walk keeps its own stack.
   const pending: Expr[] = [expression.tree];
@@ -35,19 +36,27 @@ export function referencesOf(expression: Expression): Reference[] {
     while (node instanceof IndexAccess || node instanceof Grouping) {
       if (node instanceof IndexAccess) {
         path.unshift(node.index instanceof Literal ? textOf(literalOf(node.index)) : null);
-        pending.push(node.index);
+        if (!carried) pending.push(node.index);
       }
       node = node instanceof IndexAccess ? node.expr : node.group;
     }
     if (node instanceof ContextAccess) {
       const offset = offsetOf(expression, node.name.range.start);
       references.push({ path: [node.name.lexeme.toLowerCase(), ...path], offset });
-    } else if (node instanceof Unary) pending.push(node.expr);
+    } else if (carried) pending.push(...carriedBy(node));
+    else if (node instanceof Unary) pending.push(node.expr);
     else if (node instanceof Binary) pending.push(node.left, node.right);
     else if (node instanceof Logical || node instanceof FunctionCall) pending.push(...node.args);
   }
   return references.sort((a, b) => a.offset - b.offset);
 }
+
+function carriedBy(node: Expr): Expr[] {
+  if (node instanceof Logical) return node.operator.lexeme === "&&" ? node.args.slice(-1) : node.args;
+  return node instanceof FunctionCall && !TESTS.test(node.functionName.lexeme) ? node.args : [];
+}
+
+const TESTS = /^(?:contains|startsWith|endsWith)$/i;
 
 function wholeContextFault({ path, offset }: Reference): Fault[] {
   if (path.length > 1) return [];

@@ -1,17 +1,15 @@
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { UserError } from "../../../model/errors.ts";
+import { canBeSecret } from "../../../secrets/inputs.ts";
 import { checkInput } from "../../definition/inputs.ts";
 import type { Subject } from "../subject.ts";
 
-export function* badInput({ workflow: { inputs }, place }: Subject): Iterable<Diagnostic> {
+export function* badInput({ workflow: { inputs }, unit, place }: Subject): Iterable<Diagnostic> {
   for (const [name, input] of Object.entries(inputs)) {
     const at = place.at("inputs", name);
     const fault = inputFault(inputs, name, input.default ?? null, "its default");
     if (fault) yield at.at("default").error("bad-input", ...fault);
-    if (
-      input.secret &&
-      (input.type === "number" || input.type === "boolean" || input.enum || input.default !== undefined)
-    ) {
+    if (unit.written.inputs?.[name]?.secret && (!canBeSecret(input) || input.default !== undefined)) {
       const hint = "give it type: string, and neither a default nor an enum, which anyone can read here";
       yield at.at("secret").error("bad-input", `input "${name}" cannot be kept secret`, hint);
     }
