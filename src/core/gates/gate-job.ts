@@ -35,7 +35,7 @@ export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string
   const action: CheckAction = {
     ...does,
     inconclusive,
-    listTests: check.onBase || undefined,
+    listTests: purpose === "baseline" || purpose === "base-tests" || undefined,
     expected: expectedOf(state, check, gate),
   };
   const alone = clean || lessonOn(state, "turns", subjectOf(gate)) !== undefined;

@@ -1,9 +1,10 @@
 // Whether a workspace's last set-up will do for a job. Nothing here touches a file.
+
 import { parentsOf } from "../../system/git/files.ts";
 import { type Difference, GITLINK } from "../../system/git/trees.ts";
 import { matcher } from "../../workflow/graph/glob.ts";
 import type { LeaseRequest } from "./lease-request.ts";
-import { affectsSetup } from "./package-managers.ts";
+import { affectsSetup, isDependency } from "./package-managers.ts";
 import { pathsOf, type SetupOutput } from "./setup-output.ts";
 
 /** All that can go into a set-up. */
@@ -63,8 +64,10 @@ export function fitOf(last: Setup | undefined, wanted: Ingredients, changes: Dif
     ? madeFrom.workflowEnv === wanted.workflowEnv
     : madeFrom.tree === wanted.tree && madeFrom.env === wanted.env && recopied.length === 0;
   if (same || !output) return "fresh";
-  // No clean run confirms what a command did, so it never gets what another run built from other files or variables.
-  return job.fresh || (job.purpose === "command" && last.run !== job.run) ? "unfit" : "reusable";
+  if (job.fresh) return "unfit";
+  // No clean run confirms what a command did, so it gets no build of other files, and no packages of another run's.
+  const built = output.edits.length > 0 || !pathsOf(output).every(isDependency);
+  return job.purpose === "command" && (built || last.run !== job.run) ? "unfit" : "reusable";
 }
 
 /** Ranks workspaces for a job, the least first: by the fit of their set-up and, if it has to go, by what is lost. */

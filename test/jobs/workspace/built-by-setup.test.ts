@@ -65,9 +65,12 @@ test("set-up is repeated for its inputs alone, and sees no output of its own whe
   expect(repo.lines("setups")).toHaveLength(2);
 });
 
-test("a set-up script that builds from nothing runs once, whatever appears beside it, until it is edited", async () => {
+test("a set-up script that is its own only input runs once, whatever appears beside it, until it is edited", async () => {
   const script = `#!/bin/sh\n${counted("mkdir dist; echo ready > dist/marker")}\n`;
-  const workflow = { workspace: { setup: "./setup.sh" }, steps: chain("echo a > a", "echo b > b", "cat dist/marker") };
+  const workflow = {
+    workspace: { setup: { run: "./setup.sh", inputs: "setup.sh" } },
+    steps: chain("echo a > a", "echo b > b", "cat dist/marker"),
+  };
   const repo = flow(workflow, { files: { ...FILES, "setup.sh": script } });
   await repo.run();
   await repo.run();
@@ -144,4 +147,10 @@ test("crew render keeps a set-up's inputs, and lint judges both parts", async ()
     /unknown input.*\.\.\/a.*2 errors/s,
   );
   expect(await lint({ setup, isolation: "none" })).toContain('"workspace.setup" cannot work');
+});
+
+test("a command step that no gate follows ships the build of its own sources", async () => {
+  const steps = chain("echo newer > src/a.txt", 'cp dist/all "$OUT/shipped"');
+  const repo = flow({ workspace: { setup: "mkdir dist; cat src/*.txt > dist/all" }, steps }, { files: FILES });
+  expect([(await repo.run()).code, repo.lines("shipped")]).toEqual([0, ["newer"]]);
 });
