@@ -4,14 +4,16 @@ import type { Diagnostic } from "../model/diagnostic.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { Workflow } from "../model/workflow.ts";
+import { isSecretInput } from "../secrets/inputs.ts";
 import type { WorkflowChoice } from "../views/dashboard/protocol.ts";
 import { type PlanView, planView } from "../views/plan.ts";
+import { mapValues } from "../workflow/definition/fields.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
 import { countFaults, formatText } from "../workflow/lint/format-text.ts";
 import { hasErrors } from "../workflow/lint/lint.ts";
 import { lintFiles, listWorkflows, loadWorkflow } from "./load/load.ts";
 
-export { isSecretInput } from "../secrets/inputs.ts";
+export { isSecretInput };
 
 /** A workflow that has been read and linted. */
 export interface Definition {
@@ -63,7 +65,11 @@ export function describeWorkflows(cwd: string): (WorkflowChoice & { file: string
   return listWorkflows(cwd).map((listed) => {
     try {
       const { description, inputs } = load(listed.file, { cwd }).workflow;
-      return { ...listed, description, inputs };
+      // A form hides what is typed into these.
+      const marked = mapValues(inputs, (input, name) =>
+        isSecretInput(name, input) ? { ...input, secret: true } : input,
+      );
+      return { ...listed, description, inputs: marked };
     } catch (error) {
       const faults = error instanceof DefinitionError ? error.hint : messageOf(error);
       return { ...listed, inputs: {}, error: messageOf(error), faults };

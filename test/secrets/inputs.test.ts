@@ -1,5 +1,6 @@
 // A secret input is not shown, also where no run is there yet to mask it.
 import { expect, test } from "vitest";
+import { describeWorkflows } from "../../src/service/definitions.ts";
 import { flow } from "../support/flow.ts";
 import { project } from "../support/project.ts";
 
@@ -33,6 +34,13 @@ test("a rendered workflow leaves such an input out, and still lints with its def
     repo.write({ "rendered.yaml": stdout });
     expect((await repo.crew(["lint", "rendered.yaml"])).code).toBe(0);
   }
+});
+
+test("the dashboard's form is told of an input that is a secret by its name", () => {
+  const inputs = { api_token: {}, issue_key: { secret: false }, goal: {} };
+  const repo = project({ "workflows/own.yaml": { inputs, steps: [{ id: "a", run: "true" }] } });
+  const listed = describeWorkflows(repo.dir).find(({ name }) => name === "own");
+  expect(Object.values(listed.inputs).map(({ secret }) => secret)).toEqual([true, false, undefined]);
 });
 
 test("a bad value is not quoted, and crew plan names no step after a good one", async () => {
