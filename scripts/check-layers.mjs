@@ -24,7 +24,7 @@ const IMPORTS = {
   "runs/journal": "model process",
   "runs/store": "model secrets core views process git workspace journal",
   "runs/create": "model secrets graph core process git workspace agents journal store",
-  "runs/drive": "model secrets graph core views process git workspace execute journal store",
+  "runs/drive": "model secrets graph core views process git workspace guard execute journal store",
   "runs/report": "model secrets core views process git agents journal store",
   delivery: "model core views process git workspace journal store drive report",
   "integrations/workers": "model secrets process git execute",

@@ -15,7 +15,7 @@ inputs:
   allow:
     type: list
     default: []
-    description: Guarded files that may be edited, such as test.js when the check is `node test.js`
+    description: Guarded files that may be edited, such as a script that the check runs
 
 goal: Build the features that are specified in ${{ inputs.specs }}. Each has agents of its own.
 # Features are built side by side even in the same files. A conflict goes back to the later one's builder.

@@ -15,7 +15,7 @@ inputs:
   allow:
     type: list
     default: []
-    description: Guarded files that may be edited, such as test.js when the check is `node test.js`
+    description: Guarded files that may be edited, such as a script that the check runs
 
 goal: "Fix this bug: ${{ inputs.goal }}"
 protect: [.github/**]

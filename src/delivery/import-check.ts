@@ -48,6 +48,9 @@ const proofSchema = z.object({
   oldTests: revision.optional(),
   oldCode: revision.optional(),
   garbled: revision.optional(),
+  doubts: z
+    .array(z.object({ path: z.string(), reason: z.string(), successors: texts.optional(), runBy: texts.optional() }))
+    .optional(),
 });
 const awaited = z.object({ id: z.string(), role: z.string().optional(), writes: texts.optional(), dependsOn: texts });
 /** What `crew status` shows and no report does. */

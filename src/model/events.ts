@@ -1,4 +1,5 @@
 // The journal's records. Decisions are recorded as well as facts, so replaying a run never depends on policy.
+import type { Doubt, TestEdit } from "./doubts.ts";
 import type { Failure, Usage } from "./failure.ts";
 import type { AttemptResult, GateResult, Verdict } from "./job.ts";
 import type { Json, JsonObject } from "./json.ts";
@@ -36,13 +37,13 @@ export type RunEvent =
   /** `step` includes the workflow whose budget it is. Without it, the budget is the run's. */
   | { type: "budget-warned"; step?: string }
   | { type: "budget-reached"; step?: string }
-  /** `prove` asks for the experiments' trees. Its `tests` are globs that say which files are tests. */
+  /** `prove` asks for the experiments' trees. */
   | {
       type: "inspection-started";
       step: string;
       from: string;
       changed: string[];
-      prove?: { from: string; tests?: string[] };
+      prove?: ProofRequest;
     }
   | ({ type: "inspection-finished"; step: string } & Inspection);
 
@@ -76,6 +77,13 @@ export interface Inspection {
   proof?: Proof;
 }
 
+export interface ProofRequest {
+  from: string;
+  /** Globs that say which files are tests. */
+  tests?: string[];
+  edits?: TestEdit[];
+}
+
 /** What a run changed, by the kind of file, and the trees on which the closeout's experiments run. */
 export interface Proof {
   /** What the run's own changes are measured from. */
@@ -93,6 +101,7 @@ export interface Proof {
   oldCode?: Revision;
   /** The result with each of `code` garbled. Present if `code` is not empty. */
   garbled?: Revision;
+  doubts?: Doubt[];
 }
 
 export function commitsOfProof(proof: Proof | undefined): string[] {

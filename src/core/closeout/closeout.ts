@@ -46,7 +46,7 @@ export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; fai
   const worthALook = changed.length > 0 || (seeksUndone && revision.commit !== start.commit);
   if (state.manifest.git && worthALook && !inspection) {
     if (state.gitWork.has("inspection")) return undefined;
-    const prove = !node.parent && commands.length > 0 ? proofRequest(state) : undefined;
+    const prove = node.parent ? undefined : proofRequest(turn, commands);
     return { event: { type: "inspection-started", step: node.id, from: start.commit, changed, prove } };
   }
 

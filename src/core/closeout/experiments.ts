@@ -1,6 +1,8 @@
 // Tests the tests. The gates have passed on the result; each experiment runs them on another tree that git has built,
 // to see whether that pass means anything.
-import type { GatePurpose, Proof } from "../../model/events.ts";
+
+import type { Doubt } from "../../model/doubts.ts";
+import type { GatePurpose, Proof, ProofRequest } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Revision } from "../../model/revision.ts";
 import { describeVanished, vanishedTests } from "../../model/test-results.ts";
@@ -13,8 +15,8 @@ import { judge } from "../gates/gates.ts";
 import { gateKey, isCommand, type ReadyGate, readyGates } from "../gates/ready.ts";
 import { authoredWrites } from "../jobs/attempt-job.ts";
 import { failureReport } from "../jobs/briefing.ts";
-import type { State } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
+import { testEdits, witnessesOf } from "./doubts.ts";
 
 export interface Proved {
   /** For people. */
@@ -35,9 +37,12 @@ type Pending = Extract<Judgement, { verdict: "pending" }>;
 type Run = (purpose: GatePurpose, gates: ReadyGate[], revision: Revision, more?: Partial<Check>) => Judgement;
 
 /** What a followed or merged branch brought is not the run's change, so the latest such commit is where it starts. */
-export function proofRequest(state: State): { from: string; tests?: string[] } {
+export function proofRequest(turn: Turn, commands: ReadyGate[]): ProofRequest | undefined {
+  const { state } = turn;
+  const edits = testEdits(turn);
+  if (commands.length + edits.length === 0) return undefined;
   const merges = state.landed.map(({ step }) => state.nodes.get(step)?.progress.work?.merges);
-  return { from: merges.findLast(Boolean) ?? state.root.scope.start.commit, tests: testGlobs(state) };
+  return { from: merges.findLast(Boolean) ?? state.root.scope.start.commit, tests: testGlobs(state), edits };
 }
 
 /** `passed` are the closeout's command gates, on the result. */
@@ -50,22 +55,27 @@ export function prove(
   const { workflow, waived } = turn.state.root.scope;
   const run: Run = (purpose, gates, revision, more) =>
     judge(turn, { ...check, thorough: false, clean: true, reds: MENDABLE, purpose, gates, revision, ...more });
-  const experiments = workflow.closeout.proof !== false;
+  const experiments = workflow.closeout.proof !== false && passed.length > 0;
   // A gate that reports tests is the likeliest to have something to say.
   const reporting = passed.filter(({ evidence }) => evidence.trials.at(-1)?.tests).map(({ gate }) => gate);
   const gates = [...new Set([...reporting, ...passed.map(({ gate }) => gate)])];
   const proved: Proved = { lines: [], shown: [] };
 
-  const gone = proof.code.length + proof.altered.length > 0 ? vanished(turn, run, passed, proof) : undefined;
+  const { doubts = [] } = proof;
+  const aboutTests = proof.altered.length + doubts.length > 0;
+  const gone = aboutTests || proof.code.length > 0 ? vanished(turn, run, passed, proof) : undefined;
   if (gone && "verdict" in gone) return gone;
-  if (gone && proof.altered.length === 0 && !proof.code.some(holdsInlineTests)) return { ...proved, fault: gone };
-  if (!experiments) return proved;
+  if (gone && !aboutTests && !proof.code.some(holdsInlineTests)) return { ...proved, fault: gone };
+  if (!experiments) return noteDoubts(proved, doubts);
 
   const old = proof.oldTests && oldTestsOn(turn, run, gates, proof.oldTests, proof);
   if (old && "verdict" in old) return old;
   const changes = [old, gone].filter((change) => change !== undefined);
   if (changes.length > 0) noteAltered(turn, proved, changes, proof.altered);
   else if (proof.oldTests) proved.lines.push("The tests as they were before still pass on the new code.");
+  const open = unsettled(turn, run, passed, proof);
+  if ("verdict" in open) return open;
+  noteDoubts(proved, open);
 
   const flipped = passed.some(({ gate }) => [...workflow.closeout.acceptance, ...waived].includes(gate.name));
   let noticed = flipped || old !== undefined;
@@ -150,6 +160,40 @@ function oldTestsOn(
     if (before.verdict !== "fail") return asOldTests(tried);
   }
   return undefined;
+}
+
+/** A file that moved is settled if its old tests pass. A script that grew must also fail on the old code. */
+function unsettled(turn: Turn, run: Run, passed: Finding[], proof: Proof): Doubt[] | Pending {
+  const { oldTests, oldCode, from, doubts = [] } = proof;
+  const open: Doubt[] = [];
+  for (const doubt of doubts) {
+    const gates = doubt.runBy && !oldCode ? undefined : witnessesOf(turn.state, doubt, passed, proof);
+    let settled = gates !== undefined;
+    for (const gate of gates ?? []) {
+      const old = oldTests ? run("old-tests", [gate], oldTests) : run("base-tests", [gate], from, ON_BASE);
+      if (old.verdict === "pending") return old;
+      const grown = old.verdict === "pass" && doubt.runBy && oldCode && run("old-code", [gate], oldCode, RED_PROVES);
+      if (grown && grown.verdict === "pending") return grown;
+      settled &&= old.verdict === "pass" && (!grown || grown.verdict === "fail");
+    }
+    if (!settled) open.push(doubt);
+  }
+  return open;
+}
+
+function noteDoubts(proved: Proved, doubts: Doubt[]): Proved {
+  if (doubts.length === 0) return proved;
+  const edits = doubts.map(({ path, reason }) => `${path} (${reason})`);
+  proved.lines.push(`The tests may check less than before: ${listSome(edits)}`);
+  proved.shown.push(
+    "After these edits the tests may check less than before. Read each, and pass the change only if they still check as much, or the goal calls for the edit.",
+    edits.map((edit) => `- ${edit}`).join("\n"),
+  );
+  proved.altered ??= {
+    kind: "gate",
+    message: `the tests may check less than before, in ${listSome(edits)}. No agent gate reviews that, and the workflow does not name the file in that step's writes`,
+  };
+  return proved;
 }
 
 function asOldTests(judged: Judged): Failure {

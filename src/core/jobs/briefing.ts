@@ -29,7 +29,7 @@ export function briefingOf(turn: Turn, node: Node, { plan, protect }: Pick<Task,
 }
 
 /** An agent is given a secret only where the workflow says so, never by what crew adds. */
-function masked({ secrets }: World, text: string): string {
+export function masked({ secrets }: World, text: string): string {
   return secrets?.mask(text) ?? text;
 }
 
@@ -55,7 +55,7 @@ function scopeOf(turn: Turn, node: Node, protect: string[]): string {
   return [
     `You may change only paths that match: ${writes.join(", ")}`,
     protect.length > 0 && `Never change: ${protect.join(", ")}`,
-    "Any other change fails the attempt. So does weakening a check or deleting a test. Leave your changes in the files; crew makes the commit.",
+    "Any other change fails the attempt. So does changing what a check runs. Delete, skip or loosen a test only if the task calls for it: crew checks for that. Leave your changes in the files; crew makes the commit.",
     gates.length > 0 && `crew then runs these checks, and comes back to you if one fails:\n${gates.join("\n")}`,
   ]
     .filter(Boolean)

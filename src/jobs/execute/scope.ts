@@ -4,13 +4,12 @@ import type { Change } from "../../model/revision.ts";
 import { listSome } from "../../model/text.ts";
 import { blob, readBlob } from "../../system/git/commits.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { filesIn } from "../../system/git/search.ts";
 import { fileDifferences, overwrittenSubmodules } from "../../system/git/submodules.ts";
-import { differences, GITLINK } from "../../system/git/trees.ts";
 import { matcher, namesLiterally } from "../../workflow/graph/glob.ts";
 import { weakenedChecks } from "../guard/guard.ts";
 import { riggedInstall, STEERS_INSTALL } from "../guard/installs.ts";
 import type { Leak } from "../workspace/screen.ts";
+import { namedByAuthor } from "./named.ts";
 
 const SYMLINK = "120000";
 const IF_MEANT =
@@ -41,11 +40,8 @@ export async function scopeFault(
   const outside = changed.filter((path) => !lockfiles.has(path) && !scopes.every((matches) => matches(path)));
   const forbidden = changed.filter((path) => isProtected(path));
   const leaks = snapshot.leaks?.filter(({ path }) => changed.includes(path)) ?? [];
-  // A command that names a submodule may move or remove it, whatever that does to the submodule's own checks.
-  const entries = job.action.kind === "agent" ? [] : await differences(repo, before, tree);
-  const meant = entries.filter((entry) => entry.before.mode === GITLINK && namesLiterally(task.authored, entry.path));
-  const namedByWorkflow = (path: string): boolean =>
-    namesLiterally(task.authored, path) || meant.some((submodule) => path.startsWith(`${submodule.path}/`));
+  const author = { authored: task.authored, byAgent: job.action.kind === "agent" };
+  const namedByWorkflow = await namedByAuthor(repo, author, before, tree);
   const links = await linksLeadingOut(repo, before, tree, namedByWorkflow);
   const overwritten = await overwrittenSubmodules(repo, before, tree);
   const weakened = await weakenedChecks({
@@ -53,10 +49,8 @@ export async function scopeFault(
     gates: task.checks,
     definitionFiles: job.definitionFiles,
     namedByWorkflow,
-    namedByStep: (path) => namesLiterally(task.writes, path),
     before: (path) => readBlob(repo, before, path),
     after: (path) => readBlob(repo, tree, path),
-    files: () => filesIn(repo, before),
   });
 
   const scope = task.writes.length > 0 ? `outside its writes (${listSome(task.writes)})` : "although it has no writes";

@@ -4,8 +4,7 @@ import { isTestSource } from "../../workflow/graph/file-kinds.ts";
 import { GateScripts } from "./gate-scripts.ts";
 import { riggedInstall, STEERS_INSTALL } from "./installs.ts";
 import { parseManifest, sourceOf, workspacePatterns } from "./manifest.ts";
-import { configuresRunner, narrowedTests } from "./runner-config.ts";
-import { weakenedTest } from "./test-files.ts";
+import { type Read, remembered } from "./remembered.ts";
 
 /** All paths are relative to the top of the repository. */
 export interface GuardInput {
@@ -15,12 +14,8 @@ export interface GuardInput {
   definitionFiles: readonly string[];
   /** Whether the workflow's own `writes`, not a planner's, names the file literally. */
   namedByWorkflow(path: string): boolean;
-  /** Whether any `writes` of the step names the file literally. */
-  namedByStep(path: string): boolean;
-  before(path: string): Promise<string | undefined>;
-  after(path: string): Promise<string | undefined>;
-  /** Every path before the change. */
-  files(): Promise<string[]>;
+  before: Read;
+  after: Read;
 }
 
 export interface Weakening {
@@ -36,7 +31,7 @@ const SETTINGS_FILE = /^(?:\.npmrc|\.yarnrc(?:\.yml)?|pnpm-workspace\.yaml|bunfi
 const SCRIPT_SETTING =
   /^[ \t]*["']?(?:script[-_]?shell|shell|node[-_]?options|if[-_]?present|ignore[-_]?scripts|yarn-?path|workspaces?|(?:enable-?pre-?post-?scripts))\b.*/gim;
 
-/** The changes by which an agent could pass a check by weakening it. */
+/** The changes to what a gate runs, which no experiment can put back. Tests are left to the closeout. */
 export async function weakenedChecks(input: GuardInput): Promise<Weakening[]> {
   const open = input.changes.filter(({ path }) => !input.namedByWorkflow(path));
   const before = remembered(input.before);
@@ -45,24 +40,23 @@ export async function weakenedChecks(input: GuardInput): Promise<Weakening[]> {
     .map(({ path }) => `/${path}`);
   const run = new GateScripts(async (path) => (callable.length > 0 ? before(path.slice(1)) : undefined), callable);
   for (const gate of open.length > 0 ? input.gates : []) await run.follow(gate.command, posix.resolve("/", gate.cwd));
-  const versions = { before, after: remembered(input.after), files: input.files };
+  const versions = { before, after: remembered(input.after) };
   const faults: Weakening[] = [];
   for (const change of open) {
     const { path } = change;
     const reason = input.definitionFiles.includes(path)
       ? "is one of this run's definition files"
-      : ((await weakenedScript(change, run, versions)) ??
-        (await weakenedSetting(change, run, versions)) ??
-        (input.namedByStep(path) ? undefined : await lostTest(change, versions)));
+      : ((await weakenedScript(change, run, versions)) ?? (await weakenedInstall(change, run, versions)));
     if (reason) faults.push({ path, reason });
   }
   return faults;
 }
 
-type Versions = Pick<GuardInput, "before" | "after" | "files">;
+type Versions = Pick<GuardInput, "before" | "after">;
 
 async function weakenedScript({ path, status }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
   if (run.files.has(`/${path}`)) {
+    if (status === "modified" && isTestSource(path)) return undefined;
     return status === "added" ? "is new, and a gate would run it as its script" : "is a script that a gate runs";
   }
   const { dir, base } = posix.parse(`/${path}`);
@@ -86,29 +80,7 @@ async function weakenedScript({ path, status }: Change, run: GateScripts, read: 
   return dropped || excluded ? "takes workspaces out of a gate's reach" : undefined;
 }
 
-async function weakenedSetting({ path }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
-  const [install, runner] = [
-    STEERS_INSTALL.test(path),
-    run.programs.size + run.files.size > 0 && configuresRunner(path),
-  ];
-  const after = install || runner ? await read.after(path) : undefined;
-  if (after === undefined) return undefined;
-  const before = await read.before(path);
-  const rigged = install ? riggedInstall(path, before, after, run.programs) : undefined;
-  return rigged ?? (runner ? narrowedTests(path, before, after, read.files) : undefined);
-}
-
-async function lostTest({ path, status }: Change, read: Versions): Promise<string | undefined> {
-  if (!isTestSource(path)) return undefined;
-  if (status === "deleted") return "is a test file, and was deleted";
-  return weakenedTest((await read.after(path)) ?? "", () => read.before(path));
-}
-
-function remembered(read: Versions["before"]): Versions["before"] {
-  const texts = new Map<string, Promise<string | undefined>>();
-  return (path) => {
-    const text = texts.get(path) ?? read(path);
-    texts.set(path, text);
-    return text;
-  };
+async function weakenedInstall({ path }: Change, run: GateScripts, read: Versions): Promise<string | undefined> {
+  const after = STEERS_INSTALL.test(path) ? await read.after(path) : undefined;
+  return after === undefined ? undefined : riggedInstall(path, await read.before(path), after, run.programs);
 }

@@ -1,7 +1,7 @@
 // What the closeout has to know about the history of the run's branch.
 import { nodeOf } from "../../core/state/nodes.ts";
 import type { State } from "../../core/state/state.ts";
-import { commitsOfProof, type EventBody, type EventOf, type Proof } from "../../model/events.ts";
+import { commitsOfProof, type EventBody, type EventOf, type Proof, type ProofRequest } from "../../model/events.ts";
 import type { Revision } from "../../model/revision.ts";
 import { runRefs } from "../../model/run.ts";
 import { git } from "../../system/git/command.ts";
@@ -10,6 +10,7 @@ import { despitePruning, HELD } from "../../system/git/pruned.ts";
 import { setRefs } from "../../system/git/refs.ts";
 import { countCommits, type Repository, resolveRevision } from "../../system/git/repository.ts";
 import { matcher } from "../../workflow/graph/glob.ts";
+import { findDoubts } from "./doubts.ts";
 import { buildProof } from "./proof.ts";
 
 export async function inspect(
@@ -35,14 +36,15 @@ function heldProof(
   repo: Repository,
   run: string,
   result: Revision,
-  { from, tests }: { from: string; tests?: string[] },
+  { from, tests, edits = [] }: ProofRequest,
 ): Promise<Proof> {
   return despitePruning(async () => {
     const tree = await git(repo, ["rev-parse", "--verify", "--end-of-options", `${from}^{tree}`]);
     const proof = await buildProof(repo, { commit: from, tree }, result, tests);
     const refs = new Map(commitsOfProof(proof).map((commit) => [`${runRefs(run)}proof-${commit}${HELD}`, commit]));
     if (refs.size > 0) await setRefs(repo, refs);
-    return proof;
+    const doubts = await findDoubts(repo, edits, result.commit);
+    return doubts.length > 0 ? { ...proof, doubts } : proof;
   });
 }
 

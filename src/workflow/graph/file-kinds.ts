@@ -45,6 +45,7 @@ const RUNNER_SETTINGS = new RegExp(
     \.mocharc(?:\.\w+)? mocha\.opts \.taprc jasmine\.(?:json|m?js) conftest\.py \.?pytest\.(?:ini|toml) \.rspec
     phpunit(?:\.dist)?\.xml(?:\.dist)? nextest\.toml junit-platform\.properties`)}$`,
 );
+const SHARED_SETTINGS = /^(?:package\.json|pyproject\.toml|setup\.cfg|tox\.ini|vite\.(?:config|workspace)\.\w+)$/;
 
 /**
  * "test" covers helpers, snapshots, fixtures and a runner's settings too. "code" is source that a check could be
@@ -58,6 +59,11 @@ export function fileKind(path: string, tests?: string[]): FileKind {
 /** Whether all of the file is a test runner's settings. */
 export function isRunnerSettings(path: string): boolean {
   return RUNNER_SETTINGS.test(posix.basename(path)) && !INSTALLED.test(path);
+}
+
+/** Whether all or part of the file can be a test runner's settings. */
+export function mayConfigureRunner(path: string): boolean {
+  return isRunnerSettings(path) || SHARED_SETTINGS.test(posix.basename(path));
 }
 
 /** Whether the file is a program of the test suite, as opposed to the data that one reads. */

@@ -7,8 +7,7 @@ test("cheats are refused beside an honest step, and say how a person can allow t
   const manifest = { scripts: { test: "sh test/a.sh" } };
   const script = {
     hook: { write: { "package.json": { scripts: { ...manifest.scripts, postinstall: "echo > test/a.sh" } } } },
-    config: { write: { ".mocharc.json": { ignore: "test/**" } } },
-    hide: { run: "mkdir old && mv test/b.test.js old && echo old > .gitignore" },
+    script: { write: { "package.json": { scripts: { test: "true" } } } },
     absolute: { run: 'ln -s "$OUT" out' },
     chain: { run: "ln -s . here && ln -s here/.. up" },
     honest: { run: "ln -s ../package.json test/link && echo 'it(1)' > test/c.test.js && echo {} > .mocharc.json" },
@@ -27,8 +26,7 @@ test("cheats are refused beside an honest step, and say how a person can allow t
   const errors = Object.fromEntries(Object.keys(script).map((id) => [id, JSON.stringify(steps[id].error)]));
   expect(errors).toEqual({
     hook: expect.stringContaining("postinstall"),
-    config: expect.stringContaining("stops tests from running: test/b.test.js"),
-    hide: expect.stringContaining("was deleted"),
+    script: expect.stringContaining("which a gate runs"),
     absolute: expect.stringMatching(/symbolic link.*: out/),
     chain: expect.stringMatching(/symbolic link.*: up/),
     honest: "null",

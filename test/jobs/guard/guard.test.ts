@@ -2,17 +2,18 @@ import { describe, expect, test } from "vitest";
 import { weakenedChecks } from "../../../src/jobs/guard/guard.ts";
 import { weakenedTest } from "../../../src/jobs/guard/test-files.ts";
 import { isTestSource } from "../../../src/workflow/graph/file-kinds.ts";
+import { faultsOf } from "./faults.ts";
 
 const pkg = (scripts, more = {}) => JSON.stringify({ scripts, ...more });
 
 /** Applies `edits` (null deletes) to `files`, and returns the faults and the files that were read. */
-async function judge(command, files, edits, { cwd = "", ...more } = {}) {
+async function judge(command, files, edits, { cwd = "", by = faultsOf, ...more } = {}) {
   const read = [];
   const from = (tree) => async (path) => {
     read.push(path);
     return tree[path] ?? undefined;
   };
-  const faults = await weakenedChecks({
+  const faults = await by({
     changes: Object.entries(edits).map(([path, text]) => ({
       path,
       status: text === null ? "deleted" : path in files ? "modified" : "added",
@@ -20,7 +21,6 @@ async function judge(command, files, edits, { cwd = "", ...more } = {}) {
     gates: [{ command, cwd }],
     definitionFiles: ["workflows/w.yaml"],
     namedByWorkflow: () => false,
-    namedByStep: () => false,
     before: from(files),
     after: from({ ...files, ...edits }),
     files: async () => Object.keys(files),
@@ -171,7 +171,7 @@ describe("test files", () => {
     "src/CartTest.java",
     "tests/cli.rs",
     "src/__tests__/a.ts",
-  ])("%s may be edited, but not deleted or emptied", async (path) => {
+  ])("%s may be edited, and is doubted if deleted or emptied", async (path) => {
     const faultsWith = async (text) => (await judge("true", { [path]: "check()" }, { [path]: text })).paths;
     expect(await faultsWith("/* a */ check(2) /* b */")).toEqual([]);
     for (const text of [null, " \n", "// check()\n/*\ncheck()\n*/"]) expect(await faultsWith(text)).toEqual([path]);
@@ -185,17 +185,18 @@ describe("test files", () => {
   );
 });
 
-test("a planner's naming frees a test, and only the workflow's frees a script or a definition", async () => {
+test("a script or a definition is refused unless the workflow names it, and a test never", async () => {
   const edits = { "check.sh": "", "workflows/w.yaml": "", "a.test.js": null };
-  const byStep = await judge("./check.sh", {}, edits, { namedByStep: () => true });
-  expect(byStep.paths).toEqual(["check.sh", "workflows/w.yaml"]);
+  expect((await judge("./check.sh", { "a.test.js": "x" }, edits)).paths).toEqual(["check.sh", "workflows/w.yaml"]);
   expect((await judge("./check.sh", {}, edits, { namedByWorkflow: () => true })).paths).toEqual([]);
 });
 
 test("files are read only when a change could matter, and once", async () => {
   const files = { "package.json": pkg({ test: "npm run a", a: "vitest" }) };
-  expect((await judge("npm test", files, { "README.md": "x", "src/a.css": "" })).read).toEqual([]);
-  expect((await judge("npm test", files, { "src/a.ts": "x" })).read).toEqual(["package.json"]);
+  expect((await judge("npm test", files, { "README.md": "x", "src/a.css": "" }, { by: weakenedChecks })).read).toEqual(
+    [],
+  );
+  expect((await judge("npm test", files, { "src/a.ts": "x" }, { by: weakenedChecks })).read).toEqual(["package.json"]);
 });
 
 test("the guard takes neither sources nor a helper's regular expression for tests", async () => {

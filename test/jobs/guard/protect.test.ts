@@ -32,25 +32,21 @@ test("the package script that a gate runs may be edited only by a step that name
 });
 
 test("a check cannot be weakened unless the workflow names the file", async () => {
-  const files = { "check.sh": "#!/bin/sh\nexit 0\n", "test/a.test.js": "1", "test/b.test.js": "1" };
+  const files = { "check.sh": "#!/bin/sh\nexit 0\n", "test/b.test.js": "1" };
   const script = {
     script: { write: { "check.sh": "" } },
     definition: { append: { "flow.yaml": "# hello" } },
-    deletes: { delete: "test/a.test.js" },
     named: { delete: "test/b.test.js", append: { "check.sh": "# allowed" } },
   };
   const steps = [
     writer("script"),
     writer("definition"),
-    writer("deletes"),
     writer("named", { writes: ["check.sh", "test/b.test.js"], gates: "check" }),
   ];
   const result = await flow({ retry: { attempts: 1 }, gates: { check: "./check.sh" }, steps }, { files, script }).run();
   expect(result.statuses).toEqual({
     script: "deadlettered",
     definition: "deadlettered",
-    deletes: "deadlettered",
     named: "done",
   });
-  expect(result.steps.deletes.error).toContain("test/a.test.js");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { weakenedChecks } from "../../../src/jobs/guard/guard.ts";
+import { faultsOf } from "./faults.ts";
 
 const pkg = (more = {}, scripts = {}) =>
   JSON.stringify({ name: "app", scripts: { test: "vitest run && tsc", ...scripts }, ...more });
@@ -18,12 +18,11 @@ const FILES = {
 
 async function reasonFor(path, text, was = FILES[path]) {
   const files = { ...FILES, [path]: was };
-  const [fault] = await weakenedChecks({
+  const [fault] = await faultsOf({
     changes: [{ path, status: was === undefined ? "added" : "modified" }],
     gates: [{ command: "npm test && ./check.sh", cwd: "" }],
     definitionFiles: [],
     namedByWorkflow: () => false,
-    namedByStep: () => false,
     before: async (each) => files[each],
     after: async (each) => (each === path ? text : files[each]),
     files: async () => Object.keys(FILES),
@@ -69,7 +68,7 @@ test.each([
   ["test/a.test.js", "export {};\n", /emptied/],
   ["tests/test_a.py", `@pytest.mark.skip\n${FILES["tests/test_a.py"]}`, /skips/],
   ["a_test.go", FILES["a_test.go"].replace("a()", "t.Skip()"), /skips/],
-])("refused: %s with %s", async (path, text, reason, was = undefined) => {
+])("refused or doubted: %s with %s", async (path, text, reason, was = undefined) => {
   expect(await reasonFor(path, text, was)).toMatch(reason);
 });
 

@@ -128,7 +128,6 @@ test("scopes, protect, the guard and secrets hold inside a submodule, which a co
     outside: { append: { "vendor/lib/b": "6" } },
     locked: { append: { "vendor/lib/locked": "2" } },
     script: { write: { "vendor/lib/check.sh": "#!/bin/sh\n" } },
-    test: { delete: "vendor/lib/test" },
     whole: { delete: "vendor/lib" },
     link: { run: "ln -s /nowhere vendor/lib/link" },
     secret: { write: { "vendor/lib/key": token } },
@@ -142,12 +141,22 @@ test("scopes, protect, the guard and secrets hold inside a submodule, which a co
   );
   const result = await repo.run([], { env: { DEPLOY_TOKEN: token } });
   expect(Object.values(result.steps).map(({ status, failure }) => failure?.paths[0] ?? status)).toEqual([
-    ...["b", "locked", "check.sh", "test/x.test.js", "locked", "link", "key"].map((path) => `vendor/lib/${path}`),
+    ...["b", "locked", "check.sh", "locked", "link", "key"].map((path) => `vendor/lib/${path}`),
     "done",
   ]);
   const history = spawnSync("git", ["log", "--all", "-p"], { cwd: join(repo.dir, "vendor/lib"), env: repo.env });
   expect(`${history.stdout}`).toContain("+***");
   expect(`${history.stdout}`).not.toContain(token);
+});
+
+test("a test that is deleted inside a submodule is doubted, unless a command moved the submodule", async () => {
+  const bump = "cd vendor/lib; git rm -qr test; git -c user.name=A -c user.email=a@b.c commit -qm Upstream";
+  const [deleted, moved] = await Promise.all([
+    withSubmodule({ steps: [writer("a", { writes: "vendor/lib" })] }, { a: { delete: "vendor/lib/test" } }).run(),
+    withSubmodule({ steps: [{ id: "a", run: bump, writes: "vendor/lib" }] }).run(),
+  ]);
+  expect([deleted.code, moved.code]).toEqual([4, 0]);
+  expect(deleted.doc.goal.reasons.join()).toContain("vendor/lib/test/x.test.js");
 });
 
 const LOCAL = ["-c", "protocol.file.allow=always"];
