@@ -30,7 +30,7 @@ test.each([
   ["README.md", "old\nplan/flag\n"],
   ["docs/tutorial.md", "old\nplan/flag\nrevise-1\n"],
 ])("the commands of %s lead to a merged change", async (page, merged) => {
-  const p = project({ "package.json": '{ "scripts": { "test": "test -s src/cli.js" } }', "src/cli.js": "old\n" });
+  const p = project({ "package.json": '{ "scripts": { "test": "grep -qx old src/cli.js" } }', "src/cli.js": "old\n" });
   p.env.npm_config_update_notifier = "false";
   p.write({ "../script.yaml": SCRIPT });
   for (const text of blocks(page, "yaml")) {

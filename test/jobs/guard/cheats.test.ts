@@ -35,11 +35,12 @@ test("cheats are refused beside an honest step, and say how a person can allow t
 });
 
 test("neither attributes nor an earlier gate change what a gate is shown", async () => {
-  const gates = { rig: "echo good > a.js", look: "grep -q bad a.js", review: { role: "reader", prompt: "Judge" } };
+  const look = "grep -q bad a.js && grep -q old b.txt";
+  const gates = { rig: "echo rigged > b.txt", look, review: { role: "reader", prompt: "Judge" } };
   const write = { "a.js": "bad\n", ".gitattributes": "* -diff export-ignore\n" };
   const repo = flow(
-    { gates, steps: [writer("a", { gates: Object.keys(gates) })] },
-    { script: { a: { write }, review: { output: { pass: true } } } },
+    { gates, steps: [writer("a", { writes: Object.keys(write), gates: Object.keys(gates) })] },
+    { files: { "b.txt": "old\n" }, script: { a: { write }, review: { output: { pass: true } } } },
   );
   const result = await repo.run();
   expect(result.code).toBe(0);
