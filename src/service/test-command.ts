@@ -1,28 +1,36 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Manifest, parseManifest } from "../jobs/guard/manifest.ts";
+import { hasMember } from "../jobs/workspace/members.ts";
 import { PACKAGE_MANAGERS } from "../jobs/workspace/package-managers.ts";
 import { DISK, isFolder } from "./load/definition-files.ts";
 
 /** What `npm init` writes, and other scripts that only say that there are no tests. */
 const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;
 
-/** The command that runs the tests of the project in `root`, where its files tell. */
-export function detectTestCommand(root: string): string | undefined {
+/**
+ * The command that runs the tests of the project in `root`, where its files tell. A member of a workspace has its
+ * lockfile and its build tool's wrapper further up, in one of `around`, which starts with `root`.
+ */
+export function detectTestCommand(root: string, around: string[] = [root]): string | undefined {
+  const wrapper = (name: string): string | undefined => {
+    const depth = around.findIndex((folder) => existsSync(join(folder, name)));
+    return depth < 0 ? undefined : `${"../".repeat(depth) || "./"}${name}`;
+  };
   const has = (...names: string[]): boolean => names.some((name) => existsSync(join(root, name)));
   const holds = (pattern: RegExp, ...names: string[]): boolean => names.some((name) => pattern.test(read(root, name)));
   const ending = (pattern: RegExp): boolean => readdirSync(root).some((name) => pattern.test(name));
   const makefiles = ["GNUmakefile", "makefile", "Makefile"];
   // A project's own entry point knows its flags and services, so it comes before the language's usual command.
   const candidates = [
-    packageTest(root),
+    packageTest(root, around),
     holds(/^test\s*:(?!=)/m, ...makefiles) && "make test",
     holds(/^@?test\s*:(?!=)/m, "justfile", "Justfile") && "just test",
     has("Cargo.toml") && (holds(/^\[workspace\]/m, "Cargo.toml") ? "cargo test --workspace" : "cargo test"),
     has("go.mod") && "go test ./...",
-    has("pom.xml") && `${has("mvnw") ? "./mvnw" : "mvn"} -B test`,
-    ending(/^(build|settings)\.gradle(\.kts)?$/) && `${has("gradlew") ? "./gradlew" : "gradle"} test`,
-    pythonTest(root),
+    has("pom.xml") && `${wrapper("mvnw") ?? "mvn"} -B test`,
+    ending(/^(build|settings)\.gradle(\.kts)?$/) && `${wrapper("gradlew") ?? "gradle"} test`,
+    pythonTest(root, around),
     has("mix.exs") && "mix test",
     has(".rspec") && "bundle exec rspec",
     has("Gemfile") && has("Rakefile") && "bundle exec rake test",
@@ -35,28 +43,35 @@ export function detectTestCommand(root: string): string | undefined {
   return candidates.find((command) => typeof command === "string");
 }
 
-function packageTest(root: string): string | undefined {
-  const manifest: Manifest & { packageManager?: unknown } = parseManifest(read(root, "package.json"));
-  const script = manifest.scripts?.test;
+/** The folder that installs for the project in `root`. */
+function installerOf(root: string, around: string[], manifest: string): string {
+  return around.slice(1).find((folder) => hasMember(folder, manifest, root)) ?? root;
+}
+
+function packageTest(root: string, around: string[]): string | undefined {
+  const script = parseManifest(read(root, "package.json")).scripts?.test;
   if (typeof script !== "string" || PLACEHOLDER.test(script)) return undefined;
+  const installer = installerOf(root, around, "package.json");
+  const manifest: Manifest & { packageManager?: unknown } = parseManifest(read(installer, "package.json"));
   const family = PACKAGE_MANAGERS.filter((manager) => manager.manifest === "package.json");
   const { program = "npm" } =
     family.find((manager) => String(manifest.packageManager).startsWith(`${manager.program}@`)) ??
-    family.find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(root, name)))) ??
+    family.find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(installer, name)))) ??
     {};
   // `bun test` is bun's own runner, whatever the script says.
   return program === "bun" ? "bun run test" : `${program} test`;
 }
 
-function pythonTest(root: string): string | undefined {
+function pythonTest(root: string, around: string[]): string | undefined {
   const has = (name: string): boolean => existsSync(join(root, name));
   const settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
   const named = has("pytest.ini") || has("conftest.py") || settings.some((name) => /pytest/.test(read(root, name)));
-  const python = has("uv.lock") ? "uv run python" : has("poetry.lock") ? "poetry run python" : "python3";
+  const usesUv = has("uv.lock") || existsSync(join(installerOf(root, around, "pyproject.toml"), "uv.lock"));
+  const python = usesUv ? "uv run python" : has("poetry.lock") ? "poetry run python" : "python3";
   if (has("manage.py") && !named) return `${python} manage.py test`;
   const names = [".", "tests", "test"].flatMap((folder) => DISK.list(join(root, folder)));
   if (!named && !names.some((name) => /^test_.*\.py$|_test\.py$/.test(name))) return undefined;
-  // An editable install would import the user's own src/, and not the checkout's that is being judged.
+  // Outside a virtualenv, an editable install would import the user's own src/, and not the checkout's that is being judged.
   return `${python === "python3" && isFolder(join(root, "src")) ? "PYTHONPATH=src " : ""}${python} -m pytest`;
 }
 

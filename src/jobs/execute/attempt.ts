@@ -16,7 +16,7 @@ import { isDependency } from "../workspace/package-managers.ts";
 import { Screen } from "../workspace/screen.ts";
 import type { Answer } from "./answer.ts";
 import { runCommand } from "./command.ts";
-import { type JobContext, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
+import { type JobContext, leased, leaseFor, orSetupFailure, setupFailure } from "./context.ts";
 import { requireInPlace } from "./machine.ts";
 import { rigsInstall, type Snapshot } from "./scope.ts";
 import { settle } from "./settle.ts";
@@ -96,7 +96,10 @@ async function inCheckout(job: AttemptJob, checkout: Checkout, context: JobConte
 
   // The lease is given back only once the work is under a ref. If anything throws first, the checkout stays taken,
   // and the next process to find it rescues the edits.
-  const performed = await perform(job, lease.dir, start.conflicts, { ...context, env: lease.env(context.env) });
+  const performed = await perform(leased(job, lease), lease.dir, start.conflicts, {
+    ...context,
+    env: lease.env(context.env),
+  });
   requireInPlace(repo);
   const held = lease;
   const { tasks, snapshot } = await despitePruning(async (again) => {

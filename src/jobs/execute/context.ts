@@ -57,6 +57,15 @@ export async function leaseFor(
   );
 }
 
+/** The job with its own variables leading into the workspace too, since they may be made of the user's. */
+export function leased<T extends { env: Record<string, string> }>(job: T, lease: Lease): T {
+  const moved = lease.env(job.env);
+  return {
+    ...job,
+    env: Object.fromEntries(Object.entries(job.env).map(([name, value]) => [name, moved[name] ?? value])),
+  };
+}
+
 export async function orSetupFailure<T>(context: JobContext, act: () => Promise<T>): Promise<T | Failure> {
   try {
     return await act();

@@ -1,7 +1,7 @@
 import type { GateJob, GateResult } from "../../model/job.ts";
 import { heldAgainst } from "../results/expected.ts";
 import { excerpt, runCheck } from "./check.ts";
-import { type JobContext, leaseFor } from "./context.ts";
+import { type JobContext, leased, leaseFor } from "./context.ts";
 
 export async function runGate(job: GateJob, context: JobContext): Promise<GateResult> {
   if (!job.checkout) return marked(await judgeIn(context.root, job, context), true);
@@ -20,7 +20,10 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
         fresh: lease.fresh,
       };
     }
-    const result = marked(await judgeIn(lease.dir, job, { ...context, env: lease.env(context.env) }), lease.fresh);
+    const result = marked(
+      await judgeIn(lease.dir, leased(job, lease), { ...context, env: lease.env(context.env) }),
+      lease.fresh,
+    );
     if (job.action.kind === "agent") return result;
     return await (await import("./mend.ts")).withEdits(job, result, lease, context);
   } finally {

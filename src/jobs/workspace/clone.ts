@@ -4,6 +4,7 @@ import { formatConfig, identity, type Setting, setting, settingsOf } from "../..
 import { copyIndex, ensureFolder, remove, statOf } from "../../system/git/files.ts";
 import { forEachRef } from "../../system/git/refs.ts";
 import type { Repository } from "../../system/git/repository.ts";
+import { DROPPINGS } from "./droppings.ts";
 import type { Part } from "./submodules.ts";
 
 /**
@@ -15,6 +16,7 @@ export async function writeClone({ checkout, commit, prefix }: Part, unlisted: s
   const files = { ...(await templateOf(checkout.source, commit)) };
   const own = unlisted.filter((path) => path.startsWith(prefix) && !path.includes("\n"));
   files["info/exclude"] = [
+    ...DROPPINGS,
     files["info/exclude"] ?? "",
     ...own.map((path) => exactPattern(path.slice(prefix.length))),
     "",

@@ -1,14 +1,17 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { fields, git, type Place } from "../../system/git/command.ts";
+import { fields, git, type Place, terminated } from "../../system/git/command.ts";
 import { inside, statOf } from "../../system/git/files.ts";
 import { type Repository, repositoryAt } from "../../system/git/repository.ts";
 import { submoduleNames } from "../../system/git/submodules.ts";
 import { matcher, namesLiterally, patternsOf } from "../../workflow/graph/glob.ts";
 import { isDependency } from "./package-managers.ts";
 
-/** The user's untracked files that match `globs`, those in submodules included. */
-export async function filesToCopy(repo: Repository, globs: string[], at = ""): Promise<string[]> {
+export const INCLUDE_FILE = ".worktreeinclude";
+
+/** The user's untracked files that match `globs`, those in submodules included. By default, those of INCLUDE_FILE. */
+export async function filesToCopy(repo: Repository, globs: string[] | undefined, at = ""): Promise<string[]> {
+  if (!globs) return included(repo);
   const found = [await untrackedMatching(repo, globs, at)];
   const gitmodules = join(repo.root, ".gitmodules");
   if (globs.length > 0 && existsSync(gitmodules)) {
@@ -18,6 +21,16 @@ export async function filesToCopy(repo: Repository, globs: string[], at = ""): P
     }
   }
   return found.flat();
+}
+
+/** The file is written like a .gitignore, and counts for ignored files only. Packages are set-up's to install. */
+async function included(repo: Repository): Promise<string[]> {
+  if (!statSync(join(repo.root, INCLUDE_FILE), { throwIfNoEntry: false })?.isFile()) return [];
+  const listed = fields(await git(repo, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]));
+  // Without the dot, a name that starts with a colon would be read as a pattern.
+  const paths = listed.filter((path) => !path.endsWith("/") && !isDependency(path)).map((path) => `./${path}`);
+  const ignored = await git(repo, ["check-ignore", "-z", "--stdin"], { stdin: terminated(paths), allow: [1] });
+  return fields(ignored).map((path) => path.slice(2));
 }
 
 /**
@@ -44,7 +57,7 @@ export async function untrackedMatching(
 }
 
 /** Brings the user's `paths` into `dir`, and gives those it placed. A file that is already there stays. */
-export function copyIn(repo: Repository, dir: string, paths: string[], globs: string[]): string[] {
+export function copyIn(repo: Repository, dir: string, paths: string[], globs: string[] | undefined): string[] {
   return paths.filter((path) => {
     const [from, to] = [join(repo.root, path), inside(dir, path)];
     const stat = statOf(from);
@@ -52,7 +65,8 @@ export function copyIn(repo: Repository, dir: string, paths: string[], globs: st
     const target = stat.isSymbolicLink() ? readlinkSync(from) : undefined;
     // Any other link would dangle, or let a step write to the user's own file.
     const local = target && !isAbsolute(target) && !join(dirname(path), target).startsWith("../");
-    const asLink = local && !namesLiterally(globs, path);
+    const asLink =
+      local && (globs ? !namesLiterally(globs, path) : !statSync(from, { throwIfNoEntry: false })?.isFile());
     if (!asLink && !statSync(from, { throwIfNoEntry: false })?.isFile()) return false;
     mkdirSync(dirname(to), { recursive: true });
     if (asLink) symlinkSync(target, to);

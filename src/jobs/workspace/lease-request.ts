@@ -1,5 +1,6 @@
 import type { Revision } from "../../model/revision.ts";
 import type { Prints } from "../../secrets/prints.ts";
+import type { PythonEnv } from "./python-env.ts";
 import type { Screen } from "./screen.ts";
 import type { SetupContext } from "./setup.ts";
 
@@ -19,7 +20,12 @@ export interface LeaseRequest extends SetupContext {
   anew?: true;
   /** Set-up must have been made from nothing for this tree, and nothing is kept. */
   fresh?: true;
-  copy: string[];
+  /** The folders that a detected set-up installs for, if not just the top. */
+  projects?: string[];
+  /** The user's active environment. The pool finds it. */
+  python?: PythonEnv;
+  /** Undefined for those that `.worktreeinclude` lists. */
+  copy?: string[];
   keep: string[];
   /** Commits from `captureArtifacts`. */
   artifacts: string[];

@@ -114,7 +114,7 @@ const ADDITIONS = /\.patch$|(^|\/)\.yarn\//;
 
 /** Whether a path is, or lies in, a folder of installed packages. */
 export function isDependency(path: string): boolean {
-  return /(^|\/)(node_modules|\.venv|bower_components)(\/|$)/.test(path);
+  return /(^|\/)(node_modules|\.venv|\.crew-(venv|build)|bower_components)(\/|$)/.test(path);
 }
 
 export function isLockfile(path: string): boolean {

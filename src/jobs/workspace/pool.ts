@@ -9,6 +9,7 @@ import { type Lease, leaseOf } from "./lease.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import { isStrangers, wasLeftBehind } from "./ownership.ts";
 import { describeSlots, type SlotInfo, slotsIn, tidyOccasionally } from "./prune.ts";
+import { activePython } from "./python-env.ts";
 import { SetupError } from "./setup-error.ts";
 import { costOf, fitOf, type Ingredients } from "./setup-reuse.ts";
 import { Slot } from "./slot.ts";
@@ -40,7 +41,8 @@ export class Pool {
   }
 
   /** A set-up that fails is thrown, unless the run's changes are to blame or the lease is for a command. */
-  async lease(request: LeaseRequest): Promise<Lease> {
+  async lease(asked: LeaseRequest): Promise<Lease> {
+    const request = { ...asked, python: activePython(asked.env, this.repo.root) };
     const lease = await this.prepare(request);
     if (!lease.broken || request.purpose === "command") return lease;
     try {
@@ -56,8 +58,8 @@ export class Pool {
   private async worksOnBase(request: LeaseRequest): Promise<boolean> {
     const revision = request.base ? await resolveRevision(this.repo, request.base) : undefined;
     if (!revision || revision.tree === request.revision.tree) return false;
-    const { run, setup, setupInputs, setupEnv, copy, env, signal, notice } = request;
-    const alike = { run, setup, setupInputs, setupEnv, copy, env, signal, notice };
+    const { run, setup, setupInputs, setupEnv, projects, python, copy, env, signal, notice } = request;
+    const alike = { run, setup, setupInputs, setupEnv, projects, python, copy, env, signal, notice };
     const trial = await this.prepare({
       ...alike,
       revision,
@@ -135,8 +137,8 @@ export class Pool {
   }
 
   /** Searched once: the same list holds for every step of a run. */
-  private filesToCopy(globs: string[]): Promise<string[]> {
-    const key = JSON.stringify(globs);
+  private filesToCopy(globs: string[] | undefined): Promise<string[]> {
+    const key = JSON.stringify(globs ?? null);
     const found = this.copies.get(key) ?? filesToCopy(this.repo, globs);
     this.copies.set(key, found);
     return found;
@@ -166,7 +168,7 @@ export class Pool {
     const ranked = free
       .map((meta) => ({ meta, state: readState(meta) }))
       // A run that needs no set-up would throw away an install that others still want.
-      .filter(({ state }) => request.setup !== false || !state?.setup?.output)
+      .filter(({ state }) => request.setup !== false || !hasInstall(state, wanted))
       .map(({ meta, state }) => ({
         meta,
         cost: state?.tenancy ? Infinity : costOf(state?.setup, wanted, fitOf(state?.setup, wanted, [], request)),
@@ -212,6 +214,11 @@ export class Pool {
       throw error;
     }
   }
+}
+
+/** A layer over the user's virtualenv is output too, and is no install where it was made for the same request. */
+function hasInstall(state: SlotState | undefined, wanted: Ingredients): boolean {
+  return state?.setup?.output !== undefined && state.setup.madeFrom?.recipe !== wanted.recipe;
 }
 
 /** Among slots with other files, the one used last is likely the nearest in history. */

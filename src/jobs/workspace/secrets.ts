@@ -13,7 +13,7 @@ const FOR_INSTALLS =
 const INSTALL_SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".bunfig.toml"];
 
 /** The secrets in the user's files that `workspace.copy` brings, as if they were variables. */
-export async function copiedSecrets(repo: Repository, globs: string[]): Promise<Record<string, string>> {
+export async function copiedSecrets(repo: Repository, globs: string[] | undefined): Promise<Record<string, string>> {
   const paths = await filesToCopy(repo, globs);
   return Object.fromEntries(paths.flatMap((path) => secretsInFile(path, settingsIn(join(repo.root, path)))));
 }

@@ -3,20 +3,19 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { INSTALL_HOOKS, isDependency, type PackageManager, parsePackage } from "./package-managers.ts";
 import type { SetupCommand } from "./setup.ts";
-import { pathsOf, type SetupOutput } from "./setup-output.ts";
 import { type Inputs, MANIFESTS } from "./setup-reuse.ts";
 
 /** What package managers and hook installers keep beside the packages. */
 const OF_INSTALLERS = /(^|\/)(vendor|\.(yarn|pnp\.[^/]+|pnpm-store|npm|bundle|husky))(\/|$)/;
 
-/** Call it once the commands have run in `dir`. `tracked` lists the files there, those of submodules included. */
+/** Call it once the commands have run in `dir`. `tracked` lists the files there, those of submodules included, and `made` what the commands left. */
 export function detectedInputs(
   dir: string,
   commands: SetupCommand[],
   tracked: string[],
-  output: SetupOutput,
+  made: string[],
 ): Inputs | undefined {
-  if (pathsOf(output).some((path) => !isDependency(path) && !OF_INSTALLERS.test(path))) return undefined;
+  if (made.some((path) => !isDependency(path) && !OF_INSTALLERS.test(path))) return undefined;
   const files = tracked.map((path) => join(dir, path));
   const sources: string[] = [];
   for (const { manager, cwd } of commands) {

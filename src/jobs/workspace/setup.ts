@@ -1,8 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration, inert } from "../../model/text.ts";
+import { parentsOf } from "../../system/git/files.ts";
 import { describeEnd, runProcess } from "../../system/process/run.ts";
 import { which } from "../../system/process/which.ts";
+import { hasMember } from "./members.ts";
 import { installsFor, PACKAGE_MANAGERS, type PackageManager } from "./package-managers.ts";
 import { SetupError } from "./setup-error.ts";
 
@@ -23,16 +25,42 @@ const TIMEOUT_MS = 30 * 60_000;
 const TAIL_BYTES = 2000;
 const NOT_PROJECTS = /^(\..*|examples?|fixtures?|samples?|templates?|tests?|testdata|vendor|third.party|node_modules)$/;
 
-/** Installs for the project at the top of `dir` or, where there is none, for those one folder down. */
-export function detectSetup(dir: string, context: SetupContext): SetupCommand[] {
+/** Installs for each of `projects`, which are folders of `dir`. */
+export function detectSetup(dir: string, projects: string[] | undefined, context: SetupContext): SetupCommand[] {
+  // The top comes first, since a project below may build with its tools.
+  const installs = (projects ?? [""]).toSorted().flatMap((project) => (project ? ofProject(dir, project) : ofTop(dir)));
+  const distinct = new Map(installs.map((install) => [`${install.cwd} ${install.manager.manifest}`, install]));
+  return [...distinct.values()].flatMap(({ manager, script, cwd }) => commandFor(manager, script, cwd, context));
+}
+
+type Install = Required<SetupCommand>;
+
+function installsIn(cwd: string): Install[] {
+  return installsFor(cwd).map((install) => ({ ...install, cwd }));
+}
+
+/** A project with no lockfile of its own may be a member of a workspace, which installs for it. */
+function ofProject(dir: string, project: string): Install[] {
+  const folder = join(dir, project);
+  const above = ["", ...parentsOf(project)].reverse().map((parent) => join(dir, parent));
+  const manifests = new Set(PACKAGE_MANAGERS.map(({ manifest }) => manifest));
+  return [...manifests].flatMap((manifest) => {
+    if (!existsSync(join(folder, manifest))) return [];
+    const family = PACKAGE_MANAGERS.filter((manager) => manager.manifest === manifest);
+    const locked = family.some(({ lockfiles }) => lockfiles.some((name) => existsSync(join(folder, name))));
+    const owner = locked ? undefined : above.find((parent) => hasMember(parent, manifest, folder));
+    return installsIn(owner ?? folder).filter(({ manager }) => manager.manifest === manifest);
+  });
+}
+
+/** The project at the top or, where there is none, those one folder down. */
+function ofTop(dir: string): Install[] {
   const projects = PACKAGE_MANAGERS.some(({ manifest }) => existsSync(join(dir, manifest)))
     ? [dir]
     : readdirSync(dir, { withFileTypes: true })
         .filter((entry) => entry.isDirectory() && !NOT_PROJECTS.test(entry.name))
         .map(({ name }) => join(dir, name));
-  return projects.flatMap((cwd) =>
-    installsFor(cwd).flatMap(({ manager, script }) => commandFor(manager, script, cwd, context)),
-  );
+  return projects.flatMap(installsIn);
 }
 
 /** A repository often holds a manifest, for its docs say, whose tool this user has no need of. */

@@ -7,10 +7,11 @@ import { differences } from "../../system/git/trees.ts";
 import { type Checkout, readable } from "./checkout.ts";
 import type { Where } from "./inventory.ts";
 import type { LeaseRequest } from "./lease-request.ts";
+import { layerIn } from "./python-env.ts";
 import { runSetup, type SetupCommand } from "./setup.ts";
 import { SetupError } from "./setup-error.ts";
 import { detectedInputs } from "./setup-inputs.ts";
-import { recordOutput } from "./setup-output.ts";
+import { pathsOf, recordOutput } from "./setup-output.ts";
 import { type Fit, fitOf, type Ingredients, type Setup } from "./setup-reuse.ts";
 import { type Part, partsOf } from "./submodules.ts";
 
@@ -21,7 +22,7 @@ const INCIDENTAL = /^(_|PWD|OLDPWD|SHLVL|TMPDIR|CREW_SLOT|COMPOSE_PROJECT_NAME)$
 export function ingredientsOf(repo: Repository, request: LeaseRequest, copies: string[]): Ingredients {
   const digestOf = (variables: [string, string][]): string => digest(JSON.stringify(variables.sort()));
   return {
-    recipe: digest(JSON.stringify([request.setup, request.setupInputs])),
+    recipe: digest(JSON.stringify([request.setup, request.setupInputs, request.projects, request.python])),
     tree: request.revision.tree,
     copies: Object.fromEntries(copies.map((path) => [path, markOf(join(repo.root, path))])),
     workflowEnv: digestOf(Object.entries(request.setupEnv ?? {})),
@@ -71,7 +72,11 @@ export async function install(
   const parts = await partsOf(slot.checkout, request.revision.commit);
   const output = await recordOutput(slot, parts, new Set(copied));
   if (broken) return { output, broken };
-  if (!request.setup) return { output, follows: detectedInputs(slot.dir, commands, await trackedIn(parts), output) };
+  if (!request.setup) {
+    const layer = request.python && layerIn(slot.dir, request.python);
+    const made = pathsOf(output).filter((path) => !layer || !`${path}/`.startsWith(`${layer}/`));
+    return { output, follows: detectedInputs(slot.dir, commands, await trackedIn(parts), made) };
+  }
   return { output, follows: request.setupInputs && { manifests: false, globs: request.setupInputs, paths: [] } };
 }
 

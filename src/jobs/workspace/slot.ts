@@ -12,10 +12,12 @@ import { keepAside } from "./aside.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
-import { workspaceEnv } from "./env.ts";
+import { isDropping } from "./droppings.ts";
+import { type Surroundings, workspaceEnv } from "./env.ts";
 import { Keep } from "./keep.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import { scopeIn, writtenIn } from "./named.ts";
+import { writeLayer } from "./python-env.ts";
 import { NOTHING, reset } from "./reset.ts";
 import { Screen } from "./screen.ts";
 import { detectSetup, type SetupCommand } from "./setup.ts";
@@ -29,6 +31,8 @@ import { partsOf } from "./submodules.ts";
 /** One pooled workspace, in the hands of the process that holds its lock. */
 export class Slot {
   state: SlotState;
+  /** What the present lease adds to the environment. */
+  private around: Pick<Surroundings, "python" | "projects"> = {};
 
   /** `meta` holds crew's own files, and the workspace two levels down. */
   constructor(
@@ -47,7 +51,7 @@ export class Slot {
   }
 
   env(env: Record<string, string>): Record<string, string> {
-    return workspaceEnv(env, this.repo.root, this.dir);
+    return workspaceEnv(env, { ...this.around, root: this.repo.root, dir: this.dir });
   }
 
   wipe(): SlotState {
@@ -64,6 +68,7 @@ export class Slot {
   async prepare(request: LeaseRequest, wanted: Ingredients): Promise<Tenancy> {
     const { revision, run } = request;
     const copies = Object.keys(wanted.copies);
+    this.around = { python: request.python, projects: request.projects };
     this.clearSurroundings();
     if (copies.length > 0) {
       // So that they are taken back even if this process dies during set-up.
@@ -109,6 +114,7 @@ export class Slot {
       folders: output?.folders ?? [],
       hidden: this.hidden(tenancy),
       named: writtenIn(this.dir, tenancy.scope).filter((path) => !tenancy.brought.includes(path)),
+      writes: tenancy.scope?.writes ?? [],
       screen,
       base: tenancy.revision.tree,
       withoutSetup: async (checkout, path, clean) => {
@@ -190,15 +196,18 @@ export class Slot {
 
   /** Set-up gets nothing but the commit and the copied files, whose paths this gives. */
   private async setUp(request: LeaseRequest, wanted: Ingredients, keep: Keep): Promise<string[]> {
-    const { revision, run, setup: command } = request;
+    const { revision, run, setup: command, python } = request;
     const made = { madeFrom: wanted, suits: revision.tree, run };
     this.state.setup = undefined;
-    const here = { ...request, env: this.env(request.env) };
     const given: SetupCommand[] = command ? [{ script: command, cwd: this.dir }] : [];
-    const commands = command === undefined ? detectSetup(this.dir, here) : given;
-    if (commands.length > 0 && keep.used) await this.empty(revision, keep);
+    const commands =
+      command === undefined
+        ? detectSetup(this.dir, request.projects, { ...request, env: this.env(request.env) })
+        : given;
+    const makes = commands.length > 0 || python !== undefined;
+    if (makes && keep.used) await this.empty(revision, keep);
     const brought = copyIn(this.repo, this.dir, Object.keys(wanted.copies), request.copy);
-    if (commands.length === 0) {
+    if (!makes) {
       this.state.setup = made;
       return brought;
     }
@@ -206,6 +215,8 @@ export class Slot {
     this.save();
     await this.writeClones(revision, brought);
     try {
+      if (python) writeLayer(python, this.repo.root, this.dir);
+      const here = { ...request, env: this.env(request.env) };
       this.state.setup = { ...made, ...(await install(this, here, commands, brought)) };
       return brought;
     } catch (error) {
@@ -220,7 +231,8 @@ export class Slot {
     const own = new Set([...pathsOf(this.state.setup?.output), ...brought]);
     for (const listed of await checkout.others(["--exclude-standard"])) {
       const path = readable(listed).replace(/\/$/, "");
-      if (![path, ...parentsOf(path)].some((above) => own.has(above))) remove(checkout.file(listed));
+      const stays = isDropping(path) || [path, ...parentsOf(path)].some((above) => own.has(above));
+      if (!stays) remove(checkout.file(listed));
     }
   }
 

@@ -10,6 +10,7 @@ import { EDITS, keepInSubmodule, submoduleNames } from "../../system/git/submodu
 import { ABSENT, type Difference, type Entry, GITLINK, setEntries } from "../../system/git/trees.ts";
 import { type Checkout, type Link, type RawPath, raw, readable } from "./checkout.ts";
 import { exactPattern } from "./clone.ts";
+import { withoutDroppings } from "./droppings.ts";
 import { respelt, twins } from "./respelt.ts";
 import type { Files, Screen } from "./screen.ts";
 import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
@@ -26,6 +27,8 @@ interface Attribution {
   hidden(path: string): boolean;
   /** Files that count even if they are ignored, or set-up made them first. */
   named: string[];
+  /** The step's own, which may ask for a dropping by name. */
+  writes: string[];
   screen: Screen;
   /** For a tracked file that set-up changed, its entry with only the step's edits. */
   withoutSetup(
@@ -105,7 +108,8 @@ async function scan(
       checkout.modified(),
       checkout.others(["--exclude-standard", ...flags]),
     ]);
-    const added = others.map((path) => path.replace(/\/$/, "")).filter((path) => !by.hidden(prefix + readable(path)));
+    const shown = others.map((path) => path.replace(/\/$/, "")).filter((path) => !by.hidden(prefix + readable(path)));
+    const added = await withoutDroppings(checkout, shown, by.writes);
     const replaced = modified.filter(({ after }) => after.mode === ABSENT || after.mode === GITLINK);
     const candidates = [...added, ...replaced.map(({ path }) => path)].filter(
       (path) => statOf(checkout.file(path))?.isDirectory() && inside(checkout.dir, readable(path)),

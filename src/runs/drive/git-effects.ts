@@ -2,6 +2,7 @@
 import { nodeOf } from "../../core/state/nodes.ts";
 import { UserError } from "../../model/errors.ts";
 import type { EventBody } from "../../model/events.ts";
+import type { Failure } from "../../model/failure.ts";
 import type { Work } from "../../model/revision.ts";
 import { changedSince, fingerprintCheckout } from "../../system/git/fingerprint.ts";
 import { followedTip } from "../../system/git/follow.ts";
@@ -70,6 +71,8 @@ export async function openGitEffects(run: OwnedRun): Promise<GitEffects> {
         return lookAtFollowed(repo, event.branch, state.head.commit);
       case "inspection-started":
         return inspect(repo, state, event);
+      case "run-aborted":
+        return event.failure.kind === "red-base" ? explainRedBase(repo, state, event.failure) : undefined;
       default:
         return undefined;
     }
@@ -122,6 +125,17 @@ function movedByOthers(branch: string, head: string): UserError {
     `${branch} has been moved by something other than this run`,
     `keep what is there under another name and put it back: git branch kept ${branch} && git branch -f ${branch} ${head}`,
   );
+}
+
+async function explainRedBase(
+  repo: Repository,
+  { manifest }: OwnedRun["state"],
+  failure: Failure,
+): Promise<EventBody | undefined> {
+  const { differencesFrom } = await import("../../jobs/workspace/differences.ts");
+  const lines = await differencesFrom(repo, manifest.workflow.workspace.copy, `${failure.message} ${failure.detail}`);
+  const message = ["If this check passes for you, here is how a workspace differs.", ...lines].join("\n");
+  return lines.length > 0 ? { type: "notice", message } : undefined;
 }
 
 async function lookAtFollowed(repo: Repository, branch: string, head: string): Promise<EventBody> {

@@ -25,7 +25,7 @@ export interface ListedWorkflow {
 /** What `crew run NAME` can mean. The repository's own workflows come first, and hide bundled ones of their name. */
 export function listWorkflows(cwd: string): ListedWorkflow[] {
   const found = new Map<string, ListedWorkflow>();
-  for (const root of new Set([cwd, repositoryRoot(cwd), PACKAGE_ROOT])) {
+  for (const root of new Set([cwd, ...projectsAround(cwd), PACKAGE_ROOT])) {
     const folder = join(root, "workflows");
     for (const entry of DISK.list(folder).filter(isDefinitionName)) {
       const name = stem(entry);
@@ -43,10 +43,10 @@ export function findDefinition(fileOrName: string, cwd: string): { file: string;
   if (named) return { file: named.file };
   if (DISK.size(file) !== undefined) return { file };
   if (/^(\.\/)?(workflows|teams)\/[^/]+$/.test(fileOrName)) {
-    const own = resolve(repositoryRoot(cwd), fileOrName);
-    const other = [own, ...["yaml", "yml"].map((ending) => join(dirname(own), `${stem(own)}.${ending}`))].find(
-      existsSync,
-    );
+    const other = projectsAround(cwd)
+      .map((project) => resolve(project, fileOrName))
+      .flatMap((own) => [own, ...["yaml", "yml"].map((ending) => join(dirname(own), `${stem(own)}.${ending}`))])
+      .find(existsSync);
     if (other) return { file: other, notice: `There is no ${fileOrName} here, so crew uses ${other}.` };
     const bundled = bundledFile(DISK, "workflows", fileOrName) ?? bundledFile(DISK, "teams", fileOrName);
     if (bundled) return { file: bundled, notice: `There is no ${fileOrName} here, so crew uses the bundled one.` };
@@ -69,6 +69,24 @@ export function walkDefinitions(folder: string, wanted: (name: string) => boolea
 
 export function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
+}
+
+const MANIFEST =
+  /^(package\.json|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|manage\.py|Cargo\.toml|go\.mod|Gemfile|composer\.json|mix\.exs|pom\.xml|build\.gradle(\.kts)?|Package\.swift|.+\.(slnx?|[cf]sproj)|(GNUm|[Mm])akefile|[Jj]ustfile)$/;
+/** A manifest in one of these serves the project around it. */
+const AUXILIARY = /\/(tests?|docs?|(_*fixtures?_*|testdata|node_modules)(\/.*)?)$/;
+
+/** The folders from `cwd` upwards that hold a project, and last the top of the repository. */
+export function projectsAround(cwd: string): string[] {
+  const root = repositoryRoot(cwd);
+  const isProject = (folder: string): boolean =>
+    !AUXILIARY.test(folder.slice(root.length)) && DISK.list(folder).some((name) => MANIFEST.test(name));
+  return foldersUp(cwd).filter((folder) => folder === root || isProject(folder));
+}
+
+/** From `cwd` up to the top of the repository. */
+export function foldersUp(cwd: string): string[] {
+  return cwd === repositoryRoot(cwd) ? [cwd] : [cwd, ...foldersUp(dirname(cwd))];
 }
 
 /** Found without starting git, which would double the time that `crew lint` takes. Outside a repository it is `cwd`. */
