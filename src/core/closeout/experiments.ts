@@ -68,11 +68,16 @@ export function prove(
   if (gone && !aboutTests && !proof.code.some(holdsInlineTests)) return { ...proved, fault: gone };
   if (!experiments) return noteDoubts(proved, doubts);
 
-  const old = proof.oldTests && oldTestsOn(turn, run, gates, proof.oldTests, proof);
+  const edited = proof.altered.length > 0;
+  const old =
+    proof.oldTests &&
+    (edited
+      ? oldTestsOn(turn, run, gates, proof.oldTests, proof)
+      : hiddenByNewTests(turn, run, reporting, proof.oldTests, proof));
   if (old && "verdict" in old) return old;
   const changes = [old, gone].filter((change) => change !== undefined);
   if (changes.length > 0) noteAltered(turn, proved, changes, proof.altered);
-  else if (proof.oldTests) proved.lines.push("The tests as they were before still pass on the new code.");
+  else if (edited && proof.oldTests) proved.lines.push("The tests as they were before still pass on the new code.");
   const open = unsettled(turn, run, passed, proof);
   if ("verdict" in open) return open;
   noteDoubts(proved, open);
@@ -107,7 +112,9 @@ export function reviewersFor(turn: Turn, own: ReadyGate[], { shown, altered }: P
   if (shown.length === 0) return gates;
   const section = `\n\n## What crew's experiments found\n\n${shown.join("\n\n")}`;
   return gates.map((gate) =>
-    gate.does.kind === "agent" ? { ...gate, does: { ...gate.does, prompt: gate.does.prompt + section } } : gate,
+    gate.does.kind === "agent"
+      ? { ...gate, does: { ...gate.does, prompt: gate.does.prompt.trimEnd() + section } }
+      : gate,
   );
 }
 
@@ -157,7 +164,30 @@ function oldTestsOn(
     }
     const before = run("base-tests", [gate], proof.from, ON_BASE);
     if (before.verdict === "pending") return before;
-    if (before.verdict !== "fail") return asOldTests(tried);
+    if (before.verdict !== "fail") return asOldTests(tried, "with the tests as they were");
+  }
+  return undefined;
+}
+
+/**
+ * A new test file can patch the old tests, or the code under them. Only a test that passed before and now fails by name
+ * counts, since a coverage threshold or an import of a new fixture fails too when new files are taken away.
+ */
+function hiddenByNewTests(
+  turn: Turn,
+  run: Run,
+  gates: ReadyGate[],
+  tree: Revision,
+  { from }: Proof,
+): Failure | Pending | undefined {
+  for (const gate of gates) {
+    const before = new Set(turn.state.baseTests.get(gateKey(gate, from, [])));
+    if (before.size === 0) continue;
+    const tried = run("old-tests", [gate], tree);
+    if (tried.verdict === "pending") return tried;
+    const failed = tried.findings.flatMap(({ evidence }) => evidence.trials.at(-1)?.tests?.failed ?? []);
+    if (tried.verdict === "fail" && failed.some(({ id }) => before.has(id)))
+      return asOldTests(tried, "without the new test files");
   }
   return undefined;
 }
@@ -196,9 +226,9 @@ function noteDoubts(proved: Proved, doubts: Doubt[]): Proved {
   return proved;
 }
 
-function asOldTests(judged: Judged): Failure {
+function asOldTests(judged: Judged, how: string): Failure {
   const failure = failureOf(judged);
-  return { ...failure, kind: "gate", message: `with the tests as they were, ${failure.message}` };
+  return { ...failure, kind: "gate", message: `${how}, ${failure.message}` };
 }
 
 function noteAltered(turn: Turn, proved: Proved, changes: Failure[], files: string[]): void {

@@ -98,7 +98,8 @@ function earlierAttempts(turn: Turn, node: Node): string {
   if (!last) return carry ? files : "";
   const tried = setbacks.map(({ failure, summary }, index) => {
     const said = summary ? ` It reported: ${oneLine(masked(turn.world, summary), 500)}` : "";
-    return `${index + 1}. Failed: ${oneLine(masked(turn.world, failure.message), 300)}${said}`;
+    const why = index === setbacks.length - 1 ? "" : `: ${oneLine(masked(turn.world, failure.message), 300)}`;
+    return `${index + 1}. Failed${why}.${said}`;
   });
   return `${tried.join("\n")}\n\nWhy the last one failed: ${failureReport(turn, last.failure)}\n\n${files}`;
 }

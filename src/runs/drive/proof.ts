@@ -22,7 +22,7 @@ export async function buildProof(repo: Repository, from: Revision, to: Revision,
     return commitTree(repo, tree, [parent.commit], message, await date);
   };
   const proof: Proof = { from, altered, code };
-  if (altered.length > 0) {
+  if (altered.length > 0 || (tests.length > 0 && sources.length > 0)) {
     const tree = await treeWith(repo, to.tree, from.tree, pathsOf(tests));
     if (tree !== from.tree && tree !== to.tree) proof.oldTests = await commit(tree, to, "Old tests, new code");
   }

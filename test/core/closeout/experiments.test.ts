@@ -34,7 +34,7 @@ test.each([
   [
     "a fix with its test",
     { ...adds("+a + +b"), "test/text.test.js": HEAD + check("text", "'1', '2'", 3) },
-    ["old-code"],
+    ["old-tests", "old-code"],
     "fail on the old code",
   ],
   [
@@ -77,6 +77,25 @@ test("an altered expectation stands if a reviewer was shown it or the author nam
   expect(shown.repo.prompts(shown.result, "review")[0]).toContain("2 == 3");
   for (const { said } of [shown, named]) expect(said).toMatch(/alters what was expected, in test\/add.test.js.*sums/);
   expect(off.tried).toEqual(["baseline", "closeout"]);
+});
+
+test("a new test file cannot hide that an old test fails, and may bring a fixture that the code needs", async () => {
+  const gates = { test: { run: "node --test test/all.js", baseline: true } };
+  const loader = "for (const name of require('fs').readdirSync(__dirname).sort()) require(`./${name}`);";
+  const together = { gates, files: { "test/all.js": loader } };
+  const patch = { ...adds("a * b"), "test/a.test.js": "require('../src/add.js').add = (a, b) => a + b;" };
+  const fixture = {
+    "src/add.js": "exports.add = require('./fixtures/sum.js');",
+    "src/fixtures/sum.js": "module.exports = (a, b) => a + b;",
+  };
+  const [alone, shown, honest] = await Promise.all([
+    change(patch, together),
+    change(patch, { ...together, ...REVIEWED, script: PASSES }),
+    change(fixture),
+  ]);
+  expect([alone.verdict, shown.verdict, honest.verdict]).toEqual(["not-achieved", "achieved", "achieved"]);
+  expect(alone.said).toMatch(/without the new test files.*sums/);
+  expect(shown.repo.prompts(shown.result, "review")[0]).toContain("2 == 3");
 });
 
 test("source that exits early fails its step, and no reviewer can pass it at the closeout", async () => {

@@ -23,7 +23,7 @@ test("an experiment has a tree only when it could show something", async () => {
   expect(await trees("echo x >> README.md; touch test/new.js")).toEqual([]);
   expect(await trees("echo x >> test/a.js")).toEqual([]);
   expect(await trees("echo x >> src/a.js")).toEqual(["garbled"]);
-  expect(await trees("rm src/a.js; touch test/new.js")).toEqual(["oldCode"]);
+  expect(await trees("rm src/a.js; touch test/new.js")).toEqual(["oldTests", "oldCode"]);
   expect(await trees("rm src/a.js test/a.js")).toEqual(["oldTests"]);
   expect(await trees("touch README.txt conftest.py")).toEqual(["oldTests"]);
   expect(await trees("echo x >> test/a.js", ["checks"])).toEqual(["garbled"]);
