@@ -1,5 +1,6 @@
 import type { Failure, Usage } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { Sandbox } from "./sandbox.ts";
 import type { Agent } from "./team.ts";
 
 /** One step, or one agent gate, as an agent is asked to do it. */
@@ -37,6 +38,8 @@ export interface AgentCall {
   env: Record<string, string>;
   /** An empty or crew-filled folder outside the workspace that the agent must be able to read. Removed afterwards. */
   scratch: string;
+  /** Present when the agent's program runs confined. `root` and `cwd` stay as crew sees them. */
+  sandbox?: Sandbox;
   timeout: number;
   idleTimeout: number;
   /** What is left of the dollar budget. */

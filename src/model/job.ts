@@ -5,6 +5,7 @@ import type { Failure, Usage } from "./failure.ts";
 import type { Json } from "./json.ts";
 import type { Revision, Work } from "./revision.ts";
 import type { StepResult } from "./run.ts";
+import type { SandboxSettings } from "./sandbox.ts";
 import type { Agent, Team } from "./team.ts";
 import type { ExpectedTests, TestResults } from "./test-results.ts";
 import type { Overlap } from "./workflow.ts";
@@ -36,6 +37,8 @@ export interface Checkout {
   setupEnv: Record<string, string>;
   copy: string[];
   keep: string[];
+  /** Absent means a sandbox with no further access. Whoever does the job decides whether there is one. */
+  sandbox?: SandboxSettings | false;
   /** Commits that hold ignored files from other steps. */
   artifacts: string[];
   /** The workspace's set-up must have been made from nothing for exactly this tree, with no `keep` caches. */
@@ -96,6 +99,8 @@ export interface CheckAction extends CommandAction {
   inconclusive: number[];
   /** Where the command writes JUnit XML or TAP: a path or glob, relative to its `cwd`. `false` reads no results. */
   report?: string | false;
+  /** The gate's own, which add to those of its checkout. */
+  sandbox?: SandboxSettings | false;
   /** Asks for the names of the tests that pass. */
   listTests?: boolean;
   expected?: ExpectedTests;
@@ -149,11 +154,13 @@ export interface AttemptResult {
   tasks: TaskResult[];
   usage?: Usage;
   worker?: string;
+  /** Of an agent: whether it had the sandbox. */
+  confined?: boolean;
 }
 
 export type Verdict = "pass" | "fail" | "inconclusive";
 
-export type GateResult = { kind: "gate"; usage?: Usage; worker?: string } & (
+export type GateResult = { kind: "gate"; usage?: Usage; worker?: string; confined?: boolean } & (
   | {
       verdict: Verdict;
       reason: string;

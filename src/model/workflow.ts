@@ -2,6 +2,7 @@
 // It is plain JSON, and a run stores it.
 import type { FailureKind } from "./failure.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { SandboxSettings } from "./sandbox.ts";
 import type { Team } from "./team.ts";
 
 /** Text that may hold `${{ }}`. */
@@ -79,7 +80,7 @@ interface GateBase {
 
 export type Gate = GateBase &
   (
-    | { kind: "command"; run: Template; inconclusive: number[]; locks?: Template[] }
+    | { kind: "command"; run: Template; inconclusive: number[]; locks?: Template[]; sandbox?: SandboxSettings | false }
     | { kind: "agent"; role: string; prompt: Template }
   );
 
@@ -110,6 +111,8 @@ export interface Workspace {
   copy: string[];
   keep: string[];
   follow?: Template;
+  /** Absent means a sandbox, where one works, with no further access. */
+  sandbox?: SandboxSettings | false;
 }
 
 /** The set-up command that a workflow gives, if any. */

@@ -38,6 +38,8 @@ export interface RunView {
   /** Absent unless an included workflow that has begun has a budget. */
   includedBudgets?: IncludedBudget[];
   scripted: boolean;
+  /** Whether every agent and gate had the sandbox. Absent until one has ended. */
+  confined?: boolean;
   rejected: boolean;
   /** A process is driving the run. */
   live: boolean;
@@ -87,6 +89,7 @@ export function viewOf(state: State, vantage: Vantage): RunView {
     budget: isLimited(budget.limit) ? { usd, tokens, spent: shareSpent(budget) >= 1 } : null,
     includedBudgets: includedBudgets(state),
     scripted: manifest.options.script !== undefined,
+    confined: wasConfined(state),
     rejected: state.rejected !== undefined,
     live: vantage.live,
     processesSaved: processesSaved(state),
@@ -122,6 +125,11 @@ export function statusOf(state: State, live: boolean): RunStatus {
 /** A run that has not ended needs something more, as one that waits does. */
 export function exitCodeOf(status: RunStatus): number {
   return status in EXIT_CODES ? EXIT_CODES[status as keyof typeof EXIT_CODES] : EXIT_CODES.waiting;
+}
+
+function wasConfined({ jobs }: State): boolean | undefined {
+  const told = jobs.filter(({ confined }) => confined !== undefined);
+  return told.length > 0 ? told.every(({ confined }) => confined) : undefined;
 }
 
 function processesSaved({ history }: State): number {

@@ -30,7 +30,11 @@ export function readyGates(turn: Turn, at: Node | Scope, names: string[], revisi
     const definition = scope.workflow.gates[name] as Gate;
     const does =
       definition.kind === "command"
-        ? { ...commandAction(definition.run, context), report: (definition as Pick<CheckAction, "report">).report }
+        ? {
+            ...commandAction(definition.run, context),
+            report: (definition as Pick<CheckAction, "report">).report,
+            sandbox: definition.sandbox,
+          }
         : { kind: definition.kind, role: definition.role, prompt: renderText(definition.prompt, context) };
     const env = { ...scopeEnv(turn, scope), ...renderEnv(definition.env, context) };
     const locks = definition.kind === "command" ? renderList(definition.locks ?? [], context) : [];

@@ -91,7 +91,7 @@ export const secretNames: (workflow: Workflow) => string[] = memoize((workflow) 
 
 export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]): Checkout {
   const { scope } = turn.state.root;
-  const { setup, copy, keep } = scope.workflow.workspace;
+  const { setup, copy, keep, sandbox } = scope.workflow.workspace;
   const { run, inputs } = typeof setup === "object" ? setup : { run: setup, inputs: undefined };
   const script = typeof run === "string" ? renderShell(run, scopeContext(turn, scope)).script : run;
   const base = turn.state.manifest.git?.base.commit;
@@ -106,6 +106,7 @@ export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]):
     setupEnv: scopeEnv(turn, scope),
     copy,
     keep,
+    sandbox,
   };
 }
 

@@ -62,8 +62,8 @@ export const jobReducers: Reducers<JobEvent> = {
     if (job && state.running.has(job)) charge(state, job, usage);
   },
 
-  "attempt-finished"(state, { job: id, tasks, usage, worker, at }) {
-    const job = finish(state, id, at, usage, worker);
+  "attempt-finished"(state, { job: id, tasks, usage, worker, confined, at }) {
+    const job = finish(state, id, at, { usage, worker, confined });
     if (job.kind !== "attempt") throw new Error(`job ${id} is no attempt`);
     doubtFiles(state, `${id}`);
     const failure = tasks.find((task) => task.outcome === "failed")?.failure;
@@ -100,7 +100,7 @@ export const jobReducers: Reducers<JobEvent> = {
   },
 
   "gate-finished"(state, { job: id, result, at }) {
-    const job = finish(state, id, at, result.usage, result.worker);
+    const job = finish(state, id, at, result);
     if (job.kind !== "gate") throw new Error(`job ${id} is no gate`);
     const { key, gate, purpose, step, revision } = job;
     job.result = result;
@@ -181,11 +181,17 @@ function begin(state: State, job: JobRecord): void {
   state.running.add(job);
 }
 
-function finish(state: State, id: number, at: number, usage?: Usage, worker?: string): JobRecord {
+function finish(
+  state: State,
+  id: number,
+  at: number,
+  { usage, worker, confined }: Pick<JobRecord, "usage" | "worker" | "confined">,
+): JobRecord {
   const job = state.jobs[id - 1];
   if (!job || !state.running.delete(job)) throw new Error(`job ${id} is not running`);
   job.endedAt = at;
   job.worker = worker ?? job.worker;
+  job.confined = confined;
   if (usage) charge(state, job, usage);
   return job;
 }

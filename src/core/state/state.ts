@@ -284,6 +284,8 @@ export type JobRecord = {
   endedAt?: number;
   usage?: Usage;
   worker?: string;
+  /** Of an agent or a gate: whether it had the sandbox. */
+  confined?: boolean;
 } & (
   | { kind: "attempt"; nodes: Node[]; adopt: boolean; base: Revision }
   | ({ kind: "gate"; result?: GateResult; clean?: true; locks?: string[] } & GateRun)

@@ -2,12 +2,15 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentCall } from "../../model/agent-call.ts";
 import type { JsonObject } from "../../model/json.ts";
+import type { Access } from "../../model/sandbox.ts";
 import type { OwnCredentials } from "./environment.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** All that differs between agent CLIs. */
 export interface Adapter {
   credentials(call: AgentCall, env: Record<string, string>): OwnCredentials;
+  /** Its own login, settings and sessions, which a sandbox would hide. `env` is what the CLI will see. */
+  state(call: AgentCall, env: Record<string, string>): Partial<Access>;
   /** What to do about a refused key. */
   login: string;
   /** `env` is what the CLI will see, before the launch adds to it. */
@@ -28,6 +31,11 @@ export interface Launch {
   env?: Record<string, string>;
   /** Settings that access depends on, which nothing overrides. */
   enforcedEnv?: Record<string, string>;
+}
+
+/** A path in the workspace as the CLI sees it, for use in a file. Arguments and variables are seen to. */
+export function seenBy({ sandbox }: Pick<AgentCall, "sandbox">, path: string): string {
+  return sandbox?.seen(path) ?? path;
 }
 
 export function scratchFile(call: AgentCall, name: string, content: string): string {

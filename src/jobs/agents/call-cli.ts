@@ -27,6 +27,7 @@ export async function callCli(adapter: Adapter, call: AgentCall): Promise<AgentO
     const message = `${command[0]} is not installed. ${installHint(provider)}`;
     return failed({ kind: "unavailable", message }, transcript.usage);
   }
+  call.sandbox?.allow(adapter.state(call, env));
   const launch = adapter.launch(call, env);
 
   const read = adapter.reader(transcript, call, env);

@@ -46,6 +46,14 @@ export function vendorKeys(model = ""): RegExp[] {
   ];
 }
 
+/** The folders in which the clouds among these credentials keep their logins. */
+export function cloudLogins(names: RegExp[], env: Record<string, string>): string[] {
+  return [
+    ...(names.includes(AWS) ? [homeFile(env, ".aws")] : []),
+    ...(names.includes(GOOGLE_CLOUD) ? [env.CLOUDSDK_CONFIG ?? homeFile(env, ".config/gcloud")] : []),
+  ];
+}
+
 export function homeFile(env: Record<string, string>, path: string): string {
   return join(env.HOME ?? homedir(), path);
 }

@@ -23,7 +23,7 @@ export async function supervise(
   call: AgentCall,
   { siftStderr = (chunk) => chunk, ...options }: Options,
 ): Promise<Supervised> {
-  const { cwd, timeout, idleTimeout, signal } = call;
+  const { cwd, timeout, idleTimeout, signal, sandbox } = call;
   let stderr = Buffer.alloc(0);
   const onStderr = (chunk?: Buffer): void => {
     const kept = siftStderr(chunk);
@@ -31,7 +31,7 @@ export async function supervise(
     call.log(kept);
     stderr = Buffer.concat([stderr, kept.subarray(-STDERR_KEPT)]).subarray(-STDERR_KEPT);
   };
-  const result = await runProcess({ cwd, timeout, idleTimeout, signal, ...options, onStderr });
+  const result = await runProcess({ cwd, timeout, idleTimeout, signal, sandbox, ...options, onStderr });
   onStderr();
   return { result, stderr: stderr.toString().trim() };
 }

@@ -40,6 +40,7 @@ async function check(job: GateJob, action: CheckAction, top: string, context: Jo
       home: context.home,
       reports: () => join(scratch.folder, "reports"),
       top,
+      seenTop: context.sandbox?.seen(top),
       cwd: workingFolder(top, job.cwd),
       env: { ...inherited, ...job.env },
       mask: context.secrets.mask,

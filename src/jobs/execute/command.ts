@@ -73,7 +73,7 @@ export async function runShell(
   context: JobContext,
   kept?: { file: string; write(chunk: Buffer): void },
 ): Promise<RunResult> {
-  const { secrets, log, signal, activity } = context;
+  const { secrets, log, signal, activity, sandbox } = context;
   // What set-up printed stays in the log, and explains nothing about this command.
   log.mark();
   let shownAt = 0;
@@ -106,7 +106,10 @@ export async function runShell(
   });
   const scratch = new Scratch(job, context);
   try {
-    await scratch.unseal([script, ...Object.values(job.env)]);
+    const texts = [script, ...Object.values(job.env)];
+    await scratch.unseal(texts);
+    // A sandbox hides the run's folder.
+    if (sandbox) scratch.copy(texts.join("\n"));
     return await runProcess({
       // Values stand in single quotes there.
       command: { script: scratch.withCopies(script, (path) => shellQuote(path).slice(1, -1)) },
@@ -114,6 +117,7 @@ export async function runShell(
       short: kept !== undefined,
       cwd: workingFolder(top, job.cwd),
       env: { ...inherited, ...scratch.envWithCopies(job.env) },
+      sandbox,
       timeout: job.timeout || undefined,
       idleTimeout,
       signal,

@@ -40,7 +40,7 @@ export async function consult(
     // Only what the workflow itself hands to the agent has its secrets put back.
     await scratch.unseal([action.goal, ...tasks.map((task) => task.prompt), ...Object.values(job.env)]);
     // The run's folder is inside the user's git folder, which no agent is let into.
-    scratch.copy(prompt);
+    scratch.copy([prompt, ...(context.sandbox ? Object.values(job.env) : [])].join("\n"));
     const localize = (text: string): string => scratch.withCopies(text);
     const outcome = await callAgent({
       ...action,
@@ -55,6 +55,7 @@ export async function consult(
       root: top,
       cwd,
       scratch: scratch.folder,
+      sandbox: context.sandbox,
       inherited: context.env,
       secrets: job.secrets,
       env: scratch.envWithCopies(job.env),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { UserError } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Checkout, Job, JobControl } from "../../model/job.ts";
+import type { Sandbox } from "../../model/sandbox.ts";
 import { printsOf } from "../../secrets/prints.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { Repository } from "../../system/git/repository.ts";
@@ -24,6 +25,9 @@ export interface JobContext extends JobControl {
   /** The workflow's `secrets`. */
   declared: string[];
   log: Log;
+  /** Both are present when the job is sandboxed. */
+  sandbox?: Sandbox;
+  setupSandbox?: Sandbox;
 }
 
 export const INTERRUPTED: Failure = { kind: "interrupted", message: "it was interrupted" };
@@ -50,6 +54,10 @@ export async function leaseFor(
       purpose: job.kind === "gate" ? "gate" : job.action.kind === "command" ? "command" : "agent",
       prints: step && printsOf(context.secrets),
       env: { ...inherited, ...checkout.setupEnv },
+      sandbox: context.setupSandbox,
+      enter(place) {
+        for (const sandbox of [context.sandbox, context.setupSandbox]) sandbox?.enter(place);
+      },
       log: context.log.write,
       notice: (message) => context.notice?.(message),
       signal: context.signal,

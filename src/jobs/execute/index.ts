@@ -1,7 +1,7 @@
 // Does one job. A local run and a worker both come through here.
 
 import { basename, join } from "node:path";
-import { messageOf } from "../../model/errors.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Executor, Job, JobControl, JobResult } from "../../model/job.ts";
 import { RUN_FILES } from "../../model/run.ts";
@@ -14,6 +14,7 @@ import { runAttempt } from "./attempt.ts";
 import { INTERRUPTED, type JobContext } from "./context.ts";
 import { runGate, unrun } from "./gate.ts";
 import { Disks, isMachineFault, requireInPlace } from "./machine.ts";
+import { Sandboxes, wantsConfining, withAdvice } from "./sandboxes.ts";
 import { removeScratchOf } from "./scratch.ts";
 import { secretsOf } from "./secrets.ts";
 import { JobSlots } from "./slots.ts";
@@ -48,16 +49,22 @@ export function localExecutor(machine: Machine): Executor {
   };
 
   const slots = new JobSlots(home, repo?.gitDir ?? machine.root, env);
+  const sandboxes = new Sandboxes(machine);
 
   return {
     providers: () => (providers ??= installedProviders(env)),
     run: async (job, control) =>
-      execute(job, control, slots, {
-        ...machine,
-        pool: ownPool,
-        secrets: await secretsFor(job),
-        declared: job.secrets,
-      }),
+      execute(
+        job,
+        control,
+        { slots, sandboxes },
+        {
+          ...machine,
+          pool: ownPool,
+          secrets: await secretsFor(job),
+          declared: job.secrets,
+        },
+      ),
     async recover(job, { folder }) {
       removeScratchOf({ run: basename(folder), id: job }, home);
       // What a local job had changed goes under its ref; the job itself is lost.
@@ -72,10 +79,15 @@ export function localExecutor(machine: Machine): Executor {
   };
 }
 
+interface Room {
+  slots: JobSlots;
+  sandboxes: Sandboxes;
+}
+
 async function execute(
   job: Job,
   control: JobControl,
-  slots: JobSlots,
+  room: Room,
   tools: Omit<JobContext, "log" | keyof JobControl>,
 ): Promise<JobResult> {
   const log = openLog(join(control.folder, RUN_FILES.log(job.id)), tools.secrets);
@@ -86,9 +98,9 @@ async function execute(
     activity: (text) => control.activity(tools.secrets.mask(text)),
   };
   const workplace = job.checkout ? tools.home : tools.root;
-  const disks = new Disks([workplace, control.folder, job.env.TMPDIR || slots.parent]);
+  const disks = new Disks([workplace, control.folder, job.env.TMPDIR || room.slots.parent]);
   try {
-    const result = await inSlot(job, context, slots).catch((error: unknown) => {
+    const result = await inSlot(job, context, room).catch((error: unknown) => {
       if (isMachineFault(error)) throw error;
       const message = tools.secrets.mask(messageOf(error));
       return failedResult(job, control.signal.aborted ? INTERRUPTED : { kind: "crash", message });
@@ -110,11 +122,17 @@ async function execute(
   }
 }
 
-async function inSlot(job: Job, context: JobContext, slots: JobSlots): Promise<JobResult> {
+async function inSlot(job: Job, context: JobContext, { slots, sandboxes }: Room): Promise<JobResult> {
   const slot = await slots.take();
   try {
-    const own = { ...context, env: slot.env };
-    return await (job.kind === "attempt" ? runAttempt(job, own) : runGate(job, own));
+    const boxes = await sandboxes.open(job, slot.env.TMPDIR ?? "").catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      return `${error.message} (${error.hint})`;
+    });
+    if (typeof boxes === "string") return failedResult(job, { kind: "setup", message: boxes });
+    const own = { ...context, ...boxes, env: slot.env };
+    const result = withAdvice(await (job.kind === "attempt" ? runAttempt(job, own) : runGate(job, own)), boxes);
+    return wantsConfining(job) ? { ...result, confined: boxes !== undefined } : result;
   } finally {
     slot.release();
   }

@@ -14,7 +14,7 @@ export class Scratch {
 
   constructor(
     private readonly job: Pick<JobBase, "run" | "id">,
-    private readonly context: Pick<JobContext, "home" | "folder" | "secrets">,
+    private readonly context: Pick<JobContext, "home" | "folder" | "secrets" | "sandbox">,
   ) {}
 
   /** Made when it is first asked for, which for most commands is never. */
@@ -24,6 +24,7 @@ export class Scratch {
       mkdirSync(join(home, "scratch"), { recursive: true, mode: 0o700 });
       const folder = realpathSync(mkdtempSync(join(home, "scratch", prefixOf(this.job))));
       this.#made = { folder, revoke: removeIfKilled([folder]) };
+      this.context.sandbox?.allow({ write: [folder] });
     }
     return this.#made.folder;
   }

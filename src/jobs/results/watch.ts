@@ -31,10 +31,10 @@ const NOTHING: Findings = { failed: [], explained: false };
 /** Call it before the command runs. A text says why the command must not run. */
 export async function watchTests(
   { report, listTests, display }: CheckAction,
-  setting: Omit<Setting, "display"> & { top: string; mask(text: string): string },
+  setting: Omit<Setting, "display"> & { top: string; seenTop?: string; mask(text: string): string },
 ): Promise<Watch | string> {
   if (report === false) return { env: {}, read: async () => NOTHING };
-  const { top, cwd, env, mask } = setting;
+  const { top, seenTop = top, cwd, env, mask } = setting;
   const declared = report === undefined ? undefined : new DeclaredReport(report, top, cwd);
   if (declared?.outside) return `its report ${report} is outside the workspace`;
   await declared?.noteStale();
@@ -44,7 +44,7 @@ export async function watchTests(
   const read: Watch["read"] = async (code, log) => {
     if (!declared && !existsSync(reports)) return NOTHING;
     const temporary = spellings(env.TMPDIR || tmpdir());
-    const tally = new Tally({ tops: spellings(top), temporary, mask });
+    const tally = new Tally({ tops: spellings(top, seenTop), temporary, mask });
     const reading = await (declared ? declared.read(tally) : readHeard(reports, tally, code === 0));
     const { failed } = tally;
     if (reading === undefined) return NOTHING;
@@ -68,7 +68,9 @@ function testsCaused(code: number | undefined, { codes, otherFailure }: Reading,
 }
 
 /** The longer first, since one may end in the other. */
-function spellings(folder: string): string[] {
-  const real = existsSync(folder) ? realpathSync(folder) : folder;
-  return [...new Set([folder.replace(/\/$/, ""), real])].sort((a, b) => b.length - a.length);
+function spellings(...folders: string[]): string[] {
+  const reals = folders.map((folder) => (existsSync(folder) ? realpathSync(folder) : folder));
+  return [...new Set([...folders.map((folder) => folder.replace(/\/$/, "")), ...reals])].sort(
+    (a, b) => b.length - a.length,
+  );
 }

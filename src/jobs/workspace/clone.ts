@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { formatConfig, identity, type Setting, setting, settingsOf } from "../../system/git/config.ts";
 import { copyIndex, ensureFolder, remove, statOf } from "../../system/git/files.ts";
@@ -10,8 +10,13 @@ import type { Part } from "./submodules.ts";
 /**
  * Makes a checkout's `.git` a new clone that borrows the user's objects. Such a clone is a handful of files, so each
  * is compared and all else removed, which is surer and quicker than asking git to undo what the last tenant did.
+ * `lender` leads to the user's git folder.
  */
-export async function writeClone({ checkout, commit, prefix }: Part, unlisted: string[]): Promise<void> {
+export async function writeClone(
+  { checkout, commit, prefix }: Part,
+  unlisted: string[],
+  lender: string,
+): Promise<void> {
   const gitDir = join(checkout.dir, ".git");
   const files = { ...(await templateOf(checkout.source, commit)) };
   const own = unlisted.filter((path) => path.startsWith(prefix) && !path.includes("\n"));
@@ -22,6 +27,7 @@ export async function writeClone({ checkout, commit, prefix }: Part, unlisted: s
     "",
   ].join("\n");
   files.config += formatConfig([{ key: "core.hooksPath", value: join(gitDir, "hooks") }]);
+  files["objects/info/alternates"] = `${join(lender, "objects")}\n`;
   files.HEAD = `${commit}\n`;
 
   const expected = new Set([...FOLDERS, ...Object.keys(files)]);
@@ -37,6 +43,8 @@ export async function writeClone({ checkout, commit, prefix }: Part, unlisted: s
     remove(file);
     writeFileSync(file, content);
   }
+  // That filter looks for its keys in the git folder.
+  if (existsSync(join(lender, "git-crypt"))) symlinkSync(join(lender, "git-crypt"), join(gitDir, "git-crypt"));
   copyIndex(checkout.index, join(gitDir, "index"));
 }
 
@@ -63,7 +71,6 @@ async function readTemplate(repo: Repository, sample: string): Promise<Record<st
   const shown = [...refs].filter(([ref]) => !ref.startsWith("refs/heads/crew/"));
   const files: Record<string, string> = {
     config: formatConfig(settings),
-    "objects/info/alternates": `${join(repo.gitDir, "objects")}\n`,
     "packed-refs": shown.map(([ref, id]) => `${id} ${ref}\n`).join(""),
   };
   for (const name of ["shallow", "info/exclude", "info/attributes"]) {

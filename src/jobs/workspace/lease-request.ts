@@ -1,4 +1,5 @@
 import type { Revision } from "../../model/revision.ts";
+import type { Workplace } from "../../model/sandbox.ts";
 import type { Prints } from "../../secrets/prints.ts";
 import type { PythonEnv } from "./python-env.ts";
 import type { Screen } from "./screen.ts";
@@ -36,6 +37,8 @@ export interface LeaseRequest extends SetupContext {
   writes?: string[];
   makes?: string[];
   screen?: Screen;
+  /** Tells the job's sandboxes where they are, before set-up and again before the job. */
+  enter?(place: Workplace): void;
   /** Something that a person has to know about the changes. */
   notice(message: string): void;
 }

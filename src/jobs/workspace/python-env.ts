@@ -3,10 +3,12 @@
 // relative paths only, since a sandbox shows the workspace at another place.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { shellQuote } from "../../model/text.ts";
+import type { Workplace } from "../../model/sandbox.ts";
+import { movedPath, shellQuote } from "../../model/text.ts";
 import { digest, inside, isReadable, namesIn, statOf } from "../../system/git/files.ts";
 import { readFrom } from "../../system/process/files.ts";
 import { which } from "../../system/process/which.ts";
+import { linkFromOutside } from "./links.ts";
 import { realPath, wayTo } from "./real-paths.ts";
 
 /** Where the layer lies, unless the user's environment is in the checkout and the same place is free. */
@@ -47,10 +49,19 @@ export function layerIn(dir: string, { within }: PythonEnv): string {
   return within === undefined || statOf(join(dir, LAYER_FOLDER)) ? LAYER_FOLDER : within;
 }
 
-/** Makes the layer in the workspace at `dir`, which stands for the user's checkout at `root`. */
-export function writeLayer(python: PythonEnv, root: string, dir: string): void {
-  const own = python.within && inside(dir, python.within);
-  new Layer(python, root, dir, own && !statOf(own) ? own : join(dir, LAYER_FOLDER)).write();
+/** In a sandbox, the layer covers a virtualenv that lies in the checkout, and reaches it by another path. */
+export function lentVirtualenv({ prefix, conda, within }: PythonEnv, meta: string): Workplace["virtualenv"] {
+  return within === undefined || conda ? undefined : { prefix, link: linkFromOutside(meta, prefix) };
+}
+
+/**
+ * Makes the layer in the workspace at `dir`, which stands for the user's checkout at `root`. `meta` is given if the
+ * workspace is for a sandbox, which shows a conda environment at the path that it has baked in.
+ */
+export function writeLayer(python: PythonEnv, root: string, dir: string, meta?: string): void {
+  const own = !(meta && python.conda) && python.within && inside(dir, python.within);
+  const link = meta && lentVirtualenv(python, meta)?.link;
+  new Layer(python, root, dir, own && !statOf(own) ? own : join(dir, LAYER_FOLDER), link || python.prefix).write();
 }
 
 const INTERPRETER = /^(python|pypy)[\d.]*t?$/;
@@ -69,6 +80,8 @@ class Layer {
     private readonly root: string,
     private readonly dir: string,
     private readonly top: string,
+    /** Where the layer's programs find the user's environment. */
+    private readonly lent: string,
   ) {}
 
   write(): void {
@@ -89,7 +102,7 @@ class Layer {
     const theirs = join(this.python.prefix, site);
     const lines = pathFilesIn(theirs).flatMap((file) => this.linesFor(file, site));
     // Named to be read last, so that what is installed into the layer comes first.
-    this.put(`${site}/zz-crew.pth`, `${[theirs, ...lines].join("\n")}\n`);
+    this.put(`${site}/zz-crew.pth`, `${[this.reached(theirs), ...lines].join("\n")}\n`);
     for (const entry of readdirSync(theirs, { withFileTypes: true })) {
       const target = entry.isSymbolicLink() && this.inWorkspace(realPath(join(theirs, entry.name)));
       if (target) this.link(join(site, entry.name), relative(join(this.top, site), target));
@@ -111,13 +124,13 @@ class Layer {
       }
       const folder = resolve(theirs, line.trimEnd());
       const target = this.inWorkspace(folder);
-      if (!target) return folder;
+      if (!target) return this.reached(folder);
       changed = true;
       this.copyMetadata(folder, site);
       return relative(join(this.top, site), target);
     });
     // Code in such a file may look for the folder that it is read from.
-    const asItIs = `import site; site.addpackage(${JSON.stringify(theirs)}, ${JSON.stringify(basename(file))}, None)`;
+    const asItIs = `import site; site.addpackage(${JSON.stringify(this.reached(theirs))}, ${JSON.stringify(basename(file))}, None)`;
     return changed ? moved : [asItIs];
   }
 
@@ -147,11 +160,11 @@ class Layer {
     if (!stat?.isFile() || (conda && CONDAS.test(name))) return;
     const text = readFrom(file, 0, MAX_SCRIPT_BYTES).toString();
     const head = PYTHON_HEAD.exec(text)?.[0];
-    if (INTERPRETER.test(name)) this.link(path, realPath(file));
+    if (INTERPRETER.test(name)) this.link(path, this.reached(realPath(file)));
     else if (head) {
       const code = text.slice(head.length);
       const moved = stat.size <= MAX_SCRIPT_BYTES ? this.movedCode(code) : code;
-      const runIt = `import runpy; runpy.run_path(${JSON.stringify(file)}, run_name="__main__")\n`;
+      const runIt = `import runpy; runpy.run_path(${JSON.stringify(this.reached(file))}, run_name="__main__")\n`;
       this.put(path, RELATIVE_HEAD + (moved === code ? runIt : moved), 0o755);
     } else if (conda) return;
     else if (/^activate/i.test(name)) {
@@ -161,7 +174,7 @@ class Layer {
         path,
         text.replace(spelt, (found) => (realPath(found) === prefix ? this.top : found)),
       );
-    } else if (stat.mode & 0o111) this.put(path, `#!/bin/sh\nexec ${shellQuote(file)} "$@"\n`, 0o755);
+    } else if (stat.mode & 0o111) this.put(path, `#!/bin/sh\nexec ${shellQuote(this.reached(file))} "$@"\n`, 0o755);
   }
 
   /** Python code in which each path into the checkout is worked out from the layer's place instead. */
@@ -180,6 +193,10 @@ class Layer {
     const way = wayTo(path, this.root);
     const isInstalled = this.python.within !== undefined && wayTo(path, this.python.prefix) !== undefined;
     return way === undefined || isInstalled ? undefined : join(this.dir, way);
+  }
+
+  private reached(path: string): string {
+    return movedPath(path, this.python.prefix, this.lent) ?? path;
   }
 
   private put(path: string, content: string | Buffer, mode = 0o644): void {

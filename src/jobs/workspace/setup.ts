@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Sandbox } from "../../model/sandbox.ts";
 import { formatDuration, inert } from "../../model/text.ts";
 import { parentsOf } from "../../system/git/files.ts";
 import { describeEnd, runProcess } from "../../system/process/run.ts";
@@ -12,6 +13,7 @@ export interface SetupContext {
   env: Record<string, string>;
   log(chunk: string | Uint8Array): void;
   signal: AbortSignal;
+  sandbox?: Sandbox;
 }
 
 export interface SetupCommand {
@@ -86,8 +88,8 @@ export async function runSetup(what: string, { script, cwd }: SetupCommand, cont
     tail = Buffer.concat([tail, chunk]).subarray(-TAIL_BYTES);
   };
   context.log(`$ ${script}\n`);
-  const { env, signal } = context;
-  const options = { cwd, env, signal, timeout: TIMEOUT_MS, onStdout: record, onStderr: record };
+  const { env, signal, sandbox } = context;
+  const options = { cwd, env, signal, sandbox, timeout: TIMEOUT_MS, onStdout: record, onStderr: record };
   const result = await runProcess({ command: { script }, ...options });
   if (result.end === "exit" && result.code === 0) return;
   signal.throwIfAborted();

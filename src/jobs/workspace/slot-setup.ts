@@ -22,7 +22,16 @@ const INCIDENTAL = /^(_|PWD|OLDPWD|SHLVL|TMPDIR|CREW_SLOT|COMPOSE_PROJECT_NAME)$
 export function ingredientsOf(repo: Repository, request: LeaseRequest, copies: string[]): Ingredients {
   const digestOf = (variables: [string, string][]): string => digest(JSON.stringify(variables.sort()));
   return {
-    recipe: digest(JSON.stringify([request.setup, request.setupInputs, request.projects, request.python])),
+    // Installs bake in their path, which in a sandbox is the checkout's.
+    recipe: digest(
+      JSON.stringify([
+        request.sandbox && repo.root,
+        request.setup,
+        request.setupInputs,
+        request.projects,
+        request.python,
+      ]),
+    ),
     tree: request.revision.tree,
     copies: Object.fromEntries(copies.map((path) => [path, markOf(join(repo.root, path))])),
     workflowEnv: digestOf(Object.entries(request.setupEnv ?? {})),

@@ -16,8 +16,9 @@ import { isDropping } from "./droppings.ts";
 import { type Surroundings, workspaceEnv } from "./env.ts";
 import { Keep } from "./keep.ts";
 import type { LeaseRequest } from "./lease-request.ts";
+import { linkFromOutside } from "./links.ts";
 import { scopeIn, writtenIn } from "./named.ts";
-import { writeLayer } from "./python-env.ts";
+import { lentVirtualenv, writeLayer } from "./python-env.ts";
 import { NOTHING, reset } from "./reset.ts";
 import { Screen } from "./screen.ts";
 import { detectSetup, type SetupCommand } from "./setup.ts";
@@ -100,7 +101,7 @@ export class Slot {
       fresh: !keep.used && (!reused || fit === "fresh"),
       brought: brought.concat(artifacts),
     };
-    await this.writeClones(revision, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
+    await this.writeClones(request, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);
     this.state.tenancy = tenancy;
     this.save();
     return tenancy;
@@ -213,9 +214,9 @@ export class Slot {
     }
     // On disk first that there is no set-up, in case this one never finishes.
     this.save();
-    await this.writeClones(revision, brought);
+    await this.writeClones(request, brought);
     try {
-      if (python) writeLayer(python, this.repo.root, this.dir);
+      if (python) writeLayer(python, this.repo.root, this.dir, request.sandbox && this.meta);
       const here = { ...request, env: this.env(request.env) };
       this.state.setup = { ...made, ...(await install(this, here, commands, brought)) };
       return brought;
@@ -236,7 +237,16 @@ export class Slot {
     }
   }
 
-  private async writeClones(revision: Revision, unlisted: string[]): Promise<void> {
-    for (const part of await partsOf(this.checkout, revision.commit)) await writeClone(part, unlisted);
+  private async writeClones({ revision, sandbox, python, enter }: LeaseRequest, unlisted: string[]): Promise<void> {
+    const { dir, meta } = this;
+    const lenders = [];
+    for (const part of await partsOf(this.checkout, revision.commit)) {
+      const { gitDir } = part.checkout.source;
+      const link = sandbox ? linkFromOutside(meta, gitDir) : gitDir;
+      lenders.push({ gitDir, link });
+      await writeClone(part, unlisted, link);
+    }
+    const virtualenv = sandbox && python && lentVirtualenv(python, meta);
+    enter?.({ dir, meta, lenders, virtualenv });
   }
 }

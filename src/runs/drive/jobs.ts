@@ -118,7 +118,14 @@ export class Jobs {
       const told = result.usage ?? spent;
       const usage = told && wasCutShort(result) ? withEstimatedCost(told, job, this.owned.state) : told;
       if (result.kind === "gate") return { type: "gate-finished", job, result: { ...result, usage } };
-      return { type: "attempt-finished", job, tasks: result.tasks, usage, worker: result.worker };
+      return {
+        type: "attempt-finished",
+        job,
+        tasks: result.tasks,
+        usage,
+        worker: result.worker,
+        confined: result.confined,
+      };
     } finally {
       this.#controllers.delete(job);
     }

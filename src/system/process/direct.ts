@@ -34,7 +34,7 @@ export async function startDirectly(launch: Launch): Promise<Child> {
       const { argv, variables } = throughShell(launch);
       // The shell's own remarks go to descriptor 3, apart from the command's stderr.
       const script = `${leaderSetUp(family.mark)}; ${env.PWD === undefined ? "unset" : "export"} PWD
-        exec 4>&2 2>&3 3>&-; (exec "$@" 2>&4 4>&-); exit`;
+        exec 4>&2 2>&3 3>&-; (exec "$@" ${launch.remarks ? "3>&2 " : ""}2>&4 4>&-); exit`;
       const [input, output, errors] = (pipes?.theirs ?? ["pipe", "pipe", "pipe"]) as "pipe"[];
       const shell = execa(SHELL, ["-c", script, "crew-job", ...argv], {
         argv0: "sh",

@@ -24,9 +24,12 @@ const EXPORTABLE = /^[A-Za-z_]\w*$/;
 const RESERVED =
   /^(?:BASH\w*|SHELLOPTS|E?UID|PPID|GROUPS|OPTIND|IFS|LINENO|S?RANDOM|SECONDS|EPOCH\w+|FUNCNAME|HISTCMD|DIRSTACK|DYLD_\w+)$/;
 
-/** What a session's leader runs first. The trap lets it outlive a command's `kill 0`; commands do not inherit it. */
+/** Lets a shell outlive a command's `kill 0`. Commands do not inherit it. */
+export const OUTLIVE_SIGNALS = "trap : HUP INT QUIT TERM USR1 USR2";
+
+/** What a session's leader runs first. */
 export function leaderSetUp(mark: string): string {
-  return `${hasProcfs ? `${tagCommand(mark)}; ` : ""}trap : HUP INT QUIT TERM USR1 USR2`;
+  return `${hasProcfs ? `${tagCommand(mark)}; ` : ""}${OUTLIVE_SIGNALS}`;
 }
 
 /** The variables that a shell can pass on, and an argv that sets the others. */
@@ -73,7 +76,7 @@ export function requestFor(launch: Launch, marks: string, pipes: string): string
   const subshell =
     `(cd -P ${shellQuote(resolve(cwd))} || { printf '${printfFormat(NO_FOLDER)}' >&2; exit 1; }; ` +
     `unset OLDPWD${env.PWD === undefined ? " PWD" : ""}; ${exports}; ` +
-    `exec ${argv.map(shellQuote).join(" ")} >${shellQuote(`${pipes}out`)} 2>${shellQuote(`${pipes}err`)})`;
+    `exec ${argv.map(shellQuote).join(" ")}${launch.remarks ? " 3>&2" : ""} >${shellQuote(`${pipes}out`)} 2>${shellQuote(`${pipes}err`)})`;
   if (!stdin?.length) return `${subshell} </dev/null; ${REPORT}\n`;
   return `printf -- '${printfFormat(stdin)}' 2>/dev/null | ${subshell}; ${REPORT}\n`;
 }

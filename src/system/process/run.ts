@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../../model/errors.ts";
+import type { Sandbox } from "../../model/sandbox.ts";
 import { Countdown } from "./countdown.ts";
+import { enclosed } from "./enclosed.ts";
 import type { Identity } from "./identity.ts";
 import { markOf } from "./marks.ts";
 import { startFromLauncher } from "./pool.ts";
@@ -13,11 +15,12 @@ import { whyNotStarted, whyUnstartable } from "./unstartable.ts";
 
 export { killEverything, removeIfKilled } from "./pool.ts";
 
-export interface RunOptions extends Omit<Launch, "argv"> {
+export interface RunOptions extends Omit<Launch, "argv" | "remarks"> {
   /** argv, or shell source. */
   command: string[] | { script: string };
   /** Commands of its kind come by the hundred and may take a millisecond each, so the cost of a start matters. */
   short?: boolean;
+  sandbox?: Sandbox;
   timeout?: number;
   /** The longest time without output or, when `activity` is "manual", without `touch()`. */
   idleTimeout?: number;
@@ -56,7 +59,8 @@ export async function runProcess(options: RunOptions): Promise<RunResult> {
   if (refusal) return { end: "unstartable", message: refusal };
   let child: Child;
   try {
-    child = await starterFor(options)(launch);
+    const start = starterFor(options);
+    child = await (options.sandbox ? enclosed(start, options.sandbox) : start)(launch);
   } catch (error) {
     return { end: "unstartable", message: messageOf(error) };
   }
@@ -75,7 +79,7 @@ export async function runProcess(options: RunOptions): Promise<RunResult> {
     await child.release(clean);
   }
   if (thrown.length > 0) throw thrown[0];
-  const fault = result.end === "exit" && whyNotStarted(launch, result.code);
+  const fault = result.end === "exit" && (child.fault?.() ?? whyNotStarted(launch, result.code));
   return fault ? { end: "unstartable", message: fault } : result;
 }
 

@@ -12,6 +12,8 @@ export interface Launch {
   env: Record<string, string>;
   /** Text and bytes are written, and stdin is then closed. With a stream, it stays open until that ends. */
   stdin?: string | Uint8Array | Readable;
+  /** The command gets descriptor 3, to remark there on a signal as the shell that starts it would. */
+  remarks?: true;
 }
 
 /** A command that is ready to start. */
@@ -22,6 +24,8 @@ export interface Child {
   family(ended: boolean): Family;
   /** Delivers the last output, now that the family is dead. `clean`: it ended by itself and left nothing running. */
   release(clean: boolean): void | Promise<void>;
+  /** After `release`: why the command never ran, if the exit code was not its own. */
+  fault?(): string | undefined;
 }
 
 export type OutputListeners = [stdout: (chunk: Buffer) => void, stderr: (chunk: Buffer) => void];

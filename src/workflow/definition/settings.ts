@@ -130,7 +130,14 @@ function buildWorkspace(written: Written.Workspace = {}): Workspace {
     copy: texts(written, "copy") ?? [],
     keep: texts(written, "keep") ?? [],
     follow: text(written, "follow"),
+    sandbox: written.sandbox === true ? undefined : buildSandbox(written.sandbox),
   });
+}
+
+export function buildSandbox(written: Written.Workspace["sandbox"]): Workspace["sandbox"] {
+  if (!written) return written;
+  const given = written === true ? {} : written;
+  return compact({ write: texts(given, "write") ?? [], read: texts(given, "read") ?? [], network: given.network });
 }
 
 function buildSetup(written: Written.Workspace["setup"]): Workspace["setup"] {

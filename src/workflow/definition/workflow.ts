@@ -9,7 +9,7 @@ import { withHandedOnSecrets } from "./handed-on.ts";
 import type { Place } from "./place.ts";
 import { parseYaml, validated, type YamlFile } from "./read-yaml.ts";
 import { beside, type Reader, stem } from "./reader.ts";
-import { buildSettings } from "./settings.ts";
+import { buildSandbox, buildSettings } from "./settings.ts";
 import { buildSteps, type Include, readPrompt } from "./steps.ts";
 import { buildTeam, readTeam } from "./team.ts";
 import type { TeamUnit, WorkflowUnit } from "./units.ts";
@@ -101,6 +101,7 @@ function buildGate(written: Extract<WrittenGate, object>, prompt: string): Gate 
   const optional = compact({
     report: written.report === true ? undefined : written.report,
     locks: texts(written, "locks"),
+    sandbox: buildSandbox(written.sandbox),
   });
   return {
     kind: "command",

@@ -65,6 +65,7 @@ function facts(view: RunView, stored: () => StoredRun): string[] {
       ],
       "; ",
     ),
+    Sandbox: view.confined === false && "agents or gates ran unconfined",
     Delivered: view.deliveries
       .map(
         (to) =>

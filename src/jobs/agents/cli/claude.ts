@@ -5,7 +5,7 @@ import type { Failure, Usage } from "../../../model/failure.ts";
 import type { Json, JsonObject } from "../../../model/json.ts";
 import { type Adapter, flag, type Launch, notACommand, roleFile, withinLimit } from "../adapter.ts";
 import { classify } from "../classify.ts";
-import { AWS, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
+import { AWS, cloudLogins, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
 import { amount, contentText, object, objects, text } from "../fields.ts";
 import { guides } from "../repository-files.ts";
 import type { Transcript } from "../transcript.ts";
@@ -14,6 +14,10 @@ const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
 export const claude: Adapter = {
   credentials,
+  state: (call, env) => ({
+    write: [env.CLAUDE_CONFIG_DIR ?? homeFile(env, ".claude"), ...[homeFile(env, ".claude.json")].filter(existsSync)],
+    read: cloudLogins(credentials(call, env).names, env),
+  }),
   login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
   launch,
   reader,

@@ -20,6 +20,7 @@ export const codex: Adapter = {
     const config = readIfThere(join(env.CODEX_HOME ?? homeFile(env, ".codex"), "config.toml"));
     return { names: [/^(OPENAI|CODEX)_/], config: config.match(/env_key\s*=\s*\S+|env_http_headers.*/g)?.join(" ") };
   },
+  state: (_, env) => ({ write: [env.CODEX_HOME ?? homeFile(env, ".codex")] }),
   login: "Run `codex login`, or set a valid CODEX_API_KEY.",
   launch,
   reader,

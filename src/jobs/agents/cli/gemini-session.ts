@@ -15,7 +15,7 @@ export function followSession(
   env: Record<string, string>,
   transcript: Transcript,
 ): () => void {
-  const home = env.GEMINI_CLI_HOME ? join(env.GEMINI_CLI_HOME, ".gemini") : homeFile(env, ".gemini");
+  const home = geminiHome(env);
   const counted = new Set<string>();
   const lines = splitLines((line) => {
     const message = parseObject(line) ?? {};
@@ -42,4 +42,8 @@ export function followSession(
     offset += chunk.length;
     lines.push(chunk);
   };
+}
+
+export function geminiHome(env: Record<string, string>): string {
+  return env.GEMINI_CLI_HOME ? join(env.GEMINI_CLI_HOME, ".gemini") : homeFile(env, ".gemini");
 }

@@ -8,13 +8,14 @@ import {
   notACommand,
   promptWithInstructions,
   scratchFile,
+  seenBy,
   withinLimit,
 } from "../adapter.ts";
 import { classify } from "../classify.ts";
-import { GOOGLE_CLOUD } from "../environment.ts";
+import { cloudLogins, GOOGLE_CLOUD } from "../environment.ts";
 import { amount, object, text } from "../fields.ts";
 import type { Transcript } from "../transcript.ts";
-import { followSession } from "./gemini-session.ts";
+import { followSession, geminiHome } from "./gemini-session.ts";
 
 /** gemini cuts stdin at 8 MiB without failing. */
 const MAX_PROMPT_BYTES = 8_000_000;
@@ -30,6 +31,10 @@ const READ_TOOLS = [
 
 export const gemini: Adapter = {
   credentials: () => ({ names: [/^GEMINI_|^GOOGLE_(API_KEY|GENAI_)/, GOOGLE_CLOUD] }),
+  state: (_, env) => ({
+    write: [geminiHome(env)],
+    read: cloudLogins(env.GOOGLE_GENAI_USE_VERTEXAI || env.GOOGLE_CLOUD_PROJECT ? [GOOGLE_CLOUD] : [], env),
+  }),
   login: "Run `gemini` to log in, or set a valid GEMINI_API_KEY.",
   launch,
   reader,
@@ -78,14 +83,15 @@ function withoutMentions(prompt: string): string {
   return `Below, one backslash was put before every at sign. It is not part of the text.\n\n${prompt.replaceAll("@", "\\@")}`;
 }
 
-function reader(transcript: Transcript, { cwd }: AgentCall, env: Record<string, string>): (event: JsonObject) => void {
+function reader(transcript: Transcript, call: AgentCall, env: Record<string, string>): (event: JsonObject) => void {
   let answer = "";
   let lastError = "";
   const pending = new Map<string, JsonObject>();
   let countTokens = (): void => {};
   return (event) => {
     if (event.type !== "message") countTokens();
-    if (event.type === "init") countTokens = followSession(text(event.session_id), cwd, env, transcript);
+    if (event.type === "init")
+      countTokens = followSession(text(event.session_id), seenBy(call, call.cwd), env, transcript);
     else if (event.type === "message" && event.role === "assistant") answer += text(event.content);
     else if (event.type === "tool_use") {
       transcript.said(answer);

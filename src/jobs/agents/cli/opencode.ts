@@ -5,7 +5,7 @@ import { UserError } from "../../../model/errors.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { type Adapter, flag, type Launch, notACommand, roleFile } from "../adapter.ts";
 import { classify } from "../classify.ts";
-import { homeFile, type OwnCredentials, readIfThere, vendorKeys } from "../environment.ts";
+import { cloudLogins, homeFile, type OwnCredentials, readIfThere, vendorKeys } from "../environment.ts";
 import { amount, object, text } from "../fields.ts";
 import { parseObject } from "../final-object.ts";
 import { CUT_OFF } from "../outcome.ts";
@@ -14,6 +14,14 @@ import type { Transcript } from "../transcript.ts";
 
 export const opencode: Adapter = {
   credentials,
+  state: (call, env) => ({
+    write: [
+      join(env.XDG_DATA_HOME ?? homeFile(env, ".local/share"), "opencode"),
+      join(env.XDG_STATE_HOME ?? homeFile(env, ".local/state"), "opencode"),
+      join(env.XDG_CONFIG_HOME ?? homeFile(env, ".config"), "opencode"),
+    ],
+    read: cloudLogins(vendorKeys(call.agent.model), env),
+  }),
   login: "Run `opencode auth login`, or set a valid key for the model's vendor.",
   launch,
   reader,

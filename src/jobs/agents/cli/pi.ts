@@ -2,9 +2,9 @@ import { join } from "node:path";
 import type { AgentCall } from "../../../model/agent-call.ts";
 import { UserError } from "../../../model/errors.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, roleFile, scratchFile } from "../adapter.ts";
+import { type Adapter, flag, type Launch, notACommand, roleFile, scratchFile, seenBy } from "../adapter.ts";
 import { classify } from "../classify.ts";
-import { homeFile, readIfThere, vendorKeys } from "../environment.ts";
+import { cloudLogins, homeFile, readIfThere, vendorKeys } from "../environment.ts";
 import { amount, contentText, object, text } from "../fields.ts";
 import { parseObject } from "../final-object.ts";
 import { CUT_OFF } from "../outcome.ts";
@@ -16,6 +16,10 @@ export const pi: Adapter = {
   credentials: (call, env) => ({
     names: [/^PI_/, ...vendorKeys(call.agent.model)],
     config: readIfThere(join(env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent"), "models.json")),
+  }),
+  state: (call, env) => ({
+    write: [env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent")],
+    read: cloudLogins(vendorKeys(call.agent.model), env),
   }),
   login: "Run `pi` and type /login, or set a valid key for the model's vendor.",
   launch,
@@ -44,10 +48,11 @@ function launch(call: AgentCall): Launch {
 }
 
 /** pi's file tools reach the whole machine. This extension keeps them in the workspace, and out of its .git. */
-function confinement({ root, cwd, scratch }: AgentCall): string {
+function confinement(call: AgentCall): string {
+  const folders = { root: seenBy(call, call.root), cwd: seenBy(call, call.cwd), scratch: call.scratch };
   return `import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-const { root, cwd, scratch } = ${JSON.stringify({ root, cwd, scratch })};
+const { root, cwd, scratch } = ${JSON.stringify(folders)};
 const real = (path) => lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : join(real(dirname(path)), basename(path));
 export default (pi) => pi.on("tool_call", ({ toolName, input }) => {
   const path = String(input.path ?? ".").replace(/^@/, "");

@@ -14,7 +14,7 @@ export function* gateKind({ unit, place }: Subject): Iterable<Diagnostic> {
     const [kind, others] =
       gate.role === undefined
         ? ["run", ["prompt", "promptFile"] as const]
-        : ["role", ["run", "inconclusive", "report", "locks"] as const];
+        : ["role", ["run", "inconclusive", "report", "locks", "sandbox"] as const];
     for (const key of others.filter((each) => gate[each] !== undefined)) {
       const hint = "a gate is either a command or an agent's review; remove one, or make two gates";
       yield at.key(key).error("gate-kind", `the gate "${name}" has both "${kind}" and "${key}"`, hint);

@@ -24,6 +24,10 @@ export function* needsIsolation({ workflow, unit, place, steps, setting }: Subje
   for (const key of ["setup", "follow", "copy", "keep"] as const) {
     if (outermost && given[key]?.length) yield refuse(place.at("workspace").key(key), `"workspace.${key}"`);
   }
+  if (outermost && workspace.sandbox) yield refuse(place.at("workspace").key("sandbox"), '"workspace.sandbox"');
+  for (const [name, gate] of Object.entries(workflow.gates)) {
+    if (gate.kind === "command" && gate.sandbox) yield refuse(place.at("gates", name).key("sandbox"), '"sandbox"');
+  }
   for (const { step, place: at } of steps) {
     if (step.message !== undefined)
       yield at

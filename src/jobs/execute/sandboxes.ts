@@ -1,0 +1,78 @@
+// Gives each job its sandbox, and one for its set-up.
+import type { Job, JobResult } from "../../model/job.ts";
+import { settingsFor } from "../../model/sandbox.ts";
+import { registeredProviders } from "../agents/registry.ts";
+import { modeOf, requireDispensable, type Wish, whyUnwanted } from "../sandbox/choose.ts";
+import type { Broken } from "../sandbox/probe.ts";
+import type { Host, JobSandbox } from "../sandbox/sandbox.ts";
+import type { JobContext } from "./context.ts";
+
+export interface JobSandboxes {
+  sandbox: JobSandbox;
+  setupSandbox: JobSandbox;
+}
+
+export class Sandboxes {
+  #host: Promise<Host | Broken> | undefined;
+
+  constructor(private readonly machine: Pick<JobContext, "repo" | "home" | "env">) {}
+
+  /** Undefined for a job that runs unconfined. Throws a UserError if it may not. */
+  async open(job: Job, temporary: string): Promise<JobSandboxes | undefined> {
+    const { repo, home, env } = this.machine;
+    const { action, checkout } = job;
+    if (action.kind === "adopt") return undefined;
+    const [wish, mode] = [wishOf(job), modeOf(env)];
+    const unwanted = whyUnwanted(wish, mode);
+    if (unwanted || !repo || !wish.settings) return void requireDispensable(wish, mode, unwanted ?? "");
+    this.#host ??= import("../sandbox/host.ts").then(({ openHost }) => openHost(repo, home, env));
+    const host = await this.#host;
+    // A command step's set-up would be confined too.
+    if ("why" in host) return void requireDispensable({ ...wish, confines: true }, mode, host.why);
+
+    const programs = action.kind === "agent" ? (action.agent.command ?? []) : [];
+    const definition = [job.env.CREW_WORKFLOW_DIR ?? "", ...programs];
+    const brief = { temporary, definition, installs: Boolean(checkout?.setup) };
+    const { write, read } = checkout?.sandbox || { write: [], read: [] };
+    return {
+      sandbox: host.sandbox(wish.settings, { ...brief, kind: wish.confines ? "confined" : "command" }),
+      setupSandbox: host.sandbox({ write, read }, { ...brief, kind: "setup", definition: [], installs: false }),
+    };
+  }
+}
+
+/** Agents and gates are confined, and command steps are the author's own code. */
+export function wantsConfining({ kind, action }: Job): boolean {
+  return kind === "gate" || action.kind === "agent";
+}
+
+function wishOf(job: Job): Wish {
+  const { action, checkout } = job;
+  const check = job.kind === "gate" && job.action.kind === "command" ? job.action : undefined;
+  const settings = settingsFor(checkout?.sandbox, check?.sandbox);
+  const provider = action.kind === "agent" && action.script === undefined ? action.agent.provider : "";
+  const inProcess = registeredProviders().includes(provider)
+    ? `the provider "${provider}" runs inside crew`
+    : undefined;
+  return {
+    // An agent has to reach its model.
+    settings: settings && { ...settings, network: check ? settings.network : undefined },
+    confines: wantsConfining(job),
+    obstacle: checkout ? inProcess : "the workflow has `isolation: none`",
+  };
+}
+
+/** The result with what to change, where the sandbox is why the job failed. */
+export function withAdvice(result: JobResult, sandboxes: JobSandboxes | undefined): JobResult {
+  const advice = sandboxes?.sandbox.advice ?? sandboxes?.setupSandbox.advice;
+  if (!advice) return result;
+  const advised = (text: string): string => text.replace(/$/m, () => ` (${advice})`);
+  const failing = <T extends { failure: { message: string } }>(failed: T): T => ({
+    ...failed,
+    failure: { ...failed.failure, message: advised(failed.failure.message) },
+  });
+  if (result.kind === "attempt")
+    return { ...result, tasks: result.tasks.map((task) => (task.outcome === "failed" ? failing(task) : task)) };
+  if (!result.verdict) return failing(result);
+  return result.verdict === "pass" ? result : { ...result, reason: advised(result.reason) };
+}

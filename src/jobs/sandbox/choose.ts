@@ -1,0 +1,37 @@
+// Whether a job gets the sandbox: by the workflow, by the machine's variables, and by what works there.
+import { UserError } from "../../model/errors.ts";
+import type { SandboxSettings } from "../../model/sandbox.ts";
+
+export interface Wish {
+  /** The job's own, which for a gate include the workspace's. */
+  settings: SandboxSettings | false;
+  /** An agent or a gate, as opposed to a command step. */
+  confines: boolean;
+  /** Why this job could have none on any machine. */
+  obstacle?: string;
+}
+
+export type Mode = "off" | "require" | undefined;
+
+export function modeOf({ CREW_SANDBOX: mode }: Record<string, string | undefined>): Mode {
+  if (mode === "off" || mode === "require") return mode;
+  if (mode) throw new UserError(`CREW_SANDBOX is "${mode}"`, "set it to off or require, or unset it");
+  return undefined;
+}
+
+/** Why the job has no sandbox, as far as can be told without trying one. */
+export function whyUnwanted({ settings, obstacle }: Wish, mode: Mode): string | undefined {
+  if (mode === "off") return "CREW_SANDBOX is off";
+  return obstacle ?? (settings ? undefined : "the workflow has `sandbox: false`");
+}
+
+/** Throws if the job may not go on without the sandbox that it lacks for this reason. */
+export function requireDispensable({ settings, confines }: Wish, mode: Mode, why: string): void {
+  if (settings && settings.network === false)
+    throw new UserError(
+      `\`network: false\` needs the sandbox, but ${why}`,
+      "run `crew doctor` to turn the sandbox on, or remove that setting",
+    );
+  if (mode === "require" && confines)
+    throw new UserError(`CREW_SANDBOX is require, but ${why}`, "run `crew doctor`, or unset CREW_SANDBOX");
+}
