@@ -81,6 +81,8 @@ export interface ProofRequest {
   from: string;
   /** Globs that say which files are tests. */
   tests?: string[];
+  /** Those of included workflows, which only add to them or to the usual names. */
+  includedTests?: string[];
   edits?: TestEdit[];
 }
 

@@ -142,7 +142,7 @@ test("an imported verdict is believed only once the gates have passed here", asy
 
   rmSync(join(repo.home, "red"));
   expect((await crew(["merge", "--check"])).doc.gates).toMatchObject([{ name: "test", verdict: "pass" }]);
-  expect([(await crew(["merge"])).code, git("show", "main:a"), repo.lines("gate").length]).toEqual([0, "a", 5]);
+  expect([(await crew(["merge"])).code, git("show", "main:a"), repo.lines("gate").length]).toEqual([0, "a", 4 * 3 + 1]);
 });
 
 test("a whole clone is not made shallow, and uncommitted work leaves only on request", async () => {

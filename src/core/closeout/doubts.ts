@@ -1,16 +1,17 @@
 // Which edits to tests the closeout has looked into, and which of those the experiments show to be harmless.
+
 import type { Doubt, TestEdit } from "../../model/doubts.ts";
 import type { Proof } from "../../model/events.ts";
 import { keysIn, testKey } from "../../model/test-results.ts";
 import { isTestSource, mayConfigureRunner } from "../../workflow/graph/file-kinds.ts";
+import { unlessFaulty } from "../expressions/faults.ts";
 import type { Finding } from "../gates/check.ts";
 import { excusedIn } from "../gates/expected.ts";
 import { gateKey, type ReadyGate } from "../gates/ready.ts";
 import { limitsOf } from "../jobs/attempt-job.ts";
 import { masked } from "../jobs/briefing.ts";
 import { digest } from "../state/digest.ts";
-import { nodeOf } from "../state/nodes.ts";
-import type { State } from "../state/state.ts";
+import type { Node, State } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
 
 export function testEdits(turn: Turn): TestEdit[] {
@@ -19,8 +20,9 @@ export function testEdits(turn: Turn): TestEdit[] {
     const attempt = state.history.get(step)?.find(({ landed }) => landed === commit);
     const paths = attempt?.result?.paths?.filter((path) => isTestSource(path) || mayConfigureRunner(path)) ?? [];
     if (paths.length === 0) return [];
-    const node = nodeOf(state, step);
-    const { authored, checks } = limitsOf(turn, node);
+    // A step of a loop's earlier round may be gone from the run, and its attempt still knows it.
+    const node = attempt?.job.nodes.find(({ id }) => id === step) as Node;
+    const { authored = [], checks = [] } = unlessFaulty(() => limitsOf(turn, node)) ?? {};
     return {
       from: (state.landed[index - 1]?.revision ?? state.root.scope.start).commit,
       commit,

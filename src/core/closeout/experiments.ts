@@ -42,7 +42,7 @@ export function proofRequest(turn: Turn, commands: ReadyGate[]): ProofRequest | 
   const edits = testEdits(turn);
   if (commands.length + edits.length === 0) return undefined;
   const merges = state.landed.map(({ step }) => state.nodes.get(step)?.progress.work?.merges);
-  return { from: merges.findLast(Boolean) ?? state.root.scope.start.commit, tests: testGlobs(state), edits };
+  return { from: merges.findLast(Boolean) ?? state.root.scope.start.commit, ...testGlobs(state), edits };
 }
 
 /** `passed` are the closeout's command gates, on the result. */

@@ -1,4 +1,5 @@
 // What the base's results by test ask of a gate's later runs.
+import type { ProofRequest } from "../../model/events.ts";
 import type { ExpectedTests } from "../../model/test-results.ts";
 import { fileKind } from "../../workflow/graph/file-kinds.ts";
 import type { State } from "../state/state.ts";
@@ -27,15 +28,15 @@ export function holdsInlineTests(path: string): boolean {
   return WITH_INLINE_TESTS.test(path);
 }
 
-/** The `tests` globs of the run's workflows, if any has them. */
-export function testGlobs({ nodes }: State): string[] | undefined {
-  const lists = [...nodes.values()].flatMap(({ inner }) => (inner?.workflow.tests ? [inner.workflow.tests] : []));
-  return lists.length > 0 ? [...new Set(lists.flat())] : undefined;
+export function testGlobs({ nodes, manifest }: State): Pick<ProofRequest, "tests" | "includedTests"> {
+  const included = [...nodes.values()].flatMap(({ inner, parent }) => (parent && inner?.workflow.tests) ?? []);
+  return { tests: manifest.workflow.tests, includedTests: included.length > 0 ? [...new Set(included)] : undefined };
 }
 
 function mayHaveEditedTests(state: State): boolean {
-  const globs = testGlobs(state);
-  const holdsTests = (path: string): boolean => holdsInlineTests(path) || fileKind(path, globs) === "test";
+  const { tests, includedTests } = testGlobs(state);
+  const holdsTests = (path: string): boolean =>
+    holdsInlineTests(path) || fileKind(path, tests, includedTests) === "test";
   return (
     [...state.nodes.values()].some(({ progress }) => progress.work?.merges || progress.carry?.merges) ||
     [...state.history.values()].flat().some(({ result }) => result?.paths?.some(holdsTests))

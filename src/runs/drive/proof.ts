@@ -8,9 +8,15 @@ import { ABSENT, type Difference, GITLINK } from "../../system/git/trees.ts";
 import { type FileKind, fileKind, isRunnerSettings } from "../../workflow/graph/file-kinds.ts";
 import { garbledTree } from "./garble.ts";
 
-export async function buildProof(repo: Repository, from: Revision, to: Revision, globs?: string[]): Promise<Proof> {
+export async function buildProof(
+  repo: Repository,
+  from: Revision,
+  to: Revision,
+  globs?: string[],
+  also?: string[],
+): Promise<Proof> {
   const changes = await fileDifferences(repo, from.tree, to.tree);
-  const kinds = changes.map((change) => kindOf(change, globs));
+  const kinds = changes.map((change) => kindOf(change, globs, also));
   const ofKind = (kind: FileKind): Difference[] => changes.filter((_, index) => kinds[index] === kind);
   const [tests, sources] = [ofKind("test"), ofKind("code")];
   const altered = pathsOf(tests.filter(({ path, before }) => before.mode !== ABSENT || isRunnerSettings(path)));
@@ -36,9 +42,9 @@ export async function buildProof(repo: Repository, from: Revision, to: Revision,
 }
 
 /** A submodule whose files cannot be seen is judged as the folder that it is. */
-function kindOf({ path, before, after }: Difference, globs?: string[]): FileKind {
-  if ((after.mode === ABSENT ? before : after).mode !== GITLINK) return fileKind(path, globs);
-  return fileKind(`${path}/`, globs) === "test" ? "test" : "other";
+function kindOf({ path, before, after }: Difference, globs?: string[], also?: string[]): FileKind {
+  if ((after.mode === ABSENT ? before : after).mode !== GITLINK) return fileKind(path, globs, also);
+  return fileKind(`${path}/`, globs, also) === "test" ? "test" : "other";
 }
 
 function remains({ after }: Difference): boolean {

@@ -51,7 +51,8 @@ const SHARED_SETTINGS = /^(?:package\.json|pyproject\.toml|setup\.cfg|tox\.ini|v
  * "test" covers helpers, snapshots, fixtures and a runner's settings too. "code" is source that a check could be
  * expected to read. `tests` are globs that say which files are tests, in place of the usual names.
  */
-export function fileKind(path: string, tests?: string[]): FileKind {
+export function fileKind(path: string, tests?: string[], also?: string[]): FileKind {
+  if (also && matcher(also)(path)) return "test";
   if (isRunnerSettings(path) || (tests ? matcher(tests)(path) : belongsToTests(path))) return "test";
   return isCode(path) ? "code" : "other";
 }

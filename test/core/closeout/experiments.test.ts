@@ -177,3 +177,20 @@ test("a flaky test is named, in this run and in the figures of all, and the next
   const closeouts = repo.journal(await repo.run()).filter(({ purpose }) => purpose === "closeout");
   expect(closeouts.length).toBe(2);
 });
+
+test("tests that a loop's earlier round edited are judged, although that round's steps are gone", async () => {
+  const each = {
+    id: "each",
+    forEach: ["round-${{ loop.round }}"],
+    run: 'echo "// ${{ item }}" >> test/add.test.js',
+    writes: "test",
+  };
+  const steps = [{ id: "twice", loop: { until: "loop.round == 2", max: 2 }, steps: [each] }];
+  expect((await change({}, { steps })).verdict).toBe("achieved");
+});
+
+test("an included workflow's `tests` take nothing from the usual names", async () => {
+  const files = { "inner.yaml": { tests: "checks", steps: [{ id: "idle", run: "true" }] } };
+  const steps = [writer("a"), { id: "in", uses: "./inner.yaml" }];
+  expect((await change(LOOSENED, { files, steps })).said).toContain("alters what was expected, in test/add.test.js");
+});

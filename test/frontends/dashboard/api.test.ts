@@ -107,6 +107,7 @@ test("a merge is answered at once, shows its progress, and moves nothing when a 
   });
   expect((await ui.act(run, { kind: "merge", check: true })).json.message).toContain("already being merged");
   gate.fail("they clash");
+  for (const _ of ["second", "third"]) (await r.started("check")).fail("they clash");
   const { operation } = await ui.reach(run, (page) => page.operation.status !== "running");
   expect(operation).toMatchObject({ status: "failed", outcome: { message: expect.stringContaining("they clash") } });
   expect(p.git("rev-parse", "main")).toBe(moved);

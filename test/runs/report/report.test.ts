@@ -235,7 +235,7 @@ test("runs --stats sums up runs, and follows a run that goes on", async () => {
     ],
     roles: [{ name: "writer", succeeded: 2, usage: { usd: 4 } }],
     agents: [{ runs: 2 }],
-    flakyGates: [{ workflow: "test", gate: "shaky", flakes: 1, runs: 3 }],
+    flakyGates: [{ workflow: "test", gate: "shaky", flakes: 1, runs: 4 }],
   });
   expect((await repo.start(["runs", "--stats"]).done).stdout).toMatch(/success 50% \(1\/2\).*Flaky gates.*shaky/s);
   await repo.crew(["retry"]);
