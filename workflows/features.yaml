@@ -10,7 +10,7 @@ inputs:
     description: A folder with one file or subfolder for each feature
   test:
     type: string
-    default: npm test
+    detect: test
     description: The command that checks the project
   allow:
     type: list

@@ -10,7 +10,7 @@ inputs:
     description: The bug, with what happens and what should happen
   test:
     type: string
-    default: npm test
+    detect: test
     description: The command that checks the project
   allow:
     type: list

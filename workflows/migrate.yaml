@@ -25,7 +25,7 @@ inputs:
     description: Lands all files or none, for a change that only passes once every file has it
   test:
     type: string
-    default: npm test
+    detect: test
     description: The command that checks the project
 
 goal: "${{ inputs.goal }} (in ${{ inputs.files }})"

@@ -35,7 +35,10 @@ export interface Checkout {
   /** Globs of the files that decide what `setup` makes. */
   setupInputs?: string[];
   setupEnv: Record<string, string>;
-  copy: string[];
+  /** As in the manifest. */
+  projects?: string[];
+  /** Absent means those that `.worktreeinclude` lists, on the machine that does the job. */
+  copy?: string[];
   keep: string[];
   /** Absent means a sandbox with no further access. Whoever does the job decides whether there is one. */
   sandbox?: SandboxSettings | false;

@@ -16,6 +16,8 @@ export interface Manifest {
   root: string;
   /** Under `isolation: none`, the way to `root` from the top of the checkout, by which it is found after a move. */
   within?: string;
+  /** In a monorepo, the folders to set up. The run is about the first, and "" is the top. */
+  projects?: string[];
   /** Relative to `root`. */
   definitionFiles: string[];
   /** Absent under `isolation: none`. */

@@ -46,6 +46,8 @@ export interface Input {
   type: "string" | "number" | "boolean" | "list" | "object";
   required: boolean;
   default?: Json;
+  /** What it takes from the project. Loading turns that into `default`, or else makes it required. */
+  detect?: "test";
   enum?: Json[];
   description?: string;
   /** Absent means that its name decides. */
@@ -108,7 +110,8 @@ export interface Workspace {
   isolation: "clone" | "none";
   /** Absent means the detected package manager's install. */
   setup?: Template | { run: Template; inputs: string[] } | false;
-  copy: string[];
+  /** Absent means the files that `.worktreeinclude` lists. */
+  copy?: string[];
   keep: string[];
   follow?: Template;
   /** Absent means a sandbox, where one works, with no further access. */

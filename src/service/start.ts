@@ -7,6 +7,7 @@ import { createRun } from "../runs/create/create.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
 import { checkedConcurrency, type Definition } from "./definitions.ts";
 import { resolveRun } from "./find.ts";
+import { projectsOf } from "./load/project.ts";
 import type { Site } from "./site.ts";
 
 /** What only some front ends can say. */
@@ -50,7 +51,7 @@ export async function startRun(
     issue &&
     (await (await import("../integrations/github/issue.ts")).goalFromIssue(site, workflow, issue.number, issue));
   const bound = readInputs ? await readInputs(task?.goal) : bindInputs(workflow.inputs, inputs, '"inputs"');
-  const request = { ...known, inputs: bound, issue: task?.issue };
+  const request = { ...known, inputs: bound, projects: projectsOf(workflow, bound, site.cwd), issue: task?.issue };
   const { id, notices } = await (queue
     ? (await import("./queue.ts")).createQueuedRun(site, { ...request, queue: queue.url, remote: queue.remote }, queue)
     : createRun(site, request));

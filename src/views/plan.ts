@@ -13,6 +13,8 @@ import { type Expanded, expandSteps, type PlanStep } from "./plan-steps.ts";
 export interface PlanView {
   workflow: string;
   concurrency: number;
+  /** The inputs that take their value from the project's files, if there are any. */
+  detected?: JsonObject;
   steps: PlanStep[];
   waves: string[][];
   criticalPath: string[];
@@ -34,9 +36,13 @@ export function planView(workflow: Workflow, inputs: JsonObject, options: { conc
   const graph = expanded.flatMap(verticesOf);
   const weight = ({ id }: GraphStep): 0 | 1 => (working.has(id) ? 1 : 0);
   const byWave = waves(graph, weight);
+  const detected = Object.entries(workflow.inputs).flatMap(([name, input]) =>
+    input.detect && inputs[name] === (input.default ?? null) ? [[name, inputs[name]]] : [],
+  );
   return {
     workflow: workflow.name,
     concurrency,
+    ...(detected.length > 0 && { detected: Object.fromEntries(detected) }),
     steps: expanded.map(({ step }) => step),
     waves: byWave,
     criticalPath: criticalPath(graph, weight).filter((id) => working.has(id)),

@@ -104,6 +104,7 @@ export function checkoutOf(turn: Turn, revision: Revision, artifacts: string[]):
     setup: script,
     setupInputs: inputs,
     setupEnv: scopeEnv(turn, scope),
+    projects: turn.state.manifest.projects,
     copy,
     keep,
     sandbox,

@@ -6,7 +6,7 @@ import { oneLine } from "../../model/text.ts";
 import type { Input, Workflow } from "../../model/workflow.ts";
 import { isSecretInput } from "../../service/definitions.ts";
 import { readText } from "../../system/process/text-file.ts";
-import { checkInput, inputFromText } from "../../workflow/definition/inputs.ts";
+import { checkInput, inputFromText, NO_TESTS } from "../../workflow/definition/inputs.ts";
 import { cleanText } from "../../workflow/definition/place.ts";
 import { parseYaml } from "../../workflow/definition/read-yaml.ts";
 import { valueFor } from "../../workflow/definition/settings.ts";
@@ -118,9 +118,10 @@ function readInput(path: string, source: string): string {
 
 function missingFault(missing: [string, Input][]): UserError {
   const named = missing.map(([name, { description }]) => `"${name}"${description ? ` (${oneLine(description)})` : ""}`);
+  const advice = missing.some(([, { detect }]) => detect) ? `. ${NO_TESTS}` : "";
   const flags = missing.map(([name]) => `--input ${name}=VALUE`).join(" ");
   return new UserError(
     `missing required input${missing.length > 1 ? "s" : ""} ${named.join(", ")}`,
-    `pass ${flags} (-i for short), or set ${missing.map(([name]) => inputVariables(name)[0]).join(" and ")}`,
+    `pass ${flags} (-i for short), or set ${missing.map(([name]) => inputVariables(name)[0]).join(" and ")}${advice}`,
   );
 }

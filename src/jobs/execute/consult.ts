@@ -10,6 +10,7 @@ import { callAgent } from "../agents/call.ts";
 import { applyFileOperations, FILE_OPERATIONS, needsFileOperations } from "../agents/file-operations.ts";
 import { readReplies, replyInstructions } from "../agents/reply.ts";
 import { type JobContext, workingFolder } from "./context.ts";
+import { projectGuide } from "./project-guide.ts";
 import { Scratch } from "./scratch.ts";
 
 export type Consultation = { usage: Usage } & ({ replies: Reply[]; denials: string[] } | { failure: Failure });
@@ -25,6 +26,7 @@ export async function consult(
   const operates = needsFileOperations(action);
   const prompt = [
     action.goal && `# The team's goal\n\n${action.goal}`,
+    projectGuide(top, job.checkout?.projects?.[0], job.cwd),
     body,
     operates && FILE_OPERATIONS,
     replyInstructions(tasks),

@@ -42,7 +42,7 @@ export function localExecutor(machine: Machine): Executor {
   };
   const knownSecrets = new Map<string, Secrets>();
   const secretsFor = async (job: Job): Promise<Secrets> => {
-    const key = JSON.stringify([job.lent, job.secrets, job.checkout?.copy]);
+    const key = JSON.stringify([job.lent, job.secrets, job.checkout ? job.checkout.copy : []]);
     const secrets = knownSecrets.get(key) ?? (await secretsOf(job, machine));
     knownSecrets.set(key, secrets);
     return secrets;

@@ -5,9 +5,8 @@ import { inside, statOf } from "../../system/git/files.ts";
 import { type Repository, repositoryAt } from "../../system/git/repository.ts";
 import { submoduleNames } from "../../system/git/submodules.ts";
 import { matcher, namesLiterally, patternsOf } from "../../workflow/graph/glob.ts";
+import { copiesAny, INCLUDE_FILE } from "./include-file.ts";
 import { isDependency } from "./package-managers.ts";
-
-export const INCLUDE_FILE = ".worktreeinclude";
 
 /** The user's untracked files that match `globs`, those in submodules included. By default, those of INCLUDE_FILE. */
 export async function filesToCopy(repo: Repository, globs: string[] | undefined, at = ""): Promise<string[]> {
@@ -25,7 +24,7 @@ export async function filesToCopy(repo: Repository, globs: string[] | undefined,
 
 /** The file is written like a .gitignore, and counts for ignored files only. Packages are set-up's to install. */
 async function included(repo: Repository): Promise<string[]> {
-  if (!statSync(join(repo.root, INCLUDE_FILE), { throwIfNoEntry: false })?.isFile()) return [];
+  if (!copiesAny(repo.root, undefined)) return [];
   const listed = fields(await git(repo, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]));
   // Without the dot, a name that starts with a colon would be read as a pattern.
   const paths = listed.filter((path) => !path.endsWith("/") && !isDependency(path)).map((path) => `./${path}`);

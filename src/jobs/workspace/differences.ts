@@ -5,8 +5,9 @@ import { listSome } from "../../model/text.ts";
 import { fields, git } from "../../system/git/command.ts";
 import { statOf } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { filesToCopy, INCLUDE_FILE } from "./copy.ts";
+import { filesToCopy } from "./copy.ts";
 import { isDropping } from "./droppings.ts";
+import { INCLUDE_FILE } from "./include-file.ts";
 import { affectsSetup, isDependency, isLockfile } from "./package-managers.ts";
 import { activePython } from "./python-env.ts";
 import { wayTo } from "./real-paths.ts";
@@ -17,14 +18,20 @@ const NAMES_PATHS = /^(tsconfig.*\.json|Makefile|[Jj]ustfile|\.envrc)$/;
 const UPWARD = /(?<![\w./-])(?:\.\/)?\.\.\/[\w./@+-]*/g;
 
 /** Each line names a difference and what to set. What `output`, the check's own, mentions comes first. */
-export async function differencesFrom(repo: Repository, copy: string[] | undefined, output: string): Promise<string[]> {
+export async function differencesFrom(
+  repo: Repository,
+  copy: string[] | undefined,
+  output: string,
+  confined: boolean,
+): Promise<string[]> {
   const list = async (...flags: string[]): Promise<string[]> => fields(await git(repo, ["ls-files", "-z", ...flags]));
   const [tracked, ignored, copied] = await Promise.all([
     list("--stage"),
     list("--others", "--ignored", "--exclude-standard", "--directory"),
     filesToCopy(repo, copy),
   ]);
-  const isMentioned = (path: string): number => Number(output.includes(basename(path)));
+  const words = new Set(output.match(/[\w.@+-]+/g));
+  const isMentioned = (path: string): number => Number(words.has(basename(path)));
   const some = (paths: string[]): string =>
     listSome(
       paths.toSorted((a, b) => isMentioned(b) - isMentioned(a)),
@@ -47,7 +54,7 @@ export async function differencesFrom(repo: Repository, copy: string[] | undefin
   );
   const active = activePython(repo.env, repo.root)?.within;
   const inactive = active === undefined ? environments : [];
-  const leaving = pathsThatLeave(repo.root, tracked);
+  const leaving = confined ? [] : pathsThatLeave(repo.root, tracked);
   const setting = copy === undefined ? `${INCLUDE_FILE} or workspace.copy` : "workspace.copy";
   return [
     leaving.length > 0 &&

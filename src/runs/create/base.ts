@@ -9,7 +9,7 @@ import { checkoutStatus, snapshotCheckout } from "../../system/git/user-checkout
 import type { Site } from "../store/site.ts";
 
 /** What `crew init` writes is of no use to a step, so nobody misses it. */
-const OTHER_DEFINITIONS = /^(workflows|teams)\/(\.schemas\/|[^/]+\.ya?ml$)/;
+const OTHER_DEFINITIONS = /(^|(?<!\.github)\/)(workflows|teams)\/(\.schemas\/|[^/]+\.ya?ml$)/;
 
 export interface BaseOptions {
   base?: string;
@@ -21,7 +21,7 @@ export interface BaseOptions {
 export async function chooseBase(
   { repo, env }: Site,
   definitionFiles: string[],
-  options: BaseOptions & { secrets: Secrets; copy: string[] },
+  options: BaseOptions & { secrets: Secrets; copy?: string[] },
   notices: string[],
 ): Promise<Omit<NonNullable<Manifest["git"]>, "branch">> {
   await requireGit(env);

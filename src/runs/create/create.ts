@@ -26,6 +26,7 @@ export interface NewRun extends BaseOptions, Partial<RunOptions> {
   files: string[];
   /** Bound and complete. */
   inputs: JsonObject;
+  projects?: string[];
   /** The agent CLIs that will do the work, if not this machine's. */
   providers?: string[];
 }
@@ -66,6 +67,11 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   const notices: string[] = [];
   if (isolated) {
     if (!queue) requireHome(site.home);
+    manifest.projects = request.projects;
+    if (request.projects)
+      notices.push(
+        `This run is about the project in ${request.projects[0]}. Commands start at the top of the repository.`,
+      );
     const { chooseBase } = await import("./base.ts");
     const given = Object.fromEntries(inputSecrets(workflow.inputs, inputs));
     const secrets = findSecrets({ ...site.env, ...given }, [...secretNames(workflow), ...Object.keys(given)]);

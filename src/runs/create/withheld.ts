@@ -1,6 +1,7 @@
 // Which uncommitted files `--include-dirty` must not commit.
 import { join } from "node:path";
 import { raw } from "../../jobs/workspace/checkout.ts";
+import { filesToCopy } from "../../jobs/workspace/copy.ts";
 import { Screen } from "../../jobs/workspace/screen.ts";
 import { copiedSecrets, settingsIn } from "../../jobs/workspace/secrets.ts";
 import { listSome } from "../../model/text.ts";
@@ -10,17 +11,16 @@ import { findSecrets, type Secrets } from "../../secrets/secrets.ts";
 import { isReadable, statOf } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
 import type { Withhold } from "../../system/git/user-checkout.ts";
-import { matcher } from "../../workflow/graph/glob.ts";
 
 /** `copy` is the workflow's `workspace.copy`. What is withheld is named in `notices`. */
 export async function withholder(
   top: Repository,
   known: Secrets,
-  copy: string[],
+  copy: string[] | undefined,
   notices: string[],
 ): Promise<Withhold> {
   const copied = await copiedSecrets(top, copy);
-  const isCopied = matcher(copy);
+  const given = new Set(await filesToCopy(top, copy));
   return async ({ repo, base, prefix, added, edited }) => {
     const inFiles = { ...copied };
     const credentials = new Set<string>();
@@ -46,7 +46,7 @@ export async function withholder(
     };
     const names = (paths: string[]): string => listSome(paths.map((path) => screen.said(prefix + path)));
     const [whole, edits] = [await holding(added, credentials), await holding(edited)];
-    const unseen = whole.filter((path) => !isCopied(prefix + path));
+    const unseen = whole.filter((path) => !given.has(prefix + path));
     if (unseen.length > 0) {
       notices.push(
         `Files that hold credentials are left out: ${names(unseen)}. To give an untracked one to steps without committing it, list it in workspace.copy.`,

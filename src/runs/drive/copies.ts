@@ -8,7 +8,7 @@ import { digestFile } from "../../system/git/files.ts";
 import type { Repository } from "../../system/git/repository.ts";
 
 /** The run's id salts the digests, since such files hold passwords. */
-export async function copiesNow(repo: Repository, globs: string[], run: string): Promise<Copies> {
+export async function copiesNow(repo: Repository, globs: string[] | undefined, run: string): Promise<Copies> {
   const contentOf = (file: string): string =>
     digestFile(statSync(file, { throwIfNoEntry: false }) ? realpathSync(file) : file);
   const paths = await filesToCopy(repo, globs);

@@ -9,6 +9,7 @@ import type { Decision } from "../../core/state/turn.ts";
 import { refuseIfRejected } from "../../core/steering/possible.ts";
 import { localExecutor } from "../../jobs/execute/index.ts";
 import { requireInPlace } from "../../jobs/execute/machine.ts";
+import { copiesAny } from "../../jobs/workspace/include-file.ts";
 import { hintOf, messageOf, UserError } from "../../model/errors.ts";
 import type { Copies, Event, EventBody, EventOf, Lesson, MergeVerdict } from "../../model/events.ts";
 import type { Executor } from "../../model/job.ts";
@@ -92,7 +93,7 @@ async function hasBrokenRefs({ site: { repo }, state }: OwnedRun): Promise<boole
 async function copiesOf({ site: { repo }, state }: OwnedRun): Promise<Copies | undefined> {
   const { id, git, workflow, options } = state.manifest;
   const { copy } = workflow.workspace;
-  if (!repo || !git || options.queue || copy.length === 0) return undefined;
+  if (!repo || !git || options.queue || !copiesAny(repo.root, copy)) return undefined;
   return (await import("./copies.ts")).copiesNow(repo, copy, id);
 }
 

@@ -129,11 +129,16 @@ function movedByOthers(branch: string, head: string): UserError {
 
 async function explainRedBase(
   repo: Repository,
-  { manifest }: OwnedRun["state"],
+  { manifest, jobs }: OwnedRun["state"],
   failure: Failure,
 ): Promise<EventBody | undefined> {
   const { differencesFrom } = await import("../../jobs/workspace/differences.ts");
-  const lines = await differencesFrom(repo, manifest.workflow.workspace.copy, `${failure.message} ${failure.detail}`);
+  const lines = await differencesFrom(
+    repo,
+    manifest.workflow.workspace.copy,
+    `${failure.message} ${failure.detail}`,
+    jobs.some(({ confined }) => confined),
+  );
   const message = ["If this check passes for you, here is how a workspace differs.", ...lines].join("\n");
   return lines.length > 0 ? { type: "notice", message } : undefined;
 }

@@ -1,8 +1,10 @@
 import { basename, isAbsolute, join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { stepLadder } from "../../core/retry/ladder.ts";
 import { reusableOf } from "../../core/schedule/reuse.ts";
 import type { Node, State } from "../../core/state/state.ts";
 import type { Reusable } from "../../core/state/turn.ts";
+import { copiesAny } from "../../jobs/workspace/include-file.ts";
 import type { Event } from "../../model/events.ts";
 import type { Manifest } from "../../model/run.ts";
 import { listSome } from "../../model/text.ts";
@@ -79,13 +81,16 @@ async function workspaceChange(
   events: Event[],
 ): Promise<string | undefined> {
   const { setup, copy } = now.workflow.workspace;
-  if (setup !== earlier.workflow.workspace.setup) return "it had another workspace.setup";
-  if (copy.length + earlier.workflow.workspace.copy.length === 0) return undefined;
-  if (now.options.queue || earlier.options.queue) return "the workspace.copy files of workers cannot be compared";
+  const before = earlier.workflow.workspace;
+  if (!isDeepStrictEqual(setup, before.setup)) return "it had another workspace.setup";
+  if (!isDeepStrictEqual(now.projects, earlier.projects)) return "it was about another project of this repository";
+  if (now.options.queue || earlier.options.queue) {
+    const copies = copiesAny(repo.root, copy) || copiesAny(repo.root, before.copy);
+    return copies ? "the workspace.copy files of workers cannot be compared" : undefined;
+  }
   const present = await copiesNow(repo, copy, earlier.id);
   const starts = events.filter((event) => event.type === "run-started" || event.type === "run-resumed");
-  if (earlier.workflow.workspace.copy.length > 0 && starts.some(({ copies }) => !copies))
-    return "it has no record of its copied files";
+  if (before.copy?.length && starts.some(({ copies }) => !copies)) return "it has no record of its copied files";
   const changed = starts.flatMap(({ copies = {} }) => differences(copies, present));
   return changed.length > 0 ? `its copied files differ in ${listSome([...new Set(changed)])}` : undefined;
 }

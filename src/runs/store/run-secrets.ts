@@ -4,6 +4,7 @@
 import { readFileSync } from "node:fs";
 import { secretNames } from "../../core/jobs/actions.ts";
 import type { State } from "../../core/state/state.ts";
+import { copiesAny } from "../../jobs/workspace/include-file.ts";
 import { inputVariables } from "../../model/input-variables.ts";
 import type { Job, JobResult } from "../../model/job.ts";
 import { MASK, OPENING, PLACEHOLDER } from "../../model/placeholder.ts";
@@ -46,7 +47,8 @@ export class RunSecrets {
 
   static async of(site: Site, { id, workflow, git }: Manifest): Promise<RunSecrets> {
     const { copy } = workflow.workspace;
-    const copies = git && site.repo && copy.length > 0 && (await import("../../jobs/workspace/secrets.ts"));
+    const copies =
+      git && site.repo && copiesAny(site.repo.root, copy) && (await import("../../jobs/workspace/secrets.ts"));
     const copied = copies && site.repo ? await copies.copiedSecrets(site.repo, copy) : {};
     const given = Object.entries(workflow.inputs).flatMap(([name, input]) =>
       isSecretInput(name, input) ? inputVariables(name) : [],

@@ -10,7 +10,8 @@ import type { WorkflowUnit } from "../../workflow/definition/units.ts";
 import { workflowFrom } from "../../workflow/definition/workflow.ts";
 import { type AddedSteps, lintAddedSteps } from "../../workflow/lint/added-steps.ts";
 import { hasErrors, inOrder, lintTeam, lintWorkflow } from "../../workflow/lint/lint.ts";
-import { DISK, findDefinition, isFolder, repositoryRoot, walkDefinitions } from "./definition-files.ts";
+import { DISK, findDefinition, isFolder, projectsAround, walkDefinitions } from "./definition-files.ts";
+import { withDetected } from "./project.ts";
 
 export { listWorkflows } from "./definition-files.ts";
 
@@ -18,6 +19,8 @@ export interface LoadOptions {
   cwd: string;
   /** Providers registered through the library, beside the built-in ones. */
   providers?: string[];
+  /** Leaves inputs with `detect` as they are written, for a workflow that is to run in another project. */
+  asWritten?: boolean;
 }
 
 export interface Loaded {
@@ -37,8 +40,9 @@ export function loadWorkflow(fileOrName: string, options: LoadOptions): Loaded {
   if (kind === "team")
     throw new UserError(`${fileOrName} is a team, not a workflow`, 'name it in a workflow\'s "team"');
   const diagnostics = inOrder(faultsOf(reader, unit, options));
+  const workflow = hasErrors(diagnostics) ? undefined : unit?.workflow;
   return {
-    workflow: hasErrors(diagnostics) ? undefined : unit?.workflow,
+    workflow: workflow && !options.asWritten ? withDetected(workflow, options.cwd) : workflow,
     diagnostics,
     files: [...reader.paths],
     notice,
@@ -126,5 +130,5 @@ function faultsOf(reader: Reader, unit: WorkflowUnit | undefined, { providers = 
 
 function defaultFolders(cwd: string): string[] {
   const inside = (root: string): string[] => [join(root, "workflows"), join(root, "teams")].filter(isFolder);
-  return inside(cwd).length > 0 ? inside(cwd) : inside(repositoryRoot(cwd));
+  return [cwd, ...projectsAround(cwd)].map(inside).find((folders) => folders.length > 0) ?? [];
 }

@@ -67,7 +67,7 @@ export function applyInputs(workflow: Workflow, values: JsonObject): Workflow {
     const value = values[name] ?? undefined;
     // The value is now written into prose, which a different one could not change, so no other is allowed.
     const choices = inlined.has(name) && value !== undefined ? [value] : input.enum;
-    return [[name, compact({ ...input, required: false, default: value, enum: choices })]];
+    return [[name, compact({ ...input, required: false, detect: undefined, default: value, enum: choices })]];
   });
   return { ...filled, inputs: Object.fromEntries(inputs) };
 }

@@ -6,6 +6,9 @@ import { isSecretInput } from "../../secrets/inputs.ts";
 import { parseYaml } from "./read-yaml.ts";
 import { nameHint } from "./suggest.ts";
 
+export const NO_TESTS =
+  "crew found no tests in this project. Give any command that fails when the project is broken, such as its build or a type check, or that runs the tests which this run is to write (with --allow-red-base)";
+
 /**
  * A value for every declared input: the given one, else its default, else null. Values are never templates.
  * `source` completes "input x from …".
@@ -18,7 +21,8 @@ export function bindInputs(declared: Record<string, Input>, given: JsonObject, s
     Object.entries(declared).map(([name, input]) => {
       const value = values.get(name) ?? input.default ?? null;
       if (value !== null || !input.required) return [name, value];
-      throw new UserError(`the required input "${name}" is missing from ${source}`, `give it ${EXPECTED[input.type]}`);
+      const hint = input.detect ? NO_TESTS : `give it ${EXPECTED[input.type]}`;
+      throw new UserError(`the required input "${name}" is missing from ${source}`, hint);
     }),
   );
 }

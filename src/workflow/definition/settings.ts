@@ -82,6 +82,7 @@ function buildInput(written: NonNullable<Written.Input>): Input {
     type,
     required: written.required ?? DEFAULTS.Input.required,
     default: written.default === undefined ? undefined : (valueFor(type, written, "default") ?? undefined),
+    detect: written.detect,
     enum: written.enum?.map((_, index, all) => valueFor(type === "list" ? undefined : type, all, index)),
     description: text(written, "description"),
     secret: written.secret,
@@ -127,7 +128,7 @@ function buildWorkspace(written: Written.Workspace = {}): Workspace {
   return compact({
     isolation: written.isolation ?? DEFAULTS.Workspace.isolation,
     setup: buildSetup(written.setup),
-    copy: texts(written, "copy") ?? [],
+    copy: texts(written, "copy"),
     keep: texts(written, "keep") ?? [],
     follow: text(written, "follow"),
     sandbox: written.sandbox === true ? undefined : buildSandbox(written.sandbox),

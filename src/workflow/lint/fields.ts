@@ -119,7 +119,7 @@ function addWorkflow(fields: Field[], { workflow, place, team }: WorkflowUnit): 
   add(setupCommand(workflow.workspace), "shell", "workspace", "setup", "run");
   if (typeof setup === "object") add(setup.inputs, "pattern", "workspace", "setup", "inputs");
   add(workflow.workspace.follow, "text", "workspace", "follow");
-  add(workflow.workspace.copy, "pattern", "workspace", "copy");
+  add(workflow.workspace.copy ?? [], "pattern", "workspace", "copy");
   add(workflow.workspace.keep, "pattern", "workspace", "keep");
   for (const [index, { paths }] of workflow.overlap.rules.entries()) {
     add(paths, "pattern", "overlap", "rules", index, "paths");

@@ -4,11 +4,13 @@ import type { Json } from "../../../model/json.ts";
 import { oneLine } from "../../../model/text.ts";
 import type { Input } from "../../../model/workflow.ts";
 import { isSecretInput } from "../../../service/definitions.ts";
-import { inputFromText } from "../../../workflow/definition/inputs.ts";
+import { inputFromText, NO_TESTS } from "../../../workflow/definition/inputs.ts";
+import { note } from "../print.ts";
 import { put } from "./terminal.ts";
 
 /** Asks at the terminal until the answer fits. */
 export async function askForInput(name: string, input: Input): Promise<Json> {
+  if (input.detect) note(`${NO_TESTS}.`);
   const message = oneLine(input.description ? `${name} (${input.description})` : name);
   const read = (text: string): Json => inputFromText({ [name]: input }, name, text, "your answer");
   const validate = (text: string): string | true => {

@@ -5,7 +5,8 @@ import { messageOf, UserError } from "../../../model/errors.ts";
 import { inert } from "../../../model/text.ts";
 import { hasAgentCli } from "../../../service/doctor.ts";
 import { repositoryRoot } from "../../../service/load/definition-files.ts";
-import { detectTestCommand } from "../../../service/test-command.ts";
+import { projectAt } from "../../../service/load/project.ts";
+import { NO_TESTS } from "../../../workflow/definition/inputs.ts";
 import { SCHEMAS, starterFiles } from "../init/starter-files.ts";
 import { print, printJson } from "../print.ts";
 
@@ -26,8 +27,9 @@ export function define(command: Command): void {
 
 function init(options: { test?: string; json?: boolean }): void {
   if (options.test?.trim() === "") throw new UserError("--test is empty", 'give a command, such as --test "make test"');
-  const root = repositoryRoot(process.cwd());
-  const test = options.test ?? detectTestCommand(root);
+  const project = projectAt(process.cwd());
+  const root = join(repositoryRoot(process.cwd()), project.folder);
+  const test = options.test ?? project.test;
   const outcome: Outcome = { root, test: test ?? null, written: [], kept: [] };
   for (const [path, text] of starterFiles(test))
     outcome[writeNew(join(root, path), text) ? "written" : "kept"].push(path);
@@ -54,11 +56,12 @@ function describe({ root, test, written, kept }: Outcome): string {
     return shown.size > 0 ? [title, ...[...shown].map((path) => `  ${path}`), ""] : [];
   };
   const fresh = written.includes("workflows/implement.yaml");
+  const top = repositoryRoot(root);
   const aboutTest = test
-    ? `Work is checked with: ${test}\nTo change that, edit the "test" input in workflows/.`
-    : 'No test command was found, so a run needs -i test=COMMAND. To save typing, give the "test" input in workflows/ a default.';
+    ? `Work is checked with: ${test}\n${top === root ? "" : `That starts in ${top}, as every command does.\n`}To change that, edit the "test" input in workflows/.`
+    : `No test command was found, so a run needs -i test=COMMAND until there is one.\n${NO_TESTS}.`;
   const next = [
-    !existsSync(join(root, ".git")) && 'git init && git add -A && git commit -m "First commit"',
+    !existsSync(join(top, ".git")) && 'git init && git add -A && git commit -m "First commit"',
     !hasAgentCli() && "crew doctor    # no agent CLI is installed yet",
     `crew run implement -i goal="what to build"${fresh && !test ? ' -i test="your test command"' : ""}`,
   ];

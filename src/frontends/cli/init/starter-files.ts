@@ -8,17 +8,19 @@ import { isDefinitionName } from "../../../workflow/definition/reader.ts";
 /** Editors need the schemas at a path that is the same in every clone, wherever crew is installed. */
 export const SCHEMAS = "workflows/.schemas";
 
-/** The bundled files by their path in a repository. With no test command, the workflows ask for one. */
+const DETECTED = "detect: test";
+
+/** The bundled files by their path in a project. With no test command, the workflows look for one at each run. */
 export function starterFiles(test: string | undefined): Map<string, string> {
   const bundled = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), "utf8");
   const workflows = DISK.list(join(PACKAGE_ROOT, "workflows")).filter(isDefinitionName);
-  const setting = test === undefined ? "required: true" : `default: ${oneLineScalar(test)}`;
+  const setting = test === undefined ? DETECTED : `default: ${oneLineScalar(test)}`;
   const files = new Map<string, string>();
   for (const name of [...workflows, "implement.test.yaml"]) {
     const text = bundled(`workflows/${name}`).replace("$schema=../schemas/", "$schema=.schemas/");
     files.set(
       `workflows/${name}`,
-      text.replace("default: npm test", () => setting),
+      text.replace(DETECTED, () => setting),
     );
   }
   files.set("teams/default.yaml", bundled("teams/default.yaml").replace("$schema=../schemas", `$schema=../${SCHEMAS}`));

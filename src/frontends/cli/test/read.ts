@@ -61,7 +61,7 @@ export function readTests(file: string): { cases: TestCase[]; diagnostics: Diagn
 function workflowOf({ workflow }: Root, place: Place): { workflow?: Workflow; diagnostics: Diagnostic[] } {
   const sibling = place.source.file.replace(TEST_ENDING, "$1");
   try {
-    return loadWorkflow(workflow ?? otherEndings(sibling)[0] ?? sibling, { cwd: dirname(sibling) });
+    return loadWorkflow(workflow ?? otherEndings(sibling)[0] ?? sibling, { cwd: dirname(sibling), asWritten: true });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const hint = 'give the workflow\'s path from this file as "workflow"';

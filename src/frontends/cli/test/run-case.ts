@@ -4,6 +4,7 @@ import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { messageOf, UserError } from "../../../model/errors.ts";
 import { formatDuration } from "../../../model/text.ts";
 import { continueUnobserved } from "../../../service/continue.ts";
+import { withDetected } from "../../../service/load/project.ts";
 import type { Site } from "../../../service/site.ts";
 import { startRun } from "../../../service/start.ts";
 import { sendRequest } from "../../../service/steer.ts";
@@ -38,7 +39,7 @@ export async function runCase(test: TestCase, keep: boolean, interrupt: AbortSig
 
 async function judge(test: TestCase, site: Site, signal: AbortSignal): Promise<Diagnostic[]> {
   const { script, approve, concurrency, allowRedBase, knownFailures, place } = test;
-  const workflow = { ...test.workflow, notify: [] };
+  const workflow = { ...withDetected(test.workflow, site.cwd), notify: [] };
   let id: string;
   try {
     const readInputs = () => bindInputs(workflow.inputs, test.inputs, "the case");

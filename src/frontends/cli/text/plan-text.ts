@@ -36,6 +36,12 @@ export function planAsText(view: PlanView): string {
   const others = view.steps.filter((step) => !working.has(step.id));
   return [
     `${oneLine(view.workflow)}: ${plural(working.size, "step")} in ${plural(view.waves.length, "wave")}, up to ${view.concurrency} at once`,
+    section(
+      "Detected in this project",
+      Object.entries(view.detected ?? {}).map(([name, value]) =>
+        oneLine(`${name}: ${value ?? "none found, so a run needs it"}`),
+      ),
+    ),
     ...view.waves.map((wave, index) => section(`Wave ${index + 1}`, rows(wave))),
     section(`Critical path (${plural(view.criticalPath.length, "step")})`, [names(view.criticalPath, " → ")]),
     section("Overlaps", overlaps) || "Overlaps: none",

@@ -13,6 +13,10 @@ export function* badInput({ workflow: { inputs }, unit, place }: Subject): Itera
       const hint = "give it type: string, and neither a default nor an enum, which anyone can read here";
       yield at.at("secret").error("bad-input", `input "${name}" cannot be kept secret`, hint);
     }
+    if (input.detect && (input.type !== "string" || input.enum || input.secret)) {
+      const hint = "give it type: string, and neither an enum nor secret";
+      yield at.at("detect").error("bad-input", `input "${name}" cannot hold a detected command`, hint);
+    }
     if (input.type === "list") continue;
     for (const [index, choice] of input.enum?.entries() ?? []) {
       const stray = inputFault({ [name]: { ...input, enum: undefined } }, name, choice, "its enum");

@@ -18,7 +18,7 @@ export function* badWith({ steps }: Subject): Iterable<Diagnostic> {
       if (fault) yield (isKnown ? place.at("with", name) : place.at("with").key(name)).error("bad-with", ...fault);
     }
     for (const [name, input] of Object.entries(inputs)) {
-      if (!input.required || (step.with[name] ?? input.default) !== undefined) continue;
+      if (!input.required || input.detect || (step.with[name] ?? input.default) !== undefined) continue;
       const message = `"${step.id}" does not give the required input "${name}"`;
       yield place.at(written.with ? "with" : "uses").error("bad-with", message, `add \`with: { ${name}: ... }\``);
     }
