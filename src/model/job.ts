@@ -61,6 +61,8 @@ export interface AgentAction {
   script?: Json;
   access: "read" | "write";
   shell: boolean;
+  /** It has a shell too if the machine that does the job confines it. */
+  sandboxedShell?: true;
   instructions: string;
   goal: string;
   idleTimeout: number;
@@ -117,6 +119,8 @@ export interface GateJob extends JobBase {
   diffBase?: string;
   /** No other command gate of this repository may run beside it. */
   alone?: true;
+  /** Nor may a command step or an agent with a shell. */
+  quiet?: true;
   /** For a step's gate, whose changes to the step's files join the step's commit. */
   mend?: Mend;
   /** Its tree was made for an experiment, so what it changes there is nobody's concern. */
@@ -173,8 +177,10 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string; confine
       tests?: TestResults;
       /** Its workspace was what `Checkout.fresh` asks for, asked or not. Always so under `isolation: none`. */
       fresh?: boolean;
-      /** Of a command gate: no other overlapped any moment of its command, asked or not. */
+      /** Of a command gate: no other overlapped any moment of its command, asked or not, and it was not `disturbed`. */
       alone?: boolean;
+      /** A command step or an agent with a shell was running at some moment of its command. */
+      disturbed?: true;
       /** The gate's timeout ended it. */
       timedOut?: true;
       mended?: Mended;

@@ -14,11 +14,18 @@ import type { Decision, Turn } from "../state/turn.ts";
 import type { Check } from "./check.ts";
 import { expectedOf } from "./expected.ts";
 import { type ReadyGate, subjectOf } from "./ready.ts";
+import type { Conditions } from "./weigh.ts";
 
 const AGENT_GATE_TRIES = 3;
 const EXPERIMENTS: GatePurpose[] = ["old-tests", "old-code", "garbled"];
 
-export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string, clean = false): Decision | undefined {
+export function startGate(
+  turn: Turn,
+  check: Check,
+  gate: ReadyGate,
+  key: string,
+  conditions: Conditions = "any",
+): Decision | undefined {
   const { state } = turn;
   const { purpose, node, revision, artifacts } = check;
   const { name, scope, does, definition, locks } = gate;
@@ -38,9 +45,11 @@ export function startGate(turn: Turn, check: Check, gate: ReadyGate, key: string
     listTests: purpose === "baseline" || purpose === "base-tests" || undefined,
     expected: expectedOf(state, check, gate),
   };
+  const clean = conditions !== "any";
   const alone = clean || lessonOn(state, "turns", subjectOf(gate)) !== undefined;
   const job: GateJob = { ...base, kind: "gate", name, action, alone: alone || undefined, mend: check.mend?.(gate) };
   if (EXPERIMENTS.includes(purpose)) job.experiment = true;
+  if (conditions === "quiet") job.quiet = true;
   if (clean && job.checkout) job.checkout.fresh = true;
   const shown = {
     command: purpose === "merge" ? does.display : undefined,

@@ -55,8 +55,8 @@ function byCommand(turn: Turn, check: Check, gate: ReadyGate): Outcome {
   const known = (kind: Lesson["kind"]): Lesson | undefined => lessonOn(state, kind, subjectFor(state, gate, kind));
   const weighing = weigh(trials, check, { flaky: known("flaky"), knows: (cause) => Boolean(known(cause)), base });
   if ("next" in weighing) {
-    if (weighing.next === "base") return startGate(turn, onBase, gate, baseKey, true);
-    return startGate(turn, check, gate, key, weighing.next === "clean");
+    if (weighing.next === "base") return startGate(turn, onBase, gate, baseKey, "quiet");
+    return startGate(turn, check, gate, key, weighing.next);
   }
 
   const { verdict, because, racy } = weighing;

@@ -21,10 +21,13 @@ export interface Background {
   base: Trial[] | "this" | undefined;
 }
 
+/** A `quiet` run is a clean one that also waits until no step is running commands. */
+export type Conditions = "any" | "clean" | "quiet";
+
 export type Weighing =
   /** `because` is the unclean condition that another run's verdict came from. `racy`: the change made the gate flaky. */
   | { verdict: Verdict; because?: "turns" | "setup"; racy?: { reds: number; runs: number } }
-  | { next: "any" | "clean" | "base" };
+  | { next: Conditions | "base" };
 
 /** A gate that fails 1 run in 3 gives this many reds in a row once in 729 times. */
 const FLAKY_REDS = 6;
@@ -35,6 +38,15 @@ const SUSPECT_REDS = 4;
 const BASE_RUNS = 10;
 
 export function weigh(trials: Trial[], burden: Burden, background: Background): Weighing {
+  // Only a red that is held against somebody is worth waiting for agents. One that is hoped for is seen twice instead.
+  const hopedFor = burden.wantsRed && trials.every(({ verdict }) => verdict === "fail");
+  const seen = hopedFor && trials.length > 1 ? trials.map((trial) => ({ ...trial, disturbed: undefined })) : trials;
+  const weighing = weighSeen(seen, burden, background);
+  const doubted = !hopedFor && (isMixed(trials) || (trials.at(-1)?.verdict ?? "pass") !== "pass");
+  return doubted && "next" in weighing && weighing.next === "clean" ? { next: "quiet" } : weighing;
+}
+
+function weighSeen(trials: Trial[], burden: Burden, background: Background): Weighing {
   const last = trials.at(-1);
   if (!last) return { next: burden.clean ? "clean" : "any" };
   if (!isClean(last)) {
@@ -48,10 +60,13 @@ export function weigh(trials: Trial[], burden: Burden, background: Background): 
   const agreeing = trials.filter((trial) => trial.verdict === verdict);
   const flaky = background.flaky && (verdict === "pass" || mayBeFlake(agreeing, background.flaky.tests));
   if (agreeing.length < needed(last, burden, Boolean(flaky))) return { next: "clean" };
-  const dissent = trials.find((trial) => trial.verdict !== verdict && !isClean(trial));
-  const because = dissent && !flaky ? causeOf(dissent) : undefined;
+  const dissents = trials.filter((trial) => trial.verdict !== verdict && !isClean(trial));
+  // Nobody knows what a step beside it did, so such a run teaches nothing about the gate.
+  const telling = dissents.find(({ disturbed }) => !disturbed);
+  const because = telling && !flaky ? causeOf(telling) : undefined;
   // Until the cause is known from before, the other verdict may as well have been a flake. So clean runs must agree.
-  if (dissent && !(because && background.knows(because)) && count(trials, verdict) < 2) return { next: "clean" };
+  if (dissents.length > 0 && !(because && background.knows(because)) && count(trials, verdict) < 2)
+    return { next: "clean" };
   return { verdict, because };
 }
 
@@ -66,8 +81,9 @@ export function flakyTests(trials: Trial[]): string[] {
   return [...failureCounts(clean)].flatMap(([id, times]) => (times < clean.length ? [id] : []));
 }
 
-export function isClean({ alone, fresh }: Trial): boolean {
-  return alone && fresh;
+/** A green does not wait for the steps of other runs to end. */
+export function isClean({ verdict, alone, fresh, disturbed }: Trial): boolean {
+  return alone && fresh && (!disturbed || verdict === "pass");
 }
 
 function needed({ verdict, timedOut }: Trial, { reds, clean, wantsRed }: Burden, flaky: boolean): number {

@@ -27,9 +27,9 @@ export async function runCheck(
   if (!turn) return { kind: "gate", failure: INTERRUPTED };
   const checking = check(job, action, top, { ...context, env: { ...context.env, ...turn.env } });
   await Promise.allSettled([checking]);
-  const alone = turn.end();
+  const company = turn.end();
   const result = await checking;
-  return result.verdict ? { ...result, alone } : result;
+  return result.verdict ? { ...result, ...company } : result;
 }
 
 async function check(job: GateJob, action: CheckAction, top: string, context: JobContext): Promise<GateResult> {

@@ -14,6 +14,7 @@ import type { Answer } from "./answer.ts";
 import { INTERRUPTED, type JobContext, workingFolder } from "./context.ts";
 import { collectOutput } from "./output.ts";
 import { Scratch } from "./scratch.ts";
+import { besideGates } from "./turns.ts";
 
 const MAX_SUMMARY = 4000;
 /** How often the last line of a command's output is shown as what it is doing. */
@@ -32,7 +33,7 @@ export async function runCommand(
   const spill = RUN_FILES.spill(job.id, 1);
   const stdout = collectOutput(join(context.folder, spill), context.secrets);
   const kept = { file: spill, write: stdout.write };
-  const end = await runShell(action, job, context.env, top, context, kept);
+  const end = await besideGates(job, context, (env) => runShell(action, job, env, top, context, kept));
   const { text, spilled } = stdout.end();
   if (end.end !== "exit" || end.code !== 0) return { outcome: "failed", failure: failureOf(end, job.timeout, context) };
 

@@ -137,3 +137,24 @@ test("a gate shares its locks with other gates and with attempts", () => {
   });
   expect(failed).toBe(0);
 });
+
+test("reds beside a step that runs commands blame nobody and teach nothing", () => {
+  const failed = share(200, (roll) => {
+    const gate = (_, job) =>
+      job.quiet || roll() < 0.3 || { verdict: roll() < 0.7 ? "fail" : "pass", alone: false, disturbed: true };
+    const run = simulate({ ...SIX, closeout: { gates: "suite" } }, { gate, reusesSetup: roll() < 0.5 });
+    return run.view.status !== "succeeded" || started(run, "attempt").length !== 6 || lessons(run).length > 0;
+  });
+  expect(failed).toBe(0);
+});
+
+test("neither a green nor a red that is hoped for waits for steps", () => {
+  const jobs = [];
+  const gate = (steps, job) => {
+    jobs.push(job);
+    return { verdict: job.name === "feature" && steps.length === 0 ? "fail" : "pass", alone: false, disturbed: true };
+  };
+  const workflow = { ...ONE, gates: { ...ONE.gates, feature: "feature" }, closeout: { acceptance: "feature" } };
+  expect(simulate(workflow, { gate }).view.goal.verdict).toBe("achieved");
+  expect(jobs.filter(({ quiet }) => quiet)).toEqual([]);
+});

@@ -15,7 +15,7 @@ test("no time limit counts the time in which crew is suspended", async () => {
     maxConcurrency: 8,
     retry: { attempts: 1 },
     team: { agents: { mine: r.agent }, roles: { reader: { agent: "mine" } } },
-    gates: { check: { run: `${r.command} gate`, timeout: limit } },
+    gates: { check: { run: `[ "$CREW_STEP" != gated ] || ${r.command} gate`, timeout: limit } },
     hooks: { afterStep: { run: `[ $CREW_STEP != hooked ] || ${r.command} hook`, timeout: limit } },
     steps: [
       { id: "finished", run: r.command, timeout: limit },

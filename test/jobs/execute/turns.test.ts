@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { localExecutor } from "../../../src/jobs/execute/index.ts";
 import { findRepository } from "../../../src/system/git/repository.ts";
+import { awaitQuiet, makeNoise } from "../../../src/system/process/quiet.ts";
 import { flow, waitFor, writes } from "../../support/flow.ts";
 import { CREW, project, scratch } from "../../support/project.ts";
 import { isAlive, rig, until } from "../../support/rig.ts";
@@ -129,4 +130,91 @@ test("two runs at once both pass a gate that needs one port to itself", async ()
   const run = `mkdir "$OUT/port" || { touch "$OUT/clash"; exit 1; }; ${waitFor("clash")}; rmdir "$OUT/port"`;
   const f = flow({ gates: { suite: { run } }, steps: [writes("a", { gates: ["suite"] })] });
   for (const { code, steps } of await Promise.all([f.run(), f.run()])) expect([code, steps.a.attempts]).toEqual([0, 1]);
+});
+
+/** A command step of the run `run`, as `site` starts it. */
+const asStep = (r, name, run = "r", script = `${r.command} ${name}`) => ({
+  kind: "attempt",
+  run,
+  action: { kind: "command", script, display: name },
+  tasks: [{ id: name }],
+});
+
+test("a step disturbs gates, even if it came and went, and holds none of them up", async () => {
+  const { r, start } = site();
+  const early = start("early");
+  const running = await r.started("early");
+  await start("brief", asStep(r, "brief", "r", "true")).done;
+  running.succeed();
+  expect(await early.done).toMatchObject({ alone: false, disturbed: true });
+  expect(await start("between", { script: "true" }).done).not.toHaveProperty("disturbed");
+  start("long", asStep(r, "long"));
+  await r.started("long");
+  expect(await start("lone", { script: "true", alone: true }).done).toMatchObject({ verdict: "pass", disturbed: true });
+});
+
+test("a quiet gate waits for steps, and meanwhile holds up only the new steps of its own run", async () => {
+  const { r, p, start } = site();
+  start("first", asStep(r, "first"));
+  const first = await r.started("first");
+  const quiet = start("quiet", { alone: true, quiet: true });
+  expect(await quiet.waits()).toBe("waiting to confirm a failure, after a step");
+  const own = start("own", asStep(r, "own"));
+  await own.waits();
+  expect(await start("green", { script: "true", alone: true }).done).toMatchObject({ verdict: "pass" });
+  expect((await start("foreign", asStep(r, "foreign", "other", "true")).done).tasks[0].outcome).toBe("done");
+
+  first.succeed();
+  const confirming = await r.started("quiet");
+  const late = start("late", asStep(r, "late", "other"));
+  expect(await late.waits()).toBe("waiting for a gate that confirms a failure");
+  expect(r.seen()).toEqual(["first", "quiet"]);
+  confirming.fail();
+  expect(await quiet.done).toMatchObject({ verdict: "fail", alone: true });
+  for (const name of ["own", "late"]) (await r.started(name)).succeed();
+  await Promise.all([own.done, late.done]);
+  expect(readdirSync(join(p.dir, ".git/crew/turns-steps"))).toEqual([]);
+});
+
+test("a crew inside a step confirms a red without waiting for that step", async () => {
+  const { r, p, start } = site();
+  p.commit({ "red.yaml": { name: "red", gates: { no: "exit 1" }, steps: [{ id: "a", run: "true", gates: ["no"] }] } });
+  const { tasks } = await start("outer", asStep(r, "outer", "r", `node ${CREW} run red.yaml || echo $?`)).done;
+  expect(tasks[0].result.output).toMatch(/1\s*$/);
+});
+
+test("giving way ends, so that steps which wait for each other do not wait for ever", async () => {
+  const folder = scratch();
+  const waiter = (group, patience) => ({ group, patience, signal: new AbortController().signal, onWait() {} });
+  const server = await makeNoise(folder, waiter("a"));
+  const quiet = awaitQuiet(folder, waiter("a", 1));
+  await until(() => readdirSync(folder).some((name) => name.includes("urgent")));
+  let gaveWay = false;
+  const client = await makeNoise(folder, { ...waiter("b", 1), onWait: () => (gaveWay = true) });
+  for (const place of [server, client]) place.leave();
+  expect([gaveWay, (await quiet).leave()]).toEqual([true, true]);
+});
+
+test.each(["agent", "command"])("right work is not blamed for the port that another run's %s holds", async (kind) => {
+  const r = rig();
+  const port = join(scratch(), "port");
+  const team = { agents: { own: r.agent }, roles: { builder: { agent: "own", shell: true } } };
+  const busy = kind === "agent" ? { role: "builder", prompt: "Test it." } : { run: r.command };
+  const p = project({
+    "busy.yaml": { name: "busy", team, steps: [{ id: "busy", ...busy }] },
+    "right.yaml": {
+      name: "right",
+      gates: { test: `test ! -e ${port}` },
+      steps: [{ id: "a", run: "echo a > a", writes: ["a"], gates: ["test"] }],
+    },
+  });
+  const other = p.start(["run", "busy.yaml"]);
+  const holder = await r.started("busy");
+  p.write({ [port]: "" });
+  const run = p.start(["run", "right.yaml", "--json"]);
+  await until(() => readdirSync(join(p.dir, ".git/crew/turns-steps")).some((name) => name.includes("wish")));
+  holder.sh(`rm ${port}; echo Done; exit 0`);
+  const { code, json, stderr } = await run.done;
+  expect([code, json.steps[0].attempts, (await other.done).code], stderr).toEqual([0, 1, 0]);
+  expect(stderr).not.toMatch(/take turns|flaky/);
 });

@@ -1,0 +1,95 @@
+// Any number may make noise at once. Some listen for it, and some need a moment with none. Those who need quiet hold
+// nobody up for long while they wait, since one noisy process may itself be waiting for another to start.
+import { createHash } from "node:crypto";
+import type { Identity } from "./identity.ts";
+import { innermost, type Place, type Ticket, takeTicket, tellJoined, ticketsIn, waitWhile } from "./tickets.ts";
+
+export interface Waiter {
+  /** Its own group gives way to it at once, and others only when it has waited long. */
+  group: string;
+  signal: AbortSignal;
+  onWait(owner: Identity): void;
+  /** How long it waits before everybody gives way to it, and how long it gives way itself. */
+  patience?: number;
+}
+
+const PATIENCE_MS = 10 * 60_000;
+const [NOISE, LISTENS, QUIET, URGENT] = ["noise", "listens", "quiet", "urgent"];
+
+/** Waits while somebody has quiet. The signal ends the wait, and the place still has to be left. */
+export async function makeNoise(folder: string, waiter: Waiter): Promise<Place> {
+  const line = await innermost(folder);
+  const wishes = [wishOf(waiter), URGENT];
+  const asks = ({ mode }: Ticket): boolean => wishes.includes(mode);
+  if (ticketsIn(line).some(asks)) await patiently(waiter, (limited) => waitWhile(line, asks, limited));
+  const place = takeTicket(line, NOISE);
+  return orLeave(place, async () => {
+    await waitWhile(line, ({ name, mode }) => name < place.ticket && mode === QUIET, waiter);
+    for (const ticket of ticketsIn(line)) if (ticket.mode === LISTENS) tellJoined(line, ticket);
+    return place;
+  });
+}
+
+/** Waits for nobody. Leaving says whether there was no noise at any moment. */
+export async function listen(folder: string, waiter: Waiter): Promise<Place> {
+  const line = await innermost(folder);
+  const place = takeTicket(line, LISTENS);
+  return orLeave(place, async () => {
+    // The dead make no noise once they are cleared away.
+    await waitWhile(line, () => false, waiter);
+    const silent = !ticketsIn(line).some(isNoise);
+    return { ticket: place.ticket, leave: () => place.leave() && silent };
+  });
+}
+
+/** Waits until there is no noise, and keeps it so. Undefined if the signal ended the wait. */
+export async function awaitQuiet(folder: string, waiter: Waiter): Promise<Place | undefined> {
+  const line = await innermost(folder);
+  const catchQuiet = async (wish: string, limited: Waiter): Promise<Place | undefined> => {
+    const asking = takeTicket(line, wish);
+    try {
+      for (;;) {
+        await waitWhile(line, isNoise, limited);
+        if (limited.signal.aborted) return undefined;
+        const place = takeTicket(line, QUIET);
+        if (!ticketsIn(line).some((other) => other.name < place.ticket && isNoise(other))) return place;
+        place.leave();
+      }
+    } finally {
+      asking.leave();
+    }
+  };
+  return (await patiently(waiter, (limited) => catchQuiet(wishOf(waiter), limited))) ?? catchQuiet(URGENT, waiter);
+}
+
+function isNoise({ mode }: Ticket): boolean {
+  return mode === NOISE;
+}
+
+function wishOf({ group }: Waiter): string {
+  return `wish_${createHash("sha1").update(group).digest("hex").slice(0, 12)}`;
+}
+
+/** Gives `wait` a signal that also comes when patience runs out. */
+async function patiently<T>(waiter: Waiter, wait: (limited: Waiter) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const timer = setTimeout(abort, waiter.patience ?? PATIENCE_MS);
+  waiter.signal.addEventListener("abort", abort);
+  if (waiter.signal.aborted) abort();
+  try {
+    return await wait({ ...waiter, signal: stop.signal });
+  } finally {
+    clearTimeout(timer);
+    waiter.signal.removeEventListener("abort", abort);
+  }
+}
+
+async function orLeave(place: Place, act: () => Promise<Place>): Promise<Place> {
+  try {
+    return await act();
+  } catch (error) {
+    place.leave();
+    throw error;
+  }
+}
