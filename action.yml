@@ -43,6 +43,9 @@ inputs:
   allow-waiting:
     description: "run and approve: let the step pass when the run stops to wait for a person."
     default: "false"
+  enable-sandbox:
+    description: "run and approve: on Linux, run the command that `crew doctor` gives for turning the sandbox on. It uses sudo."
+    default: "true"
   github-token:
     description: "run and approve: a token for reading the issue and commenting on it."
 

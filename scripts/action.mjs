@@ -1,5 +1,5 @@
 // The script behind action.yml. It runs the built CLI, and turns its JSON into outputs, annotations and a job summary.
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
@@ -81,6 +81,7 @@ async function approve() {
 
 async function drive(args) {
   const mayWait = isOn("allow-waiting");
+  if (isOn("enable-sandbox") && process.platform === "linux" && env.CREW_SANDBOX !== "off") await enableSandbox();
   const { code, stdout, fault } = await crew(args);
   core.setOutput("exit-code", code);
   if (!stdout) throw new Error(fault);
@@ -103,6 +104,23 @@ async function drive(args) {
     core.error([`Run ${run} ended as ${status}.`, ...new Set(reasons)].join("\n"));
     process.exitCode = code;
   }
+}
+
+/** The run goes on without it, unless CREW_SANDBOX is require. */
+async function enableSandbox() {
+  const look = async () => {
+    const { stdout, fault } = await crew(["doctor", "--json"]);
+    if (!stdout) throw new Error(fault);
+    return JSON.parse(stdout).checks.find(({ name }) => name === "sandbox");
+  };
+  let check = await look();
+  if (check.command) {
+    core.info(`Turning the sandbox on: ${check.command}`);
+    spawnSync("sh", ["-c", `exec 2>&1; ${check.command}`], { env, stdio: ["ignore", "inherit", "inherit"] });
+    check = await look();
+  }
+  if (check.status !== "ok")
+    core.warning([check.detail, check.remedy, check.command].filter(Boolean).join("\n"), { title: "No sandbox" });
 }
 
 /** Agents' text is in what crew prints, so the runner is told to read no commands until it is over. */

@@ -1,10 +1,14 @@
 import { installHint, RELEASES } from "../jobs/agents/install.ts";
 import { installedProviders } from "../jobs/agents/registry.ts";
+import { modeOf } from "../jobs/sandbox/choose.ts";
+import { forgetProbe, probeSandbox } from "../jobs/sandbox/probe.ts";
+import { remedyFor, thisSystem } from "../jobs/sandbox/remedy.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { AGENT_CLIS } from "../model/team.ts";
 import { oneLine } from "../model/text.ts";
 import { withoutCredentials } from "../secrets/credentials.ts";
 import { findRepository, requireGit, resolveRevision } from "../system/git/repository.ts";
+import { crewHome } from "../system/process/paths.ts";
 import { describeEnd, runProcess } from "../system/process/run.ts";
 import { which } from "../system/process/which.ts";
 
@@ -15,14 +19,20 @@ export interface Check {
   detail: string;
   version?: string;
   remedy?: string;
+  /** A line for sh that carries the remedy out. */
+  command?: string;
 }
 
 const VERSION_TIMEOUT_MS = 30_000;
 
-/** Node, git, the agent CLIs and the current folder's repository. */
+/** Node, git, the sandbox, the agent CLIs and the current folder's repository. */
 export async function checkMachine(): Promise<Check[]> {
-  const [git, agents] = await Promise.all([checkGit(), Promise.all(AGENT_CLIS.map(checkAgent))]);
-  return [checkNode(), git, ...agents, checkAuto(agents), await checkRepository(git)];
+  const [git, sandbox, agents] = await Promise.all([
+    checkGit(),
+    checkSandbox(),
+    Promise.all(AGENT_CLIS.map(checkAgent)),
+  ]);
+  return [checkNode(), git, sandbox, ...agents, checkAuto(agents), await checkRepository(git)];
 }
 
 export function hasAgentCli(): boolean {
@@ -46,6 +56,29 @@ async function checkGit(): Promise<Check> {
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { name: "git", status: "error", detail: error.message, remedy: error.hint };
+  }
+}
+
+async function checkSandbox(): Promise<Check> {
+  const name = "sandbox";
+  const env = process.env as Record<string, string>;
+  try {
+    const mode = modeOf(env);
+    if (mode === "off")
+      return { name, status: "warning", detail: "CREW_SANDBOX is off", remedy: "Unset it to have one." };
+    // It may have worked earlier, and been barred since.
+    forgetProbe(crewHome(env));
+    const probe = await probeSandbox(env, crewHome(env));
+    if (!("why" in probe)) return { name, status: "ok", detail: `on (${probe.program})` };
+    const { advice, command } = remedyFor(probe, thisSystem(env));
+    const [status, effect] =
+      mode === "require"
+        ? (["error", "CREW_SANDBOX is require"] as const)
+        : (["warning", "jobs run unconfined and the default builder has no shell"] as const);
+    return { name, status, detail: `${probe.why}, ${mode ? "and" : "so"} ${effect}`, remedy: advice, command };
+  } catch (error) {
+    if (error instanceof UserError) return { name, status: "error", detail: error.message, remedy: error.hint };
+    return { name, status: "warning", detail: `could not be checked: ${oneLine(messageOf(error))}` };
   }
 }
 

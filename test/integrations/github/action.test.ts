@@ -1,6 +1,6 @@
 // Runs the action's own step as a runner would: under bash, with the environment files.
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -136,3 +136,34 @@ test.each([
 ])("%j fails the step", (given, message) => {
   expect(act(project(), given)).toMatchObject({ status: 1, commands: [expect.stringContaining(message)] });
 });
+
+test.runIf(process.platform === "linux")(
+  "the sandbox is turned on unless that is declined, and a failure only warns",
+  () => {
+    const user = project({
+      "flow.yaml": { name: "flow", workspace: { sandbox: false }, steps: [{ id: "a", run: "true" }] },
+    });
+    // The machine's own bubblewrap, sudo and package manager are out of reach.
+    user.write({
+      "../bin/sudo": '#!/bin/sh\nif [ "$1" = apt-get ]; then exec "$@"; fi\ncat > /dev/null\n',
+      "../bin/apt-get": `#!/bin/sh\necho "$*" >> ${user.top}/asked\n[ -e ${user.top}/online ] && ln -sf true ${user.bin}/bwrap\n`,
+    });
+    const skipped = ["bwrap", "claude", "codex", "gemini", "opencode", "pi", ...readdirSync(user.bin)];
+    for (const folder of ["/usr/bin", "/bin"])
+      for (const name of readdirSync(folder))
+        if (!skipped.includes(name) && skipped.push(name)) symlinkSync(join(folder, name), join(user.bin, name));
+    const run = (more = {}) =>
+      act(user, { command: "run", workflow: "flow.yaml", ...more }, { PATH: user.bin, CREW_SANDBOX: "" });
+
+    expect(run({ "enable-sandbox": "false" })).toMatchObject({ status: 0, commands: [] });
+    expect(existsSync(join(user.top, "asked"))).toBe(false);
+    const offline = run();
+    expect([offline.status, offline.commands.at(-1)]).toEqual([
+      0,
+      expect.stringMatching(/^::warning title=No sandbox::/),
+    ]);
+    user.write({ "../online": "" });
+    expect(run()).toMatchObject({ status: 0, commands: [expect.stringContaining("Turning the sandbox on")] });
+    expect(user.read("../asked")).toContain("install -y bubblewrap");
+  },
+);

@@ -35,3 +35,22 @@ test("says what to do outside a repository, in one with no commit, and with an o
   expect(result.code).toBe(1);
   expect(byName(result).git).toMatchObject({ status: "error", remedy: expect.stringContaining("2.38") });
 });
+
+test.runIf(process.platform === "linux")(
+  "says whether the sandbox works now, and fails only if it is required",
+  async () => {
+    const p = project();
+    const look = async (mode) => {
+      const result = await p.crew(["doctor", "--json"], { env: { CREW_SANDBOX: mode } });
+      return { code: result.code, ...byName(result).sandbox };
+    };
+    p.write({ "../bin/bwrap": `#!/bin/sh\n[ ! -e ${p.top}/barred ] || { echo bwrap: not permitted >&2; exit 1; }\n` });
+    expect(await look("")).toMatchObject({ code: 0, status: "ok" });
+    p.write({ "../barred": "" });
+    const barred = { detail: expect.stringContaining("not permitted"), remedy: expect.any(String) };
+    expect(await look("")).toMatchObject({ code: 0, status: "warning", ...barred });
+    expect(await look("require")).toMatchObject({ code: 1, status: "error", ...barred });
+    expect(await look("off")).toMatchObject({ code: 0, detail: "CREW_SANDBOX is off" });
+    expect(await look("maybe")).toMatchObject({ code: 1, remedy: expect.stringContaining("off or require") });
+  },
+);

@@ -13,6 +13,7 @@ export function define(command: Command): void {
   });
 }
 
-function show({ name, status, detail, remedy }: Check): string {
-  return inert(`${status.padEnd(8)} ${name.padEnd(11)} ${detail}${remedy ? `\n${" ".repeat(21)}${remedy}` : ""}`);
+function show({ name, status, detail, remedy, command }: Check): string {
+  const below = [remedy, command].flatMap((line) => (line ? `\n${" ".repeat(21)}${line}` : []));
+  return inert(`${status.padEnd(8)} ${name.padEnd(11)} ${detail}${below.join("")}`);
 }
