@@ -18,6 +18,7 @@ roles:
     description: Changes code and tests.
     agent: auto
     access: write
+    shell: sandboxed # runs tests where `crew doctor` says that the sandbox is on
     instructions: |
       You are a careful engineer in someone else's repository. Read the code around your change first, and any notes
       for contributors (AGENTS.md, CLAUDE.md, CONTRIBUTING.md). Follow the conventions you find, and use what exists

@@ -32,7 +32,8 @@ export interface Role {
   /** The escalation ladder, never empty. */
   agent: string[];
   access: "read" | "write";
-  shell: boolean;
+  /** `sandboxed` is settled by the machine that does the job. */
+  shell: boolean | "sandboxed";
   /** Plain text, with the role's `skills` files appended. */
   instructions: string;
   maxConcurrency?: number;

@@ -9,7 +9,10 @@ import type { Transcript } from "./transcript.ts";
 /** All that differs between agent CLIs. */
 export interface Adapter {
   credentials(call: AgentCall, env: Record<string, string>): OwnCredentials;
-  /** Its own login, settings and sessions, which a sandbox would hide. `env` is what the CLI will see. */
+  /**
+   * Its own files, which a sandbox would hide. It writes its login and sessions. It only reads the settings among them,
+   * since the user's own sessions would obey those. `env` is what the CLI will see.
+   */
   state(call: AgentCall, env: Record<string, string>): Partial<Access>;
   /** What to do about a refused key. */
   login: string;
@@ -36,6 +39,10 @@ export interface Launch {
 /** A path in the workspace as the CLI sees it, for use in a file. Arguments and variables are seen to. */
 export function seenBy({ sandbox }: Pick<AgentCall, "sandbox">, path: string): string {
   return sandbox?.seen(path) ?? path;
+}
+
+export function inFolder(folder: string, names: string): string[] {
+  return names.split(" ").map((name) => join(folder, name));
 }
 
 export function scratchFile(call: AgentCall, name: string, content: string): string {

@@ -9,16 +9,34 @@ import { RUN_FILES } from "../../model/run.ts";
 import { callAgent } from "../agents/call.ts";
 import { applyFileOperations, FILE_OPERATIONS, needsFileOperations } from "../agents/file-operations.ts";
 import { readReplies, replyInstructions } from "../agents/reply.ts";
+import { shellInstructions } from "../agents/shell.ts";
 import { type JobContext, workingFolder } from "./context.ts";
 import { projectGuide } from "./project-guide.ts";
 import { Scratch } from "./scratch.ts";
+import { besideGates } from "./turns.ts";
 
 export type Consultation = { usage: Usage } & ({ replies: Reply[]; denials: string[] } | { failure: Failure });
 
-export async function consult(
+interface Question {
+  body: string;
+  tasks: AgentTask[];
+  top: string;
+}
+
+export function consult(
+  job: JobBase,
+  { sandboxedShell, ...action }: AgentAction,
+  question: Question,
+  context: JobContext,
+): Promise<Consultation> {
+  if (!action.shell && !(sandboxedShell && context.sandbox)) return ask(job, action, question, context);
+  return besideGates(job, context, (env) => ask(job, { ...action, shell: true }, question, { ...context, env }));
+}
+
+async function ask(
   job: JobBase,
   action: AgentAction,
-  { body, tasks, top }: { body: string; tasks: AgentTask[]; top: string },
+  { body, tasks, top }: Question,
   context: JobContext,
 ): Promise<Consultation> {
   const { secrets, folder } = context;
@@ -28,6 +46,7 @@ export async function consult(
     action.goal && `# The team's goal\n\n${action.goal}`,
     projectGuide(top, job.checkout?.projects?.[0], job.cwd),
     body,
+    action.shell && shellInstructions(context.sandbox !== undefined),
     operates && FILE_OPERATIONS,
     replyInstructions(tasks),
   ]

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentCall } from "../../../model/agent-call.ts";
 import type { Failure, Usage } from "../../../model/failure.ts";
 import type { Json, JsonObject } from "../../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, roleFile, withinLimit } from "../adapter.ts";
+import { type Adapter, flag, inFolder, type Launch, notACommand, roleFile, withinLimit } from "../adapter.ts";
 import { classify } from "../classify.ts";
 import { AWS, cloudLogins, GOOGLE_CLOUD, homeFile, type OwnCredentials, readIfThere } from "../environment.ts";
 import { amount, contentText, object, objects, text } from "../fields.ts";
@@ -14,10 +14,21 @@ const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
 export const claude: Adapter = {
   credentials,
-  state: (call, env) => ({
-    write: [env.CLAUDE_CONFIG_DIR ?? homeFile(env, ".claude"), ...[homeFile(env, ".claude.json")].filter(existsSync)],
-    read: cloudLogins(credentials(call, env).names, env),
-  }),
+  state(call, env) {
+    const home = env.CLAUDE_CONFIG_DIR ?? homeFile(env, ".claude");
+    return {
+      write: [home],
+      read: [
+        // It names the account, and also the MCP servers that the user's own sessions start.
+        join(env.CLAUDE_CONFIG_DIR ?? homeFile(env, ""), ".claude.json"),
+        ...inFolder(
+          home,
+          "settings.json settings.local.json CLAUDE.md agents commands hooks local plugins rules skills",
+        ),
+        ...cloudLogins(credentials(call, env).names, env),
+      ],
+    };
+  },
   login: "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY.",
   launch,
   reader,

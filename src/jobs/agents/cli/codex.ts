@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentCall } from "../../../model/agent-call.ts";
 import type { JsonObject } from "../../../model/json.ts";
 import { MAX_COMMAND_BYTES } from "../../../model/limits.ts";
-import { type Adapter, flag, type Launch, promptWithInstructions, withinLimit } from "../adapter.ts";
+import { type Adapter, flag, inFolder, type Launch, promptWithInstructions, withinLimit } from "../adapter.ts";
 import { classify } from "../classify.ts";
 import { homeFile, readIfThere } from "../environment.ts";
 import { amount, object, objects, text } from "../fields.ts";
@@ -20,7 +20,10 @@ export const codex: Adapter = {
     const config = readIfThere(join(env.CODEX_HOME ?? homeFile(env, ".codex"), "config.toml"));
     return { names: [/^(OPENAI|CODEX)_/], config: config.match(/env_key\s*=\s*\S+|env_http_headers.*/g)?.join(" ") };
   },
-  state: (_, env) => ({ write: [env.CODEX_HOME ?? homeFile(env, ".codex")] }),
+  state(_, env) {
+    const home = env.CODEX_HOME ?? homeFile(env, ".codex");
+    return { write: [home], read: inFolder(home, "config.toml hooks.json AGENTS.md AGENTS.override.md prompts rules") };
+  },
   login: "Run `codex login`, or set a valid CODEX_API_KEY.",
   launch,
   reader,

@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../../../model/json.ts";
 import {
   type Adapter,
   flag,
+  inFolder,
   type Launch,
   notACommand,
   promptWithInstructions,
@@ -33,7 +34,13 @@ export const gemini: Adapter = {
   credentials: () => ({ names: [/^GEMINI_|^GOOGLE_(API_KEY|GENAI_)/, GOOGLE_CLOUD] }),
   state: (_, env) => ({
     write: [geminiHome(env)],
-    read: cloudLogins(env.GOOGLE_GENAI_USE_VERTEXAI || env.GOOGLE_CLOUD_PROJECT ? [GOOGLE_CLOUD] : [], env),
+    read: [
+      ...inFolder(
+        geminiHome(env),
+        "settings.json trustedFolders.json .env GEMINI.md commands extensions policies skills",
+      ),
+      ...cloudLogins(env.GOOGLE_GENAI_USE_VERTEXAI || env.GOOGLE_CLOUD_PROJECT ? [GOOGLE_CLOUD] : [], env),
+    ],
   }),
   login: "Run `gemini` to log in, or set a valid GEMINI_API_KEY.",
   launch,

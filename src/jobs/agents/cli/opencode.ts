@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { AgentCall } from "../../../model/agent-call.ts";
 import { UserError } from "../../../model/errors.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, roleFile } from "../adapter.ts";
+import { type Adapter, flag, inFolder, type Launch, notACommand, roleFile } from "../adapter.ts";
 import { classify } from "../classify.ts";
 import { cloudLogins, homeFile, type OwnCredentials, readIfThere, vendorKeys } from "../environment.ts";
 import { amount, object, text } from "../fields.ts";
@@ -14,14 +14,24 @@ import type { Transcript } from "../transcript.ts";
 
 export const opencode: Adapter = {
   credentials,
-  state: (call, env) => ({
-    write: [
-      join(env.XDG_DATA_HOME ?? homeFile(env, ".local/share"), "opencode"),
-      join(env.XDG_STATE_HOME ?? homeFile(env, ".local/state"), "opencode"),
-      join(env.XDG_CONFIG_HOME ?? homeFile(env, ".config"), "opencode"),
-    ],
-    read: cloudLogins(vendorKeys(call.agent.model), env),
-  }),
+  state(call, env) {
+    // It installs its plugins' packages beside its settings.
+    const config = join(env.XDG_CONFIG_HOME ?? homeFile(env, ".config"), "opencode");
+    return {
+      write: [
+        join(env.XDG_DATA_HOME ?? homeFile(env, ".local/share"), "opencode"),
+        join(env.XDG_STATE_HOME ?? homeFile(env, ".local/state"), "opencode"),
+        config,
+      ],
+      read: [
+        ...inFolder(
+          config,
+          "opencode.json opencode.jsonc AGENTS.md agent agents command commands plugin plugins tool tools",
+        ),
+        ...cloudLogins(vendorKeys(call.agent.model), env),
+      ],
+    };
+  },
   login: "Run `opencode auth login`, or set a valid key for the model's vendor.",
   launch,
   reader,

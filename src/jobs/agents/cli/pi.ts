@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { AgentCall } from "../../../model/agent-call.ts";
 import { UserError } from "../../../model/errors.ts";
 import type { JsonObject } from "../../../model/json.ts";
-import { type Adapter, flag, type Launch, notACommand, roleFile, scratchFile, seenBy } from "../adapter.ts";
+import { type Adapter, flag, inFolder, type Launch, notACommand, roleFile, scratchFile, seenBy } from "../adapter.ts";
 import { classify } from "../classify.ts";
 import { cloudLogins, homeFile, readIfThere, vendorKeys } from "../environment.ts";
 import { amount, contentText, object, text } from "../fields.ts";
@@ -17,10 +17,16 @@ export const pi: Adapter = {
     names: [/^PI_/, ...vendorKeys(call.agent.model)],
     config: readIfThere(join(env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent"), "models.json")),
   }),
-  state: (call, env) => ({
-    write: [env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent")],
-    read: cloudLogins(vendorKeys(call.agent.model), env),
-  }),
+  state(call, env) {
+    const home = env.PI_CODING_AGENT_DIR ?? homeFile(env, ".pi/agent");
+    return {
+      write: [home],
+      read: [
+        ...inFolder(home, "settings.json models.json AGENTS.md SYSTEM.md extensions prompts skills"),
+        ...cloudLogins(vendorKeys(call.agent.model), env),
+      ],
+    };
+  },
   login: "Run `pi` and type /login, or set a valid key for the model's vendor.",
   launch,
   reader,
