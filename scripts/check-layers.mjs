@@ -31,7 +31,8 @@ const IMPORTS = {
   "integrations/workers": "model secrets process git execute",
   "integrations/github": "model secrets core views proxy process git excerpt store drive report delivery",
   "integrations/observers": "model secrets definition core views proxy process store drive",
-  service: "model secrets definition lint core views process git sandbox workspace agents guard journal store create drive report delivery workers github observers",
+  service:
+    "model secrets definition lint core views process git sandbox workspace agents guard journal store create drive report delivery workers github observers",
   "frontends/library": "model views service",
   "frontends/dashboard/server": "model definition views process service",
   "frontends/dashboard/page": "model views",
