@@ -58,7 +58,7 @@ test("with no repository, no commit or no agent, the message says what to do", a
   expect(await outside.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("git init") });
   outside.git("init");
   expect(await outside.run()).toMatchObject({ code: 2, stderr: expect.stringContaining("no commit yet") });
-  const agentless = await project().crew(["run", "implement", "-i", "goal=x"]);
+  const agentless = await project({ Makefile: "test:\n" }).crew(["run", "implement", "-i", "goal=x"]);
   expect(agentless).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/no agent CLI is installed.*crew doctor/s),

@@ -29,7 +29,7 @@ test("one lands if it is tracked or named, as do a fixture and a new file among 
 test("keep holds a build folder that the project does not ignore", async () => {
   const steps = [
     { id: "a", run: 'mkdir -p "$CARGO_TARGET_DIR"; echo built > "$CARGO_TARGET_DIR/a"; git status --porcelain' },
-    { id: "b", dependsOn: "a", run: 'cat "$CARGO_TARGET_DIR/a"' },
+    { id: "b", dependsOn: "a", run: "cat .crew-build/*/a" },
   ];
   const repo = flow({ workspace: { keep: ".crew-build" }, steps });
   const result = await repo.run([], { env: { CARGO_TARGET_DIR: `${repo.top}/target` } });
