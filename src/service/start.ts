@@ -7,7 +7,7 @@ import { createRun } from "../runs/create/create.ts";
 import { bindInputs } from "../workflow/definition/inputs.ts";
 import { checkedConcurrency, type Definition } from "./definitions.ts";
 import { resolveRun } from "./find.ts";
-import { projectsOf } from "./load/project.ts";
+import { detectionNotices, projectsOf } from "./load/project.ts";
 import type { Site } from "./site.ts";
 
 /** What only some front ends can say. */
@@ -55,5 +55,5 @@ export async function startRun(
   const { id, notices } = await (queue
     ? (await import("./queue.ts")).createQueuedRun(site, { ...request, queue: queue.url, remote: queue.remote }, queue)
     : createRun(site, request));
-  return { id, notices: notice ? [notice, ...notices] : notices };
+  return { id, notices: [...(notice ? [notice] : []), ...detectionNotices(workflow, bound), ...notices] };
 }

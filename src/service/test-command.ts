@@ -4,6 +4,7 @@ import { type Manifest, parseManifest } from "../jobs/guard/manifest.ts";
 import { hasMember } from "../jobs/workspace/members.ts";
 import { PACKAGE_MANAGERS } from "../jobs/workspace/package-managers.ts";
 import { DISK, isFolder } from "./load/definition-files.ts";
+import { TEST_FILE, unittestArguments } from "./unittest.ts";
 
 /** What `npm init` writes, and other scripts that only say that there are no tests. */
 const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;
@@ -70,9 +71,10 @@ function pythonTest(root: string, around: string[]): string | undefined {
   const python = usesUv ? "uv run python" : has("poetry.lock") ? "poetry run python" : "python3";
   if (has("manage.py") && !named) return `${python} manage.py test`;
   const names = [".", "tests", "test"].flatMap((folder) => DISK.list(join(root, folder)));
-  if (!named && !names.some((name) => /^test_.*\.py$|_test\.py$/.test(name))) return undefined;
+  if (!named && !names.some((name) => TEST_FILE.test(name))) return undefined;
+  const runner = (!named && unittestArguments(root)) || "pytest";
   // Outside a virtualenv, an editable install would import the user's own src/, and not the checkout's that is being judged.
-  return `${python === "python3" && isFolder(join(root, "src")) ? "PYTHONPATH=src " : ""}${python} -m pytest`;
+  return `${python === "python3" && isFolder(join(root, "src")) ? "PYTHONPATH=src " : ""}${python} -m ${runner}`;
 }
 
 function read(root: string, name: string): string {

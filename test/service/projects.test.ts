@@ -58,6 +58,7 @@ test("a run in a subfolder takes that project's test, set-up and guide", async (
   const repo = scripted(APP, "apps/web/src/n.json", "1\n");
   const { json: run, stderr } = await repo.run("apps/web/src");
   expect(run.goal.verdict, stderr).toBe("achieved");
+  expect(stderr).toContain("Detected `cd apps/web && npm test` as this project's test command");
   expect(repo.git("ls-tree", "-r", "--name-only", run.branch)).not.toContain("installed");
   const folder = join(repo.dir, ".git/crew/runs", run.run, "prompts");
   for (const name of readdirSync(folder)) expect(repo.read(join(folder, name))).toContain("three spaces");

@@ -59,11 +59,24 @@ export function projectsOf(workflow: Workflow, inputs: Record<string, unknown>, 
   const own = ownProject(workflow, cwd);
   if (own) return [relative(root, own)];
   const detected = Object.entries(workflow.inputs).filter(([, input]) => input.detect);
-  const takesDetected = detected.some(([name, input]) => inputs[name] === input.default);
+  const takesDetected = takenDetected(workflow, inputs).length > 0;
   const isTops = movedPath(workflow.file, root, "")?.includes("/node_modules/") === false;
   const folder = isTops && detected.length === 0 ? "" : projectAt(cwd).folder;
   if (folder === "") return undefined;
   return takesDetected && !isTops ? [folder] : [folder, ""];
+}
+
+/** A guess decides the run's verdict, so the run says what it is and how to overrule it. */
+export function detectionNotices(workflow: Workflow, inputs: Record<string, unknown>): string[] {
+  return takenDetected(workflow, inputs).map(
+    (name) => `Detected \`${inputs[name]}\` as this project's test command. To use another, set the input "${name}".`,
+  );
+}
+
+function takenDetected(workflow: Workflow, inputs: Record<string, unknown>): string[] {
+  return Object.entries(workflow.inputs).flatMap(([name, input]) =>
+    input.detect && inputs[name] === input.default ? [name] : [],
+  );
 }
 
 /** The project in a subfolder whose workflows/ holds this workflow. */

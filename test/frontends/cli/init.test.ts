@@ -7,6 +7,7 @@ import { project, scratch } from "../../support/project.ts";
 
 const manifest = (script, more = {}) => ({ "package.json": JSON.stringify({ scripts: { test: script }, ...more }) });
 const PLACEHOLDER = manifest('echo "Error: no test specified" && exit 1');
+const CASE = "import unittest\nclass TestA(unittest.TestCase):\n  def test_a(self): pass\n";
 
 test.each([
   ["npm test", manifest("echo testing && vitest run")],
@@ -22,6 +23,19 @@ test.each([
   ["gradle test", { "build.gradle.kts": "" }],
   ["uv run python -m pytest", { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "" }],
   ["PYTHONPATH=src python3 -m pytest", { "src/a.py": "", "tests/test_a.py": "" }],
+  [
+    "python3 -m unittest",
+    { "tests/__init__.py": "", "tests/test_a.py": CASE, "env/pyvenv.cfg": "", "env/test_b.py": "" },
+  ],
+  ["python3 -m unittest discover -s test", { "test/test_a.py": CASE }],
+  ["uv run python -m unittest", { "uv.lock": "", "test_a.py": CASE }],
+  ["python3 -m pytest", { "test_a.py": CASE, "tox.ini": "pytest" }],
+  // unittest would pass over a test of each of these.
+  ["python3 -m pytest", { "test_a.py": `${CASE}def test_b(): pass\n` }],
+  ["python3 -m pytest", { "test_a.py": `${CASE}class TestB:\n  def test_b(self): pass\n` }],
+  ["python3 -m pytest", { "test_a.py": CASE, "b_test.py": CASE }],
+  ["python3 -m pytest", { "tests/test_a.py": CASE, "tests/deep/test_b.py": CASE }],
+  ["python3 -m pytest", { "tests/test_a.py": CASE, "lib/test_b.py": CASE }],
 ])("detects %s (%#)", (command, files) => {
   const root = scratch();
   for (const [path, text] of Object.entries(files)) {
