@@ -24,7 +24,7 @@ const IMPORTS = {
   "jobs/execute": "model secrets graph lint process git sandbox workspace agents guard excerpt results",
   "runs/journal": "model process",
   "runs/store": "model secrets core views process git workspace journal",
-  "runs/create": "model secrets graph core process git workspace agents journal store",
+  "runs/create": "model secrets graph core process git sandbox workspace agents journal store",
   "runs/drive": "model secrets graph core views process git workspace guard execute journal store",
   "runs/report": "model secrets core views process git agents journal store",
   delivery: "model core views process git workspace journal store drive report",

@@ -42,11 +42,11 @@ tests: checks/**
 budget: { usd: 20, tokens: 1000 }
 env: { PYTHON: 3.10 }
 secrets: DEPLOY
-workspace: { setup: false, copy: .env, keep: [.cache], follow: main }
+workspace: { setup: false, copy: .env, keep: [.cache], follow: main, sandbox: { write: ~/out, read: [~/.aws], network: true } }
 hooks: { beforeRun: echo hi, afterRun: { run: echo bye, timeout: 5s } }
 notify: [{ url: "\${{ env.HOOK }}", on: finished }]
 gates:
-  test: { run: "sh -c \${{ inputs.test }}", baseline: true, inconclusive: 75, locks: db }
+  test: { run: "sh -c \${{ inputs.test }}", baseline: true, inconclusive: 75, locks: db, sandbox: false }
   review: { role: planner, prompt: Is it good? }
 landing: { gates: test, dissolve: { strategy: full } }
 steps:

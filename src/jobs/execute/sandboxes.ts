@@ -27,15 +27,14 @@ export class Sandboxes {
     if (unwanted || !repo || !wish.settings) return void requireDispensable(wish, mode, unwanted ?? "");
     this.#host ??= import("../sandbox/host.ts").then(({ openHost }) => openHost(repo, home, env));
     const host = await this.#host;
-    // A command step's set-up would be confined too.
-    if ("why" in host) return void requireDispensable({ ...wish, confines: true }, mode, host.why);
+    if ("why" in host) return void requireDispensable(wish, mode, host.why);
 
     const programs = action.kind === "agent" ? (action.agent.command ?? []) : [];
     const definition = [job.env.CREW_WORKFLOW_DIR ?? "", ...programs];
     const brief = { temporary, definition, installs: Boolean(checkout?.setup) };
     const { write, read } = checkout?.sandbox || { write: [], read: [] };
     return {
-      sandbox: host.sandbox(wish.settings, { ...brief, kind: wish.confines ? "confined" : "command" }),
+      sandbox: host.sandbox(wish.settings, { ...brief, kind: wantsConfining(job) ? "confined" : "command" }),
       setupSandbox: host.sandbox({ write, read }, { ...brief, kind: "setup", definition: [], installs: false }),
     };
   }
@@ -57,7 +56,7 @@ function wishOf(job: Job): Wish {
   return {
     // An agent has to reach its model.
     settings: settings && { ...settings, network: check ? settings.network : undefined },
-    confines: wantsConfining(job),
+    confines: wantsConfining(job) || checkout !== undefined,
     obstacle: checkout ? inProcess : "the workflow has `isolation: none`",
   };
 }

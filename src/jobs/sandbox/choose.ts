@@ -5,7 +5,7 @@ import type { SandboxSettings } from "../../model/sandbox.ts";
 export interface Wish {
   /** The job's own, which for a gate include the workspace's. */
   settings: SandboxSettings | false;
-  /** An agent or a gate, as opposed to a command step. */
+  /** It has an agent, a gate or a set-up, and not just a command in the user's own folder. */
   confines: boolean;
   /** Why this job could have none on any machine. */
   obstacle?: string;
@@ -25,13 +25,17 @@ export function whyUnwanted({ settings, obstacle }: Wish, mode: Mode): string | 
   return obstacle ?? (settings ? undefined : "the workflow has `sandbox: false`");
 }
 
+export function isOffline({ settings }: Wish): boolean {
+  return settings !== false && settings.network === false;
+}
+
 /** Throws if the job may not go on without the sandbox that it lacks for this reason. */
-export function requireDispensable({ settings, confines }: Wish, mode: Mode, why: string): void {
-  if (settings && settings.network === false)
+export function requireDispensable(wish: Wish, mode: Mode, why: string): void {
+  if (isOffline(wish))
     throw new UserError(
       `\`network: false\` needs the sandbox, but ${why}`,
       "run `crew doctor` to turn the sandbox on, or remove that setting",
     );
-  if (mode === "require" && confines)
+  if (mode === "require" && wish.confines)
     throw new UserError(`CREW_SANDBOX is require, but ${why}`, "run `crew doctor`, or unset CREW_SANDBOX");
 }

@@ -2,11 +2,12 @@
 import { mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { fields, git } from "../../system/git/command.ts";
+import type { Repository } from "../../system/git/repository.ts";
 import { readProc } from "../../system/process/procfs.ts";
-import { which } from "../../system/process/which.ts";
 import type { Facts } from "./arguments.ts";
 import { isWithin } from "./mounts.ts";
-import { placesOf } from "./places.ts";
+import { type Places, placesOf } from "./places.ts";
 
 type Env = Record<string, string>;
 
@@ -65,10 +66,14 @@ export function factsOf(env: Env, crewHome: string, overlays: string[]): Omit<Fa
 }
 
 /** A cache that set-up fills has to be there already, or what it fetched would be gone before the gate. */
-export function makeCaches({ places }: Pick<Facts, "places">, env: Env): void {
-  for (const { path, program } of places.caches) {
+export async function makeCaches(repo: Repository, { caches }: Places): Promise<void> {
+  const missing = caches.filter(({ path, manifest }) => manifest !== undefined && !look(path));
+  if (missing.length === 0) return;
+  const globs = missing.map(({ manifest }) => `*${manifest}*`);
+  const tracked = fields(await git(repo, ["ls-files", "-z", "--", ...globs]));
+  for (const { path, manifest = "" } of missing) {
     try {
-      if (program && !look(path) && which(program, env, "/")) mkdirSync(path, { recursive: true });
+      if (tracked.some((file) => file.includes(manifest))) mkdirSync(path, { recursive: true });
     } catch {
       // The tool could not have made it either.
     }

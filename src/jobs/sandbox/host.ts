@@ -15,7 +15,7 @@ export async function openHost(
   const [probe, toolchains] = await Promise.all([probeSandbox(env, crewHome), toolchainsOf(repo, env)]);
   if ("why" in probe) return probe;
   const facts = factsOf(env, crewHome, probe.overlays);
-  makeCaches(facts, env);
+  await makeCaches(repo, facts.places);
   const engine = facts.engines.length > 0 || Boolean(env.DOCKER_HOST);
   const has = (...names: string[]): boolean => names.some((name) => which(name, env, "/"));
   const host: Host = {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 type Env = Record<string, string | undefined>;
 
 export interface Places {
-  /** With `program` on PATH, a cache that is missing is made, as that program would make it. */
-  caches: { path: string; program?: string }[];
+  /** One that is missing is made if a tracked file has `manifest` in its path, as its tool would make it. */
+  caches: { path: string; manifest?: string }[];
   /** Inside a cache, and no cache themselves. */
   notCaches: string[];
   credentials: string[];
@@ -41,19 +41,20 @@ export function placesOf(env: Env, home: string): Places {
   const data = folder("XDG_DATA_HOME", ".local/share");
   const cargo = folder("CARGO_HOME", ".cargo");
   const go = join(env.GOPATH?.split(":")[0] || join(home, "go"), "pkg");
-  const usedBy = (program: string, ...paths: string[]) => paths.map((path) => ({ path, program }));
+  const usedBy = (manifest: string, ...paths: string[]) => paths.map((path) => ({ path, manifest }));
   return {
     caches: [
-      ...usedBy("sh", cache),
-      ...usedBy("npm", env.npm_config_cache || folder("NPM_CONFIG_CACHE", ".npm")),
-      ...usedBy("pnpm", join(env.PNPM_HOME || join(data, "pnpm"), "store")),
-      ...usedBy("yarn", join(home, ".yarn/berry")),
-      ...usedBy("bun", join(folder("BUN_INSTALL", ".bun"), "install/cache")),
-      ...usedBy("uv", env.UV_PYTHON_INSTALL_DIR || join(data, "uv/python")),
-      ...usedBy("cargo", ...under(cargo, "registry git")),
-      ...usedBy("go", go, ...named(["GOMODCACHE"])),
-      ...usedBy("java", join(home, ".m2"), folder("GRADLE_USER_HOME", ".gradle")),
-      ...usedBy("dotnet", join(home, ".nuget/packages")),
+      ...usedBy("", cache),
+      ...usedBy("package.json", env.npm_config_cache || folder("NPM_CONFIG_CACHE", ".npm")),
+      ...usedBy("pnpm-lock.yaml", join(env.PNPM_HOME || join(data, "pnpm"), "store")),
+      ...usedBy(".yarnrc.yml", join(home, ".yarn/berry")),
+      ...usedBy("bun.lock", join(folder("BUN_INSTALL", ".bun"), "install/cache")),
+      ...usedBy("uv.lock", env.UV_PYTHON_INSTALL_DIR || join(data, "uv/python")),
+      ...usedBy("Cargo.toml", ...under(cargo, "registry git")),
+      ...usedBy("go.mod", go, ...named(["GOMODCACHE"])),
+      ...usedBy("pom.xml", join(home, ".m2")),
+      ...usedBy(".gradle", folder("GRADLE_USER_HOME", ".gradle")),
+      ...usedBy(".csproj", join(home, ".nuget/packages")),
       ...[
         // The lock that keeps two cargos from unpacking one crate at once.
         join(cargo, ".package-cache"),

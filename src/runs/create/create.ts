@@ -19,6 +19,7 @@ import { RunSecrets } from "../store/run-secrets.ts";
 import type { Site } from "../store/site.ts";
 import { newWorld } from "../store/world.ts";
 import type { BaseOptions } from "./base.ts";
+import { requireSandbox } from "./sandbox.ts";
 
 export interface NewRun extends BaseOptions, Partial<RunOptions> {
   workflow: Workflow;
@@ -64,6 +65,8 @@ export async function createRun(site: Site, request: NewRun): Promise<{ id: stri
   if (!isolated) manifest.within = site.repo ? relative(site.repo.root, realpathSync(root)) : "";
   const paths = runPaths(site.store, id);
 
+  // Workers decide for themselves.
+  if (!queue) await requireSandbox(workflow, site);
   const notices: string[] = [];
   if (isolated) {
     if (!queue) requireHome(site.home);

@@ -1,5 +1,6 @@
 // What works in the user's checkout works in the sandbox, on the workspace's files.
-import { existsSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addSubmodule } from "../../support/submodule.ts";
@@ -116,4 +117,19 @@ test("a gate with `sandbox: false` is outside, and the run says so", async () =>
   expect((await p.run()).said).toContain("CREW_SANDBOX is require");
   const run = await p.run({ env: { CREW_SANDBOX: "" } });
   expect([run.code, run.doc.confined, existsSync(join(p.home, "made"))]).toEqual([0, false, true]);
+});
+
+test("an active virtualenv in the checkout keeps its packages, and set-up installs beside them", async () => {
+  const setup = `.venv/bin/python -c 'import site; open(site.getsitepackages()[0] + "/added.py", "w")'`;
+  const gate = `python -c 'import theirs, added, calc; print(calc.__file__, calc.X)' > "$OUT/gate"`;
+  const steps = [{ id: "a", run: "echo X = 2 > src/calc.py", writes: "src", gates: "check" }];
+  const workflow = gated(gate, { workspace: { setup }, steps, closeout: { proof: false } });
+  const p = boxed(USUAL, workflow, { files: { "src/calc.py": "X = 1", ".gitignore": ".venv" } });
+  const venv = join(p.dir, ".venv");
+  execFileSync("/usr/bin/python3", ["-m", "venv", "--without-pip", venv]);
+  const site = join(venv, "lib", readdirSync(join(venv, "lib"))[0], "site-packages");
+  p.write({ "theirs.py": "", "calc.pth": join(p.dir, "src") }, site);
+  const run = await p.run({ env: { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${p.env.PATH}` } });
+  expect(run.code, run.said).toBe(0);
+  expect([p.left("gate"), readdirSync(site).sort()]).toEqual([`${p.dir}/src/calc.py 2`, ["calc.pth", "theirs.py"]]);
 });

@@ -34,7 +34,7 @@ onEachMachine((machine) => {
         echo "$WHO" >> ~/.npm/cached`),
     );
     p.commit({ ".gitignore": ".env\n" });
-    p.write({ ".env": "mine", "../home/notes": "notes", "../beside": "mine" });
+    p.write({ ".env": "mine", "../home/notes": "notes", "../home/.npm/_": "", "../beside": "mine" });
     const run = await p.run();
     expect(run.code, run.said).toBe(0);
     for (const who of WHO) expect(p.left(who)).toBe(`${p.dir}\nnotes`);
@@ -151,4 +151,12 @@ test("a path in the checkout is refused, and nothing is made there", async () =>
   expect(run.code).not.toBe(0);
   expect(run.said).toContain("inside your checkout");
   expect(existsSync(join(p.dir, "data"))).toBe(false);
+});
+
+test("a cache that the project's tool lacks is made, and no other", async () => {
+  const p = boxed(USUAL, ...everyConfinedJob("echo >> ~/go/pkg/fetched"));
+  p.commit({ "service/go.mod": "" });
+  const run = await p.run();
+  expect(run.code, run.said).toBe(0);
+  expect([readdirSync(p.home).sort(), readdirSync(join(p.home, "go/pkg"))]).toEqual([[".cache", "go"], ["fetched"]]);
 });
