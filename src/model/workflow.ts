@@ -82,7 +82,14 @@ interface GateBase {
 
 export type Gate = GateBase &
   (
-    | { kind: "command"; run: Template; inconclusive: number[]; locks?: Template[]; sandbox?: SandboxSettings | false }
+    | {
+        kind: "command";
+        run: Template;
+        inconclusive: number[];
+        report?: string | false;
+        locks?: Template[];
+        sandbox?: SandboxSettings | false;
+      }
     | { kind: "agent"; role: string; prompt: Template }
   );
 

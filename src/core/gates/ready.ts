@@ -32,7 +32,7 @@ export function readyGates(turn: Turn, at: Node | Scope, names: string[], revisi
       definition.kind === "command"
         ? {
             ...commandAction(definition.run, context),
-            report: (definition as Pick<CheckAction, "report">).report,
+            report: definition.report,
             sandbox: definition.sandbox,
           }
         : { kind: definition.kind, role: definition.role, prompt: renderText(definition.prompt, context) };

@@ -50,7 +50,8 @@ test("set-up runs again before the gate of a step that changed a manifest, and a
   ];
   const repo = flow({ maxConcurrency: 1, workspace, gates, steps }, { files: { "package.json": "{}" } });
   const result = await repo.run([], { env: { A_TOKEN: "dummy-a", B_TOKEN: "dummy-b" } });
-  expect([result.code, repo.lines("setup").length, repo.tree(result)]).toEqual([0, 2, ["package.json", "plain"]]);
+  // At the start, for the second command step, whose files differ, and for the changed manifest.
+  expect([result.code, repo.lines("setup").length, repo.tree(result)]).toEqual([0, 3, ["package.json", "plain"]]);
 });
 
 test("setup: false installs nothing, and a gate finds a copied file that is never committed", async () => {
