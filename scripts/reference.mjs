@@ -50,7 +50,9 @@ function typeOf({ $ref, anyOf, enum: values, type, items, additionalProperties }
     return WORDS[name] ?? OTHERS[name] ?? `[${name}](#${name.toLowerCase()})`;
   }
   if (anyOf) return anyOf[1].items?.enum ? `one or a list of ${typeOf(anyOf[0])}` : anyOf.map(typeOf).join(" or ");
-  if (values) return code(values.filter((value) => typeof value === "string"));
+  // Beside two words or more, true and false are only other spellings of them.
+  const words = values?.filter((value) => typeof value === "string");
+  if (values) return code(words.length > 1 ? words : values);
   if (additionalProperties) return `names to ${typeOf(additionalProperties)}`;
   if (type === "array" && items) return `list of ${typeOf(items)}`;
   if (items?.$ref) return WORDS.Texts;
