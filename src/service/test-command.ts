@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Manifest, parseManifest } from "../jobs/guard/manifest.ts";
 import { hasMember } from "../jobs/workspace/members.ts";
 import { PACKAGE_MANAGERS } from "../jobs/workspace/package-managers.ts";
+import { which } from "../system/process/which.ts";
 import { DISK, isFolder } from "./load/definition-files.ts";
 import { TEST_FILE, unittestArguments } from "./unittest.ts";
 
@@ -13,7 +14,11 @@ const PLACEHOLDER = /^\s*((echo\b[^&;|]*|true|exit \d+)\s*(&&|;|$)\s*)*$/;
  * The command that runs the tests of the project in `root`, where its files tell. A member of a workspace has its
  * lockfile and its build tool's wrapper further up, in one of `around`, which starts with `root`.
  */
-export function detectTestCommand(root: string, around: string[] = [root]): string | undefined {
+export function detectTestCommand(
+  root: string,
+  around: string[] = [root],
+  env: NodeJS.ProcessEnv = process.env,
+): string | undefined {
   const wrapper = (name: string): string | undefined => {
     const depth = around.findIndex((folder) => existsSync(join(folder, name)));
     return depth < 0 ? undefined : `${"../".repeat(depth) || "./"}${name}`;
@@ -31,7 +36,7 @@ export function detectTestCommand(root: string, around: string[] = [root]): stri
     has("go.mod") && "go test ./...",
     has("pom.xml") && `${wrapper("mvnw") ?? "mvn"} -B test`,
     ending(/^(build|settings)\.gradle(\.kts)?$/) && `${wrapper("gradlew") ?? "gradle"} test`,
-    pythonTest(root, around),
+    pythonTest(root, around, env),
     has("mix.exs") && "mix test",
     has(".rspec") && "bundle exec rspec",
     has("Gemfile") && has("Rakefile") && "bundle exec rake test",
@@ -50,7 +55,8 @@ function installerOf(root: string, around: string[], manifest: string): string {
 }
 
 function packageTest(root: string, around: string[]): string | undefined {
-  const script = parseManifest(read(root, "package.json")).scripts?.test;
+  const own = read(root, "package.json");
+  const script = parseManifest(own).scripts?.test;
   if (typeof script !== "string" || PLACEHOLDER.test(script)) return undefined;
   const installer = installerOf(root, around, "package.json");
   const manifest: Manifest & { packageManager?: unknown } = parseManifest(read(installer, "package.json"));
@@ -59,16 +65,22 @@ function packageTest(root: string, around: string[]): string | undefined {
     family.find((manager) => String(manifest.packageManager).startsWith(`${manager.program}@`)) ??
     family.find(({ lockfiles }) => lockfiles.some((name) => existsSync(join(installer, name)))) ??
     {};
+  // A member imports what its siblings build, which git ignores and a change may outdate.
+  if (program === "pnpm" && installer !== root && /:\s*"workspace:/.test(own))
+    return "pnpm --filter '{.}^...' --if-present run build && pnpm test";
   // `bun test` is bun's own runner, whatever the script says.
   return program === "bun" ? "bun run test" : `${program} test`;
 }
 
-function pythonTest(root: string, around: string[]): string | undefined {
+function pythonTest(root: string, around: string[], env: NodeJS.ProcessEnv): string | undefined {
   const has = (name: string): boolean => existsSync(join(root, name));
   const settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
   const named = has("pytest.ini") || has("conftest.py") || settings.some((name) => /pytest/.test(read(root, name)));
   const usesUv = has("uv.lock") || existsSync(join(installerOf(root, around, "pyproject.toml"), "uv.lock"));
-  const python = usesUv ? "uv run python" : has("poetry.lock") ? "poetry run python" : "python3";
+  const manager = usesUv ? "uv" : has("poetry.lock") && "poetry";
+  // One can work on such a project with pip alone.
+  const doesWithout = manager && (env.VIRTUAL_ENV || env.CONDA_PREFIX) && !which(manager, env, root);
+  const python = manager && !doesWithout ? `${manager} run python` : "python3";
   if (has("manage.py") && !named) return `${python} manage.py test`;
   const names = [".", "tests", "test"].flatMap((folder) => DISK.list(join(root, folder)));
   if (!named && !names.some((name) => TEST_FILE.test(name))) return undefined;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeWorkflows } from "../../src/service/definitions.ts";
@@ -22,6 +22,15 @@ test.each([
   ],
   [
     "p/a",
+    "cd p/a && pnpm --filter '{.}^...' --if-present run build && pnpm test",
+    {
+      "pnpm-workspace.yaml": { packages: ["p/*"] },
+      "pnpm-lock.yaml": "",
+      "p/a/package.json": tested({ dependencies: { b: "workspace:*" } }),
+    },
+  ],
+  [
+    "p/a",
     "cd p/a && npm test",
     { "pnpm-workspace.yaml": { packages: ["p/*", "!p/a"] }, "pnpm-lock.yaml": "", "p/a/package.json": tested() },
   ],
@@ -33,7 +42,15 @@ test.each([
   ["a", undefined, { "a/package.json": "{}" }],
 ])("in %s the test is %s", (folder, command, files) => {
   const { dir } = project({ ...files, [`${folder}/file`]: "" });
-  expect(projectAt(join(dir, folder)).test).toBe(command);
+  expect(projectAt(join(dir, folder), {}).test).toBe(command);
+});
+
+test.each(["uv", "poetry"])("an active virtualenv stands in for %s only where that is not installed", (manager) => {
+  const { dir } = project({ [`${manager}.lock`]: "", "pytest.ini": "" });
+  const env = { VIRTUAL_ENV: join(dir, ".venv"), PATH: dir };
+  expect(projectAt(dir, env).test).toBe("python3 -m pytest");
+  writeFileSync(join(dir, manager), "", { mode: 0o755 });
+  expect(projectAt(dir, env).test).toBe(`${manager} run python -m pytest`);
 });
 
 function scripted(files, path, text) {

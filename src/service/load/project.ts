@@ -14,12 +14,12 @@ export interface Project {
 }
 
 /** The nearest project around `cwd` that has tests or, if none has, the nearest. */
-export function projectAt(cwd: string): Project {
+export function projectAt(cwd: string, env: NodeJS.ProcessEnv = process.env): Project {
   const root = repositoryRoot(cwd);
   const projects = projectsAround(cwd);
   for (const project of projects) {
     const folder = relative(root, project);
-    const test = detectTestCommand(project, foldersUp(project));
+    const test = detectTestCommand(project, foldersUp(project), env);
     const word = /^\w[\w./@+-]*$/.test(folder) ? folder : shellQuote(`./${folder}`);
     if (test) return { folder, test: folder ? `cd ${word} && ${test}` : test };
   }

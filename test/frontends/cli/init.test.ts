@@ -42,7 +42,7 @@ test.each([
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }
-  expect(detectTestCommand(root)).toBe(command);
+  expect(detectTestCommand(root, [root], {})).toBe(command);
 });
 
 test("what init writes lints strictly, has schemas that resolve, and runs uncommitted", async () => {
