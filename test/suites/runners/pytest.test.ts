@@ -101,3 +101,14 @@ def test_a(): assert os.environ["PYTHONPATH"] == "src" and "listeners" not in st
     expect(seen).toMatchObject({ passed: ["test_a.py > test_a"], complete: true });
   },
 );
+
+test("the hooks name their arguments where pluggy 1.7 looks for them, whichever pluggy is installed", async () => {
+  const check = `
+import inspect, sys
+def test_hook():
+    code = inspect.unwrap(sys.modules["crew_pytest"].pytest_load_initial_conftests).__code__
+    assert code.co_varnames[: code.co_argcount] == ("early_config", "args")
+`;
+  const { seen } = await suite({ "test_a.py": check }).run(PYTEST);
+  expect(seen.passed).toEqual(["test_a.py > test_hook"]);
+});

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from functools import wraps
 from inspect import signature
 from json import dumps
 from os import write
@@ -20,12 +21,14 @@ running = []
 def safely(hook):
     """Nothing that goes wrong in a listener may reach the suite."""
 
+    @wraps(hook)
     def guarded(*args):
         try:
             hook(*args)
         except Exception:
             pass
 
+    # pluggy finds the names of the arguments here or, since 1.7, in the function that is wrapped.
     guarded.__signature__ = signature(hook)
     return guarded
 
