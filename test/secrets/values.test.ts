@@ -74,7 +74,7 @@ test("a long output is stored once and sealed, and its file gives the value", as
   expect(repo.lines("got")).toEqual([TOKEN, "the end"]);
   expect(leaks(repo, result)).toEqual([]);
   const log = repo.read(`.git/crew/runs/${result.doc.run}/logs/1.log`);
-  expect([log.length < 5_000_000, log.includes("files/whole-1-1"), log.endsWith("the end\n")]).toEqual([
+  expect([log.length < 9_000_000, log.includes("files/whole-1-1"), log.endsWith("the end\n")]).toEqual([
     true,
     true,
     true,

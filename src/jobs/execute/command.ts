@@ -20,7 +20,7 @@ const MAX_SUMMARY = 4000;
 /** How often the last line of a command's output is shown as what it is doing. */
 const ACTIVITY_MS = 250;
 /** A step's stdout is kept whole as its output, so past this much the log only gets its end. */
-const MAX_LOGGED_OUTPUT = 4 * 1024 * 1024;
+const MAX_LOGGED_OUTPUT = 8 * 1024 * 1024;
 const END_BYTES = 64 * 1024;
 
 export async function runCommand(

@@ -53,6 +53,7 @@ test("logs have a heading for each attempt and gate, and can be narrowed", async
   expect((await logs("big")).replace(/.*\n/, "")).toBe(`${"é line\n".repeat(50000)}red \\u0008\n`);
   expect(JSON.parse(await logs("check", "--json")).logs).toMatchObject([
     { gate: "check", attempt: 1, outcome: "fail", text: "judged\n" },
+    { gate: "check", attempt: 1, outcome: "fail", text: "judged\n" },
     { gate: "check", attempt: 2, outcome: "pass", text: "judged\n" },
   ]);
 });

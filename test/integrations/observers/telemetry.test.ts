@@ -59,6 +59,7 @@ test("a run is one trace across a resume, with metrics, and with none of its tex
     "run test > step group > step group/a > attempt group/a: done",
     "run test > step group > step group/a > attempt group/a: done",
     "run test > step group > step group/a > gate check: fail",
+    "run test > step group > step group/a > gate check: fail",
     "run test > step group > step group/a > gate check: pass",
     "run test > step group > step group/a: done",
     "run test > step group: done",
@@ -66,6 +67,7 @@ test("a run is one trace across a resume, with metrics, and with none of its tex
     "run test: waiting",
   ]);
   expect(spans.filter(({ status }) => status.code === 2).map(({ name }) => name)).toEqual([
+    "gate check",
     "gate check",
     "attempt bad",
     "step bad",
@@ -81,7 +83,7 @@ test("a run is one trace across a resume, with metrics, and with none of its tex
     "crew.run.duration": 2,
     "crew.step.duration": 4,
     "crew.attempt.duration": 3,
-    "crew.gate.duration": 2,
+    "crew.gate.duration": 3,
     "crew.retries": 1,
     "crew.deadletters": 1,
     "crew.tokens": 30,

@@ -48,8 +48,8 @@ test("a red gate is repaired on the same work, with its log in the prompt", asyn
   expect(repo.tree(result)).toEqual(["first", "fixed"]);
   expect(repo.prompts(result, "a")[1]).toMatch(/Tried one.*error: fixed is missing.*The whole log/s);
   expect(repo.git("rev-list", "--count", `${result.doc.base}..${result.doc.head}`)).toBe("1");
-  // The closeout's tree is the one that the step's gate passed.
-  expect(repo.journal(result).filter(({ type }) => type === "gate-started")).toHaveLength(2);
+  // The red is confirmed, and the closeout's tree is the one that the step's gate passed.
+  expect(repo.journal(result).filter(({ type }) => type === "gate-started")).toHaveLength(3);
 });
 
 test("an empty gate is refused before anything runs", async () => {

@@ -218,7 +218,7 @@ test("a step is moved up and another cancelled, and a finished run is judged aga
   await click("Retry", panel);
   (await r.started("a")).succeed();
 
-  (await r.started("check")).fail();
+  for (const _ of ["first", "second", "third"]) (await r.started("check")).fail();
   await see("The goal is not achieved");
   await click("Judge again");
   (await r.started("check")).succeed();

@@ -56,7 +56,9 @@ describe.concurrent("a run on workers", () => {
     expect(treeOf(remote.branch)).not.toBe(treeOf("main"));
     const attempts = (view) => view.steps.map(({ id, attempts }) => [id, attempts]);
     expect(attempts(remote)).toEqual(attempts(local));
-    expect(new Set(remote.steps.map(({ worker }) => worker))).toEqual(new Set(["one", "two"]));
+    // Which worker draws a ticket is a race, so gates count too.
+    const placed = runFile(rig, remote, "journal.jsonl").match(/(?<="worker":")\w+/g);
+    expect([new Set(placed), remote.steps.every(({ worker }) => worker)]).toEqual([new Set(["one", "two"]), true]);
     expect(rig.remoteRefs()).toEqual(["refs/heads/main"]);
     for (const worker of workers) {
       expect((await worker.kill("SIGTERM")).code).toBe(0);
