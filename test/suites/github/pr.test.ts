@@ -155,6 +155,7 @@ test("LFS objects go with the push", async (context) => {
   symlinkSync(lfs, join(bin, "git-lfs"));
   git("lfs", "install", "--local", "--skip-repo");
   commit({ ".gitattributes": "greeting.txt filter=lfs -text\n" });
+  git("push", "-q", "origin", "main");
   const { branch } = (await crew(RUN)).json;
   expect((await crew(["pr"])).code).toBe(0);
   const oid = /sha256:(\w+)/.exec(remote("show", `${branch}:greeting.txt`))[1];
