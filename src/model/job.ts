@@ -46,6 +46,8 @@ export interface Checkout {
   artifacts: string[];
   /** The workspace's set-up must have been made from nothing for exactly this tree, with no `keep` caches. */
   fresh?: true;
+  /** Packages may be reused, and a build of other files may not. */
+  rebuilt?: true;
 }
 
 export interface CommandAction {
@@ -177,6 +179,8 @@ export type GateResult = { kind: "gate"; usage?: Usage; worker?: string; confine
       tests?: TestResults;
       /** Its workspace was what `Checkout.fresh` asks for, asked or not. Always so under `isolation: none`. */
       fresh?: boolean;
+      /** Its workspace held what set-up had built from other files. */
+      stale?: true;
       /** Of a command gate: no other overlapped any moment of its command, asked or not, and it was not `disturbed`. */
       alone?: boolean;
       /** A command step or an agent with a shell was running at some moment of its command. */

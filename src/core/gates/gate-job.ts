@@ -51,6 +51,7 @@ export function startGate(
   if (EXPERIMENTS.includes(purpose)) job.experiment = true;
   if (conditions === "quiet") job.quiet = true;
   if (clean && job.checkout) job.checkout.fresh = true;
+  if (check.rebuilt && job.checkout) job.checkout.rebuilt = true;
   const shown = {
     command: purpose === "merge" ? does.display : undefined,
     clean: clean || undefined,

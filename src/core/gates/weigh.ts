@@ -9,6 +9,8 @@ export interface Burden {
   reds: number;
   /** A green counts only from a clean run. */
   clean?: boolean;
+  /** A green does not count from a build of other files. */
+  rebuilt?: boolean;
   /** Red is what would prove something, so one clean green settles it. */
   wantsRed?: boolean;
 }
@@ -50,8 +52,8 @@ function weighSeen(trials: Trial[], burden: Burden, background: Background): Wei
   const last = trials.at(-1);
   if (!last) return { next: burden.clean ? "clean" : "any" };
   if (!isClean(last)) {
-    const stands = last.verdict === "pass" ? !burden.clean && trials.length === 1 : burden.reds === 1 && !burden.clean;
-    return stands ? { verdict: last.verdict } : { next: "clean" };
+    const enough = last.verdict === "pass" ? trials.length === 1 && !(burden.rebuilt && last.stale) : burden.reds === 1;
+    return enough && !burden.clean ? { verdict: last.verdict } : { next: "clean" };
   }
   if (last.verdict === "inconclusive") return { verdict: "inconclusive" };
   if (isMixed(trials)) return burden.wantsRed ? { verdict: "pass" } : weighFlake(trials, last, background);

@@ -101,7 +101,7 @@ function landingCheck(turn: Turn, part: Node[], revision: Revision): Omit<Check,
     scopes.flatMap((scope) => readyGates(turn, scope, withoutWaived(scope, scope.workflow.landing.gates), revision)),
   );
   const artifacts = [...new Set(part.flatMap(artifactsAfter))];
-  return { purpose: "landing", node: root, gates, revision, diffBase: head.commit, artifacts };
+  return { purpose: "landing", node: root, gates, revision, diffBase: head.commit, artifacts, rebuilt: true };
 }
 
 /** Members of a group that have no try left keep their work while the others mend theirs. */

@@ -115,9 +115,9 @@ export const jobReducers: Reducers<JobEvent> = {
     }
     const known = state.evidence.get(key);
     const earlier = known?.foreign ? undefined : known;
-    const { verdict, reason, detail, disturbed, timedOut, tests, mended } = result;
+    const { verdict, reason, detail, stale, disturbed, timedOut, tests, mended } = result;
     const [alone = false, fresh = false] = job.clean ? [true, true] : [result.alone, result.fresh];
-    const trials = [...(earlier?.trials ?? []), { verdict, alone, fresh, disturbed, timedOut, tests }];
+    const trials = [...(earlier?.trials ?? []), { verdict, alone, fresh, stale, disturbed, timedOut, tests }];
     // A record that does not say how its gate ran is from before lessons, when a red and then a green told a flake.
     const turned = !job.clean && result.fresh === undefined && earlier?.verdict === "fail" && verdict === "pass";
     const flaky = turned || (earlier?.flaky ?? false);

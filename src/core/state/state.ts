@@ -333,6 +333,8 @@ export interface Trial {
   /** No other gate ran beside it, and its set-up was made from nothing. With both, the run is clean. */
   alone: boolean;
   fresh: boolean;
+  /** It saw a build of other files. */
+  stale?: true;
   /** A step that runs commands was beside it. It is then `alone` only if it was asked to be. */
   disturbed?: true;
   timedOut?: true;

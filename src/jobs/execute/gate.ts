@@ -4,7 +4,7 @@ import { excerpt, runCheck } from "./check.ts";
 import { type JobContext, leased, leaseFor } from "./context.ts";
 
 export async function runGate(job: GateJob, context: JobContext): Promise<GateResult> {
-  if (!job.checkout) return marked(await judgeIn(context.root, job, context), true);
+  if (!job.checkout) return marked(await judgeIn(context.root, job, context), { fresh: true, stale: false });
   const lease = await leaseFor(job, context, job.checkout);
   if ("kind" in lease) {
     if (lease.kind === "interrupted") return { kind: "gate", failure: lease };
@@ -22,7 +22,7 @@ export async function runGate(job: GateJob, context: JobContext): Promise<GateRe
     }
     const result = marked(
       await judgeIn(lease.dir, leased(job, lease), { ...context, env: lease.env(context.env) }),
-      lease.fresh,
+      lease,
     );
     if (job.action.kind === "agent") return result;
     return await (await import("./mend.ts")).withEdits(job, result, lease, context);
@@ -36,8 +36,8 @@ export function unrun({ action }: GateJob): { kind: "gate"; alone?: true } {
   return action.kind === "command" ? { kind: "gate", alone: true } : { kind: "gate" };
 }
 
-function marked(result: GateResult, fresh: boolean): GateResult {
-  return result.verdict ? { ...result, fresh } : result;
+function marked(result: GateResult, { fresh, stale }: { fresh: boolean; stale: boolean }): GateResult {
+  return result.verdict ? { ...result, fresh, stale: stale || undefined } : result;
 }
 
 async function judgeIn(top: string, job: GateJob, context: JobContext): Promise<GateResult> {

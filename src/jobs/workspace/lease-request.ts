@@ -21,6 +21,8 @@ export interface LeaseRequest extends SetupContext {
   anew?: true;
   /** Set-up must have been made from nothing for this tree, and nothing is kept. */
   fresh?: true;
+  /** Packages may be reused, and a build of other files may not. */
+  rebuilt?: true;
   /** The folders that a detected set-up installs for, if not just the top. */
   projects?: string[];
   /** The user's active environment. The pool finds it. */

@@ -17,6 +17,8 @@ export interface Lease {
   broken?: string;
   /** It is what a request for a `fresh` one would get. */
   fresh: boolean;
+  /** It holds what set-up built from other files. */
+  stale: boolean;
   /** The environment for a program that runs here, in which nothing leads to the user's own packages or sources. */
   env(env: Record<string, string>): Record<string, string>;
   /** The tree of the files as they are now, with its objects in the user's repository. */
@@ -54,6 +56,7 @@ export function leaseOf({ slot, request, tenancy, copies, unlock }: Tenant): Lea
     dir: slot.dir,
     broken: slot.state.setup?.broken,
     fresh: tenancy.fresh === true,
+    stale: tenancy.stale === true,
     env: (env) => slot.env(env),
     async snapshot() {
       unsaved = true;

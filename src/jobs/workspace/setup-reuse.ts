@@ -43,10 +43,13 @@ export interface Inputs {
 
 export const MANIFESTS: Inputs = { manifests: true, globs: [], paths: [] };
 
-/** `fresh` is as good as one made from nothing now. `reusable` may not be, and will do for this job. */
-export type Fit = "fresh" | "reusable" | "unfit";
+/**
+ * `fresh` is as good as one made from nothing now. `reusable` may not be, and will do for this job. So will `stale`,
+ * which holds a build of other files.
+ */
+export type Fit = "fresh" | "reusable" | "stale" | "unfit";
 
-type Asking = Pick<LeaseRequest, "fresh" | "anew" | "purpose" | "run">;
+type Asking = Pick<LeaseRequest, "fresh" | "rebuilt" | "anew" | "purpose" | "run">;
 
 /** `changes` lead from the tree that `last` suits to the wanted one. */
 export function fitOf(last: Setup | undefined, wanted: Ingredients, changes: Difference[], job: Asking): Fit {
@@ -66,8 +69,10 @@ export function fitOf(last: Setup | undefined, wanted: Ingredients, changes: Dif
   if (same || !output) return "fresh";
   if (job.fresh) return "unfit";
   // No clean run confirms what a command did, so it gets no build of other files, and no packages of another run's.
-  const built = output.edits.length > 0 || !pathsOf(output).every(isDependency);
-  return job.purpose === "command" && (built || last.run !== job.run) ? "unfit" : "reusable";
+  const command = job.purpose === "command";
+  if (output.edits.length > 0 || !pathsOf(output).every(isDependency))
+    return command || job.rebuilt ? "unfit" : "stale";
+  return command && last.run !== job.run ? "unfit" : "reusable";
 }
 
 /** Ranks workspaces for a job, the least first: by the fit of their set-up and, if it has to go, by what is lost. */

@@ -32,6 +32,7 @@ export interface Tenancy {
   /** Untracked files that crew put there: copies, artifacts, and what a lockfile refresh left. */
   brought: string[];
   fresh?: boolean;
+  stale?: boolean;
 }
 
 export function blankState(name: string): SlotState {

@@ -99,6 +99,7 @@ export class Slot {
       prints: request.prints,
       scope: scopeIn(this.dir, request.writes ?? [], request.makes ?? [], request.keep),
       fresh: !keep.used && (!reused || fit === "fresh"),
+      stale: reused && fit === "stale",
       brought: brought.concat(artifacts),
     };
     await this.writeClones(request, [...pathsOf(this.state.setup?.output), ...tenancy.brought]);

@@ -154,3 +154,20 @@ test("a command step that no gate follows ships the build of its own sources", a
   const repo = flow({ workspace: { setup: "mkdir dist; cat src/*.txt > dist/all" }, steps }, { files: FILES });
   expect([(await repo.run()).code, repo.lines("shipped")]).toEqual([0, ["newer"]]);
 });
+
+test.each([
+  ["alone", {}],
+  ["after the step's own gate has passed on an old build", { gates: "good" }],
+])("a landing gate judges the build of what would land, %s", async (_, own) => {
+  const repo = flow(
+    {
+      workspace: { setup: "mkdir dist; cat src/*.txt > dist/all" },
+      gates: { good: GOOD },
+      landing: { gates: "good" },
+      steps: [{ id: "edit", run: "echo bad > src/a.txt", writes: "src", ...own }],
+    },
+    { files: FILES },
+  );
+  const result = await repo.run(["--concurrency", "1"]);
+  expect([result.code, repo.show(result, "src/a.txt")]).toEqual([1, "good"]);
+});
