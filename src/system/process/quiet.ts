@@ -16,18 +16,38 @@ export interface Waiter {
 const PATIENCE_MS = 10 * 60_000;
 const [NOISE, LISTENS, QUIET, URGENT] = ["noise", "listens", "quiet", "urgent"];
 
+/** The noise that this process is making, by folder. One ticket stands for all of it, as most commands are short. */
+const noises = new Map<string, { line: string; place: Place; makers: number }>();
+
 /** Waits while somebody has quiet. The signal ends the wait, and the place still has to be left. */
 export async function makeNoise(folder: string, waiter: Waiter): Promise<Place> {
-  const line = await innermost(folder);
+  const line = noises.get(folder)?.line ?? (await innermost(folder));
   const wishes = [wishOf(waiter), URGENT];
   const asks = ({ mode }: Ticket): boolean => wishes.includes(mode);
   if (ticketsIn(line).some(asks)) await patiently(waiter, (limited) => waitWhile(line, asks, limited));
+  const joined = joinNoise(folder);
+  if (joined) return joined;
   const place = takeTicket(line, NOISE);
   return orLeave(place, async () => {
     await waitWhile(line, ({ name, mode }) => name < place.ticket && mode === QUIET, waiter);
     for (const ticket of ticketsIn(line)) if (ticket.mode === LISTENS) tellJoined(line, ticket);
-    return place;
+    if (waiter.signal.aborted || noises.has(folder)) return place;
+    noises.set(folder, { line, place, makers: 0 });
+    return joinNoise(folder) ?? place;
   });
+}
+
+/** While that ticket stands nobody has quiet, and every listener knows. */
+function joinNoise(folder: string): Place | undefined {
+  const noise = noises.get(folder);
+  if (!noise) return undefined;
+  noise.makers++;
+  const leave = (): boolean => {
+    if (--noise.makers > 0) return false;
+    noises.delete(folder);
+    return noise.place.leave();
+  };
+  return { ticket: noise.place.ticket, leave };
 }
 
 /** Waits for nobody. Leaving says whether there was no noise at any moment. */

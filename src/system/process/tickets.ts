@@ -1,5 +1,6 @@
-// A folder of tickets, which processes on one machine queue by. Each is a folder named after its place and its owner.
-import { existsSync, mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+// A folder of tickets, which processes on one machine queue by. Each is an empty file named after its place and its
+// owner. A folder would cost several times as much to make and remove.
+import { existsSync, mkdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "./files.ts";
@@ -31,8 +32,8 @@ export interface Ticket {
   owner: Identity;
 }
 
-/** Left in a ticket by whoever comes to keep it company. */
-const JOINED = "joined";
+/** The size that a ticket is given by whoever comes to keep it company. */
+const JOINED = 1;
 const POLL_MS = 20;
 /** Looking a process up may mean running `ps`. */
 const POLLS_PER_LOOKUP = 25;
@@ -51,8 +52,8 @@ export function takeTicket(line: string, mode: string): Place {
     clearInterval(heartbeat);
     own.delete(ticket);
     for (const wake of waiters) wake();
-    const joined = existsSync(join(path, JOINED));
-    discard(path);
+    const joined = statSync(path, { throwIfNoEntry: false })?.size === JOINED;
+    discard(line, ticket);
     return !joined;
   };
   return { ticket, leave };
@@ -60,12 +61,13 @@ export function takeTicket(line: string, mode: string): Place {
 
 /** A ticket counts only if it is the last once it is there, so none can appear ahead of one that already counts. */
 function draw(line: string, mode: string): string {
+  mkdirSync(line, { recursive: true });
   for (;;) {
     const number = String((ticketsIn(line).at(-1)?.number ?? 0) + 1).padStart(12, "0");
     const name = `${number}-${mode}-${++serial}-${batonOf(ownIdentity())}`;
-    mkdirSync(join(line, name), { recursive: true });
+    writeFileSync(join(line, name), "");
     if (ticketsIn(line).at(-1)?.name === name) return name;
-    discard(join(line, name));
+    discard(line, name);
   }
 }
 
@@ -89,7 +91,7 @@ export async function waitWhile(
     const blocker = tickets.findLast(isInTheWay);
     if (dead) {
       await stopLeftovers(dead.owner);
-      discard(join(line, dead.name));
+      discard(line, dead.name);
     } else if (blocker) {
       onWait(blocker.owner);
       await departure(line, blocker, signal);
@@ -116,7 +118,7 @@ async function departure(line: string, { name }: Ticket, signal: AbortSignal): P
 /** False if its owner has left meanwhile. */
 export function tellJoined(line: string, { name }: Ticket): boolean {
   try {
-    writeFileSync(join(line, name, JOINED), "");
+    truncateSync(join(line, name), JOINED);
     return true;
   } catch (error) {
     if (errorCode(error) === "ENOENT") return false;
@@ -124,19 +126,21 @@ export function tellJoined(line: string, { name }: Ticket): boolean {
   }
 }
 
-function discard(ticket: string): void {
-  try {
-    rmdirSync(ticket);
-  } catch {
-    rmSync(ticket, { recursive: true, force: true, maxRetries: 3, retryDelay: 1 });
-  }
+function discard(line: string, name: string): void {
+  const inner = lineWithin(line, name);
+  if (existsSync(inner)) rmSync(inner, { recursive: true, force: true, maxRetries: 3, retryDelay: 1 });
+  rmSync(join(line, name), { force: true });
+}
+
+function lineWithin(line: string, name: string): string {
+  return join(line, `within-${name}`);
 }
 
 export async function innermost(line: string): Promise<string> {
   for (const { name } of ticketsIn(line)) {
     if (own.has(name)) continue;
     inherited ??= ancestralEnvironments();
-    if ((await inherited).includes(name)) return innermost(join(line, name));
+    if ((await inherited).includes(name)) return innermost(lineWithin(line, name));
   }
   return line;
 }
