@@ -1,10 +1,9 @@
 // What the sandbox has to know of this machine.
-import { mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fields, git } from "../../system/git/command.ts";
 import type { Repository } from "../../system/git/repository.ts";
-import { readProc } from "../../system/process/procfs.ts";
 import type { Facts } from "./arguments.ts";
 import { isWithin } from "./mounts.ts";
 import { type Places, placesOf } from "./places.ts";
@@ -82,16 +81,15 @@ export async function makeCaches(repo: Repository, { caches }: Places): Promise<
 
 /** The real paths of the sockets that accept connections. The fields are those of proc_net(5). */
 export function listeningSockets(): string[] {
-  const table = Buffer.from(readProc("/proc/net/unix") ?? "", "latin1").toString();
+  const table = readFileSync("/proc/self/net/unix", "utf8");
   const paths = Array.from(table.matchAll(/^\S+ \S+ \S+ 00010000 \S+ \S+ +\d+ (\/.*)$/gm), ([, path = ""]) => path);
   return [...new Set(paths)].flatMap((path) => look(path)?.real ?? []);
 }
 
 function mountPoints(): string[] {
   const decoded = (path: string): string =>
-    Buffer.from(
-      path.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
-      "latin1",
-    ).toString();
-  return (readProc("/proc/self/mountinfo") ?? "").split("\n").map((line) => decoded(line.split(" ")[4] ?? ""));
+    path.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+  return readFileSync("/proc/self/mountinfo", "utf8")
+    .split("\n")
+    .map((line) => decoded(line.split(" ")[4] ?? ""));
 }

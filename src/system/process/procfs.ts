@@ -29,7 +29,10 @@ export function readStat(pid: number): Stat | undefined {
 
 const buffer = Buffer.allocUnsafeSlow(65_536);
 
-/** Undefined when the process is gone or belongs to someone else. Several times cheaper than readFileSync. */
+/**
+ * Undefined when the process is gone or belongs to someone else. Several times cheaper than readFileSync, but not for
+ * tables such as mountinfo, which come a page at a time.
+ */
 export function readProc(path: string): string | undefined {
   let fd: number | undefined;
   try {
