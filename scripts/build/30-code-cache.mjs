@@ -21,6 +21,7 @@ const COMMANDS = [
   "run flow.yaml --script script.yaml",
   "status",
   "report",
+  "merge",
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), "crew-build-"));

@@ -24,7 +24,7 @@ const loaded = new Map<string, { exports: unknown }>();
 // Telling it loads Node's streams, which takes longer than linting a small file.
 const patient = major === 20 && bundle !== "bare" && (bundle !== "lint" || process.argv.slice(3).some(isLargeFile));
 // Waiting any longer slows the commands that read one large file.
-const budget = bundle === "main" ? 500_000 : 200_000;
+const budget = bundle === "main" || bundle === "run" ? 500_000 : 200_000;
 const v8: typeof import("node:v8") | undefined = patient ? require("node:v8") : undefined;
 
 function isLargeFile(path: string): boolean {

@@ -1,13 +1,14 @@
 // Every time limit counts only the time in which crew runs. No system clock tells that: all go on while a process is
 // stopped, and some while the machine sleeps. So time is counted in short ticks, and a late tick counts little more
 // than any other.
+import { uptime } from "./uptime.ts";
 
 const TICK_MS = 200;
 const LONGEST_TICK_MS = 250;
 
 export class Countdown {
   #left: number;
-  #counted = performance.now();
+  #counted = uptime();
   #timer: NodeJS.Timeout | undefined;
   #keepsAlive = true;
 
@@ -21,14 +22,14 @@ export class Countdown {
 
   /** In milliseconds; 0 once the time is up. */
   get left(): number {
-    return Math.max(0, this.#left - Math.min(performance.now() - this.#counted, LONGEST_TICK_MS));
+    return Math.max(0, this.#left - Math.min(uptime() - this.#counted, LONGEST_TICK_MS));
   }
 
   /** Gives it all its time again, unless it has ended or was cancelled. */
   refresh(): void {
     if (!this.#timer) return;
     this.#left = this.ms;
-    this.#counted = performance.now();
+    this.#counted = uptime();
   }
 
   cancel(): void {
@@ -49,7 +50,7 @@ export class Countdown {
 
   #tick(): void {
     this.#left = this.left;
-    this.#counted = performance.now();
+    this.#counted = uptime();
     // Node runs timers before it reads what has arrived, which may be the very thing that is waited for.
     setImmediate(() => {
       if (!this.#timer) return;

@@ -26,20 +26,18 @@ const PROVEN = "[[ $BASH_VERSION == 5.2.* ]] || exit";
 export function forkFor(launch: Launch): Dialect | undefined {
   const { argv, env, stdin, remarks } = launch;
   const script = bashScriptIn(argv);
-  if (script === undefined || stdin !== undefined || remarks) return undefined;
-  const isGiven = (name: string): boolean =>
-    name === "PWD" || (Object.hasOwn(env, name) && !SETTINGS.test(name) && !COMPUTED.includes(name));
+  // Without PATH, a new bash has one of its own, which a launcher has lost.
+  if (script === undefined || stdin !== undefined || remarks || env.PATH === undefined) return undefined;
+  const isGiven = (name: string): boolean => name === "PWD" || (Object.hasOwn(env, name) && roleOf(name) === "plain");
   const line = plainLine(script, isGiven);
   if (line === undefined) return undefined;
   const settings: Record<string, string> = {};
-  let exports = "";
   for (const name in env) {
     const value = env[name];
-    if (value === undefined || COMPUTED.includes(name)) continue;
-    if (!fitsShell(name)) return undefined;
-    if (SETTINGS.test(name)) settings[name] = value;
-    else if (UNFIT.test(name)) return undefined;
-    else exports += ` ${name}=${quote(value)}`;
+    if (value === undefined) continue;
+    const role = roleOf(name);
+    if (role === "unfit") return undefined;
+    if (role === "setting") settings[name] = value;
   }
   const bash = argv[0] as string;
   // Bash keeps an inherited OLDPWD only if it is a folder.
@@ -52,12 +50,12 @@ export function forkFor(launch: Launch): Dialect | undefined {
     quote,
     check: PROVEN,
     frame: (text) => String(text.length).padStart(SIZE_DIGITS, "0") + text,
-    request(_, pipes) {
+    request({ pipes, exported }) {
       const steps = [
         `trap - ${GROUP_SIGNALS}`,
         enter(quote(resolve(launch.cwd))),
         "unset OLDPWD _crew_size _crew_line",
-        `export OLDPWD${exports}`,
+        "export OLDPWD",
         ...previous,
         `exec </dev/null >${quote(`${pipes}out`)} 2>${quote(`${pipes}err`)}`,
         // A program without #! is run by this very shell.
@@ -65,9 +63,38 @@ export function forkFor(launch: Launch): Dialect | undefined {
         "set -e",
       ];
       // Joined with &&, since after a semicolon bash would not exec the program in `cd dir && program`.
-      return `({ ${steps.join("; ")}; } && ${line}); ${REPORT}`;
+      return `${exportChanges(exported, env)}({ ${steps.join("; ")}; } && ${line}); ${REPORT}`;
     },
   };
+}
+
+type Role = "computed" | "setting" | "unfit" | "plain";
+const roles = new Map<string, Role>(COMPUTED.map((name) => [name, "computed"]));
+
+function roleOf(name: string): Role {
+  let role = roles.get(name);
+  if (role) return role;
+  if (SETTINGS.test(name)) role = "setting";
+  else role = fitsShell(name) && !UNFIT.test(name) ? "plain" : "unfit";
+  roles.set(name, role);
+  return role;
+}
+
+/** Source that takes a launcher from the variables of its last command to these. Most stay as they are. */
+function exportChanges(exported: Map<string, string>, env: Launch["env"]): string {
+  let source = "";
+  for (const name of exported.keys()) {
+    if (Object.hasOwn(env, name) && env[name] !== undefined) continue;
+    exported.delete(name);
+    source += `unset -v ${name}; `;
+  }
+  for (const name in env) {
+    const value = env[name];
+    if (value === undefined || value === exported.get(name) || roleOf(name) !== "plain") continue;
+    exported.set(name, value);
+    source += `export ${name}=${quote(value)}; `;
+  }
+  return source;
 }
 
 /** In ASCII and on one line, so that neither the locale nor a value changes lengths and line numbers. */

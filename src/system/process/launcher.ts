@@ -7,18 +7,19 @@ import { existsSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { MARKS, marksWith } from "./marks.ts";
 import { OutputPipe } from "./output-pipe.ts";
-import { type Dialect, leaderSetUp, NO_FOLDER, REPORT } from "./request.ts";
+import { type Dialect, leaderSetUp, NO_FOLDER, REPORT, type Recipient } from "./request.ts";
 import { type Ending, endingOf, type OutputListeners } from "./starter.ts";
 import { leaders } from "./tree.ts";
 import { toolPath } from "./watchdog.ts";
 
-export class Launcher {
+export class Launcher implements Recipient {
   readonly kind: string;
   readonly pid: number | undefined;
   /** Resolves to the reason when the shell could not be set up. */
   readonly ready: Promise<string | undefined>;
+  readonly marks: string;
+  readonly exported = new Map<string, string>();
   private readonly shell: ChildProcess;
-  private readonly marks: string;
   private outputs: OutputPipe[] = [];
   private said = "";
   private closed = false;
@@ -27,8 +28,7 @@ export class Launcher {
   constructor(
     dialect: Dialect,
     readonly mark: string,
-    /** A folder of its own for the FIFOs, with a final slash. */
-    private readonly pipes: string,
+    readonly pipes: string,
     onGone: () => void,
   ) {
     this.marks = marksWith(mark);
@@ -72,7 +72,7 @@ export class Launcher {
     this.shell.ref();
     this.onAnswer = (ending, said) =>
       onEnd(said.includes(NO_FOLDER) ? { end: "unstartable", message: `cannot enter ${cwd}` } : ending);
-    this.shell.stdin?.write(dialect.frame(dialect.request(this.marks, this.pipes)));
+    this.shell.stdin?.write(dialect.frame(dialect.request(this)));
   }
 
   drain(): void {

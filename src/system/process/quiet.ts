@@ -6,6 +6,7 @@ import { createHash } from "node:crypto";
 import { withTimeout } from "./countdown.ts";
 import type { Identity } from "./identity.ts";
 import { innermost, type Place, type Ticket, takeTicket, tellJoined, ticketsIn, waitWhile } from "./tickets.ts";
+import { uptime } from "./uptime.ts";
 
 export interface Waiter {
   /** Its own group gives way to it at once, and others only when it has waited long. */
@@ -37,12 +38,12 @@ const noises = new Map<string, Noise>();
 /** Waits while somebody has quiet. The signal ends the wait, and the place still has to be left. */
 export async function makeNoise(folder: string, waiter: Waiter): Promise<Place> {
   const standing = noises.get(folder);
-  if (standing && performance.now() < standing.unaskedUntil) return joinNoise(folder, standing);
+  if (standing && uptime() < standing.unaskedUntil) return joinNoise(folder, standing);
   const line = standing?.line ?? (await innermost(folder));
   const asks = ({ mode }: Ticket): boolean => mode === URGENT || (mode !== NOISE && mode === wishOf(waiter));
   const tickets = ticketsIn(line);
   if (tickets.some(asks)) await patiently(waiter, (limited) => waitWhile(line, asks, limited));
-  else if (standing && tickets.every(isNoise)) standing.unaskedUntil = performance.now() + LINGER_MS;
+  else if (standing && tickets.every(isNoise)) standing.unaskedUntil = uptime() + LINGER_MS;
   const noise = noises.get(folder);
   if (noise) return joinNoise(folder, noise);
   const place = takeTicket(line, NOISE);

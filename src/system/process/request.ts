@@ -92,7 +92,16 @@ export interface Dialect {
   quote(text: string): string;
   /** Makes source ready for the shell's stdin. */
   frame(source: string): string;
-  request(marks: string, pipes: string): string;
+  request(to: Recipient): string;
+}
+
+/** What a request has to know of the launcher that gets it. */
+export interface Recipient {
+  marks: string;
+  /** The folder of its FIFOs, with a final slash. */
+  pipes: string;
+  /** The variables that earlier requests have left in it. A request that changes them notes that here. */
+  exported: Map<string, string>;
 }
 
 /** Any launch can be started by a subshell of `sh` that becomes its program. */
@@ -104,7 +113,7 @@ export function execFor(launch: Launch): Dialect {
     env: {},
     quote: shellQuote,
     frame: (source) => `${source}\n`,
-    request: (marks, pipes) => requestFor(launch, marks, pipes),
+    request: ({ marks, pipes }) => requestFor(launch, marks, pipes),
   };
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { hasProcfs, readProc, readStat } from "./procfs.ts";
+import { uptime } from "./uptime.ts";
 
 export interface ProcessEntry {
   pid: number;
@@ -23,7 +24,7 @@ const MAX_PROBES = 256;
 const MAX_CATCH_UPS = 4;
 
 export function now(): Moment {
-  return { pid: lastPid(), time: performance.now() };
+  return { pid: lastPid(), time: uptime() };
 }
 
 let next: { since: Moment; table: Promise<ProcessEntry[]> } | undefined;
@@ -45,7 +46,7 @@ export function sharedTableFromProcfs(since: Moment): Promise<ProcessEntry[]> {
 /** Live processes, including at least all those created after `since`. */
 export function tableFromProcfs(since?: Moment): ProcessEntry[] {
   const entries: ProcessEntry[] = [];
-  let from = since && performance.now() - since.time < RECENT_MS ? since.pid : 0;
+  let from = since && uptime() - since.time < RECENT_MS ? since.pid : 0;
   let to = lastPid();
   // A daemon forks and exits while we look, so we go on to the pids that appeared meanwhile.
   for (let round = 0; round <= MAX_CATCH_UPS; round++) {
@@ -98,8 +99,8 @@ function environmentOf(pid: number): string {
   const path = `/proc/${pid}/environ`;
   const environment = readProc(path);
   if (environment !== "") return environment ?? "";
-  const deadline = performance.now() + 100;
-  while (readStat(pid)?.loading && performance.now() < deadline) {
+  const deadline = uptime() + 100;
+  while (readStat(pid)?.loading && uptime() < deadline) {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.2);
   }
   return readProc(path) ?? "";

@@ -3,6 +3,7 @@ import { tagOf } from "./marks.ts";
 import { hasProcfs } from "./procfs.ts";
 import { tableFromPs, tableFromPsSync } from "./ps.ts";
 import { type Moment, type ProcessEntry, sharedTableFromProcfs, tableFromProcfs } from "./table.ts";
+import { uptime } from "./uptime.ts";
 
 /** The ways to recognise what a command started. Each catches processes that slip past the others. */
 export interface Family {
@@ -52,16 +53,16 @@ export async function stopFamily(
   graceMs: number,
   signal: NodeJS.Signals = "SIGTERM",
 ): Promise<void> {
-  const deadline = performance.now() + graceMs;
+  const deadline = uptime() + graceMs;
   signalAll(members, signal);
   // A stopped process acts on it only once it runs.
   signalAll(members, "SIGCONT");
   let alive = members;
-  for (let pause = 1; performance.now() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {
+  for (let pause = 1; uptime() < deadline + KILL_WAIT_MS; pause = Math.min(pause * 2, 50)) {
     await sleep(pause);
     alive = await findFamily(family, new Set(alive));
     if (alive.length === 0) return;
-    if (performance.now() >= deadline && signalAll(alive, "SIGKILL") === 0) return;
+    if (uptime() >= deadline && signalAll(alive, "SIGKILL") === 0) return;
   }
 }
 

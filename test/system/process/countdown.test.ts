@@ -5,7 +5,8 @@ let slept: number;
 beforeEach(() => {
   slept = 0;
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setImmediate", "Date"] });
-  vi.spyOn(performance, "now").mockImplementation(() => Date.now() + slept);
+  const began = Date.now();
+  vi.spyOn(process, "uptime").mockImplementation(() => (Date.now() - began + slept) / 1000);
 });
 afterEach(() => {
   vi.restoreAllMocks();

@@ -105,6 +105,16 @@ describe.runIf(STARTERS.includes("launcher"))("a plain script", () => {
     await expectAlike("/usr/bin/env", { env: {} });
   });
 
+  test("sees its own variables, whatever the commands before it had", async () => {
+    const seen = [];
+    const all = [{ A: "1", B: "2" }, { A: "1", B: "" }, { B: "3", constructor: "4" }, { B: undefined }, { A: "1" }];
+    for (const more of all) {
+      const { stdout } = await run("env", { env: { ...env, ...more } });
+      seen.push(stdout.match(/^(A|B|constructor)=.*/gm)?.sort());
+    }
+    expect(seen).toEqual([["A=1", "B=2"], ["A=1", "B="], ["B=3", "constructor=4"], undefined, ["A=1"]]);
+  });
+
   test("does so however it is put together", async () => {
     const builtin = fc.constantFrom(
       ...["true", "false", ":", "exit", "exit 3", "cd sub", "cd missing", "[ a = b", "test -d sub", "printf %d x"],

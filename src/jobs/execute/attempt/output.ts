@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { MAX_INLINE_OUTPUT_BYTES } from "../../../model/limits.ts";
@@ -16,31 +16,32 @@ export interface Output {
 
 export function collectOutput(file: string, secrets: Secrets): Output {
   const chunks: Buffer[] = [];
-  const hash = createHash("sha256");
   let size = 0;
-  let spill: TextStream | undefined;
+  let spill: { stream: TextStream; hash: Hash } | undefined;
   return {
     write(chunk) {
-      if (spill) return spill.write(chunk);
+      if (spill) return spill.stream.write(chunk);
       chunks.push(Buffer.from(chunk));
       size += chunk.length;
       if (size <= MAX_INLINE_OUTPUT_BYTES) return;
       mkdirSync(dirname(file), { recursive: true });
       writeFileSync(file, "");
-      spill = secrets.sealing((sealed) => {
+      const hash = createHash("sha256");
+      const stream = secrets.sealing((sealed) => {
         hash.update(sealed);
         appendFileSync(file, sealed);
       });
-      spill.write(Buffer.concat(chunks));
+      spill = { stream, hash };
+      stream.write(Buffer.concat(chunks));
     },
     end() {
       const start = Buffer.concat(chunks).subarray(0, MAX_INLINE_OUTPUT_BYTES);
       if (!spill) return { text: start.toString().trim() };
-      spill.end();
+      spill.stream.end();
       // The stream is not ended, so it keeps back a secret that the cut goes through.
       const shown: Buffer[] = [];
       secrets.stream((masked) => shown.push(masked)).write(start);
-      return { text: Buffer.concat(shown).toString().trim(), spilled: hash.digest("hex") };
+      return { text: Buffer.concat(shown).toString().trim(), spilled: spill.hash.digest("hex") };
     },
   };
 }

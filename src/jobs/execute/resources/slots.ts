@@ -6,6 +6,7 @@ import { digest, remove, statOf } from "../../../system/git/files.ts";
 import { acquireLock, type Lock } from "../../../system/process/lock.ts";
 import { removeIfKilled, stopLeftovers } from "../../../system/process/run.ts";
 import { unwritable } from "../../../system/process/temporary.ts";
+import { uptime } from "../../../system/process/uptime.ts";
 
 /** A socket's path has at most 103 bytes on macOS. With our own folder's name, this leaves 35 of them. */
 const MAX_PARENT_BYTES = 52;
@@ -86,11 +87,11 @@ export class JobSlots {
     for (let number = 1; ; number++) {
       const known = this.#claims.get(number);
       if (known?.busy === false) return Object.assign(known, { busy: true });
-      if (known || performance.now() - (this.#refusedAt.get(number) ?? -Infinity) < LINGER_MS) continue;
+      if (known || uptime() - (this.#refusedAt.get(number) ?? -Infinity) < LINGER_MS) continue;
       const folder = join(this.home, "slots", String(number));
       const taken = acquireLock(folder);
       if ("owner" in taken) {
-        this.#refusedAt.set(number, performance.now());
+        this.#refusedAt.set(number, uptime());
         continue;
       }
       const claim = { number, lock: taken.lock, record: join(folder, "tmp"), busy: true };
