@@ -7,7 +7,7 @@ import { landingGates } from "../gates/ready.ts";
 import { endsTheRun, isBuilt, stacked, worksOf } from "../speculation/basis.ts";
 import { depthAllowed, speculates } from "../speculation/window.ts";
 import { artifactsAfter, landingOf } from "../state/inherited.ts";
-import type { Batch, JobRecord, Node } from "../state/state.ts";
+import type { Batch, JobRecord, Node, State } from "../state/state.ts";
 import { type Decision, type Turn, wakeAt } from "../state/turn.ts";
 import { landableUnits } from "./land-with.ts";
 
@@ -23,15 +23,20 @@ export function formBatch(turn: Turn): Decision | undefined {
   return steps.length > 0 ? { event: { type: "batch-formed", steps: idsOf(steps) } } : undefined;
 }
 
-/** Gates the next batches on top of this one. Verdicts are filed by tree, so each batch finds its own at its turn. */
-export function testAhead(turn: Turn, { parts: [part = []], split }: Batch, revision: Revision): Decision | undefined {
+/** Gates what is next in line on top of this part. Verdicts are filed by tree, so each finds its own at its turn. */
+export function testAhead(
+  turn: Turn,
+  { parts: [part = [], ...rest] }: Batch,
+  revision: Revision,
+): Decision | undefined {
   const { state } = turn;
-  const { batches } = state.ahead;
-  if (split || state.queue.size === part.length || state.manifest.workflow.workspace.follow) return undefined;
+  const depth = depthAhead(state, [...part, ...rest.flat()]);
+  if (state.queue.size === part.length || depth === 0) return undefined;
   let top = revision;
   const inLine = new Set(part);
   if (runAhead(turn, landingCheck(turn, part, top, inLine.size)) === "red") return undefined;
-  for (const batch of batches) {
+  const next = [...rest, ...state.ahead.batches];
+  for (const batch of next.slice(0, depth)) {
     const stack = stacked(state, top, worksOf(batch));
     if (!isBuilt(stack)) return stack;
     top = stack;
@@ -39,13 +44,19 @@ export function testAhead(turn: Turn, { parts: [part = []], split }: Batch, revi
     const run = runAhead(turn, landingCheck(turn, batch, top, inLine.size));
     if (run) return run === "red" ? undefined : run;
   }
-  if (batches.length >= depthAllowed(state, state.root)) return undefined;
+  if (next.length >= depth) return undefined;
   const steps = gather(
     turn,
     landableUnits(turn).filter((unit) => !unit.some((node) => inLine.has(node))),
   );
   const allowed = steps.length > 0 && steps.every((node) => speculates(state, node));
   return allowed ? { event: { type: "batch-formed", steps: idsOf(steps), ahead: true } } : undefined;
+}
+
+/** How many runs of the gates may be stacked on the one for these steps. */
+export function depthAhead(state: State, steps: Node[]): number {
+  const isStable = !state.manifest.workflow.workspace.follow;
+  return isStable && steps.every((node) => speculates(state, node)) ? depthAllowed(state, state.root) : 0;
 }
 
 /** `inLine` counts the steps that have landed once this revision has. */

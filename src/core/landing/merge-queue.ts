@@ -1,5 +1,5 @@
-// Landing. Finished steps are stacked on the tip and gated together. A red batch is halved until one unit is left;
-// each green half lands at once, so the other half's candidate has the red batch's tree and needs no second run.
+// Landing. Finished steps are stacked on the tip and gated together. A red batch is split until one unit is left;
+// each green part lands at once, so the last part's candidate has the red batch's tree and needs no second run.
 
 import type { Candidate, EventBody } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
@@ -12,7 +12,7 @@ import { recallDeferred } from "../speculation/deferral.ts";
 import { landingOf } from "../state/inherited.ts";
 import type { Batch, Node, State } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
-import { formBatch, idsOf, landingCheck, testAhead } from "./batches.ts";
+import { depthAhead, formBatch, idsOf, landingCheck, testAhead } from "./batches.ts";
 import { follow } from "./follow.ts";
 import { blockBrokenGroup, unitsOf } from "./land-with.ts";
 
@@ -44,14 +44,18 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   const check = landingCheck(turn, part, top, part.length);
   const recall = recallDeferred(turn, part, check);
   if (recall) return { event: recall };
-  // A red that evicts a step is confirmed, and so is a batch's first. Later ones only choose which half to try next.
+  // A red that evicts a step is confirmed, and so is a batch's first. Later ones only choose which part to try next.
   const reds =
     units.length === 1 ? Math.max(...part.map((node) => redsAgainst(node, true))) : batch.split ? 1 : MENDABLE;
   const judgement = judge(turn, { ...check, reds });
   if (judgement.verdict === "pending") return judgement.decision ?? testAhead(turn, batch, top);
   if (judgement.verdict === "pass") return { event: { type: "landed", steps, revisions } };
   const failure = failureOf(judgement);
-  if (units.length > 1) return { event: { type: "batch-split", parts: halve(units), reason: failure.message } };
+  if (units.length > 1) {
+    // The last part needs no run, so two runs at once can tell three parts apart.
+    const parts = divide(units, depthAhead(state, part) > 0 ? 3 : 2);
+    return { event: { type: "batch-split", parts, reason: failure.message } };
+  }
   if (judgement.verdict === "inconclusive") return { event: { type: "evicted", steps, failure } };
 
   // Only a change from green to red convicts. An agent gate judges a diff, and the tip alone has none.
@@ -110,13 +114,12 @@ function dissolve({ size, evictions, dissolved, parts }: Batch): EventBody | und
   const threshold = Math.max(Math.ceil(size * fraction), minEvictions);
   if (dissolved || evictions <= threshold) return undefined;
   const survivors = unitsOf(parts.flat());
-  const regrouped = { partial: [idsOf(survivors.flat())], halved: halve(survivors), full: survivors.map(idsOf) };
+  const regrouped = { partial: [idsOf(survivors.flat())], halved: divide(survivors, 2), full: survivors.map(idsOf) };
   return { type: "batch-dissolved", parts: regrouped[strategy], size, evictions, threshold, strategy };
 }
 
-function halve(units: Node[][]): string[][] {
-  const middle = Math.ceil(units.length / 2);
-  return [units.slice(0, middle), units.slice(middle)]
-    .map((half) => idsOf(half.flat()))
-    .filter((half) => half.length > 0);
+function divide(units: Node[][], ways: number): string[][] {
+  const cut = (index: number): number => Math.ceil((units.length * index) / ways);
+  const parts = Array.from({ length: ways }, (_, index) => idsOf(units.slice(cut(index), cut(index + 1)).flat()));
+  return parts.filter((part) => part.length > 0);
 }

@@ -23,7 +23,7 @@ export function deferrable(turn: Turn, node: Node, own: ReadyGate[], revision: R
   return own.filter((gate) => isQueued(gate) && !state.ahead.editors.has(gate.name));
 }
 
-/** Their own gates find a culprit sooner than halving does, count against the right limit, and may mend their files. */
+/** Their own gates find a culprit sooner than splitting does, count against the right limit, and may mend their files. */
 export function recallDeferred(turn: Turn, part: Node[], check: Check): EventBody | undefined {
   const deferred = part.filter(hasDeferred);
   const runs = deferred.length > 0 ? firstRuns(turn, check) : [];

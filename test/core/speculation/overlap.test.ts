@@ -31,6 +31,26 @@ test("the queue tests a batch on top of the one under test, and again if that on
   expect([red.statuses, stepsIn(red.state.head.tree)]).toEqual([{ a: "deadlettered", b: "done" }, ["b"]]);
 });
 
+test("the search for a culprit tests two parts at once, and then all that remain", () => {
+  const steps = Array.from({ length: 9 }, (_, index) => ({ id: `s${index}`, run: "true", writes: `f${index}` }));
+  const search = (speculate) => {
+    const run = timed(steps, {
+      workflow: { speculate, landing: { gates: "test", fixAttempts: 0 } },
+      takes: (job) => (job.kind === "gate" ? 10_000 : 0),
+      gate: (held) => !held.includes("s2"),
+    });
+    expect(stepsIn(run.state.head.tree)).toEqual(["s0", "s1", "s3", "s4", "s5", "s6", "s7", "s8"]);
+    return run;
+  };
+  const [early, plain] = [search(true), search(false)];
+  expect(runsOf(early, "landing").slice(2)).toEqual([
+    ...["s0,s1,s2 20", "s3,s4,s5 20", "s0 30", "s1 30"],
+    ...["s2 40", "s2 50", "s3,s4,s5 60", "s6,s7,s8 60"],
+  ]);
+  expect(plain.events.filter(({ ahead }) => ahead)).toEqual([]);
+  expect(plain.events.flatMap(({ type, parts }) => (type === "batch-split" ? parts.length : []))).toEqual([2, 2, 2]);
+});
+
 test("a gate that was left to the queue still spends the attempts of the step that is red, and no other's", () => {
   const run = timed([builder("a"), builder("b"), builder("c")], { wrong: { b: 2 } });
   expect([run.view.status, run.calls.toSorted()]).toEqual(["succeeded", ["a", "b", "b", "b", "c"]]);
