@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 
 const WORKFLOW = `name: sample
 team: default
+workspace: { setup: { run: mkdir -p node_modules/sample, inputs: [package.json] } }
 gates: { check: "true" }
 steps:
   - { id: first, run: echo one > first.txt, writes: [first.txt], gates: [check] }
@@ -29,6 +30,8 @@ try {
   const cwd = mkdtempSync(join(scratch, "repo-"));
   writeFileSync(join(cwd, "flow.yaml"), WORKFLOW);
   writeFileSync(join(cwd, "script.yaml"), SCRIPT);
+  writeFileSync(join(cwd, "package.json"), "{}");
+  writeFileSync(join(cwd, ".gitignore"), "node_modules");
   // A command that fails here, for want of git say, costs only some start-up time later.
   const options = { cwd, env: { PATH: process.env.PATH, HOME: scratch }, stdio: "ignore" };
   const commit = "git init && git add . && git -c user.name=crew -c user.email=crew@localhost commit -m Sample";

@@ -17,7 +17,7 @@ const MAX_KINDS = 8;
 
 const idle: Launcher[] = [];
 const busy = new Set<Launcher>();
-/** The kinds of bash that were tried as launchers, and whether they will do. */
+/** The kinds of bash that were asked for, and whether they may do as launchers. */
 const kinds = new Map<string, boolean>();
 let guarded = 0;
 let watchdog: Watchdog | undefined;
@@ -41,12 +41,14 @@ export async function startFromLauncher(launch: Launch): Promise<Child> {
 
 async function launcherFor(launch: Launch): Promise<[Launcher, Dialect]> {
   const fork = forkFor(launch);
+  const exec = execFor(launch);
   if (fork && (kinds.get(fork.kind) ?? kinds.size < MAX_KINDS)) {
-    const launcher = await takeLauncher(fork).catch(() => undefined);
-    kinds.set(fork.kind, launcher !== undefined);
+    // A new launcher does not pay for a single command, if another stands idle.
+    const putOff = !kinds.has(fork.kind) && idle.some(({ kind }) => kind === exec.kind);
+    const launcher = putOff ? undefined : await takeLauncher(fork).catch(() => undefined);
+    kinds.set(fork.kind, putOff || launcher !== undefined);
     if (launcher) return [launcher, fork];
   }
-  const exec = execFor(launch);
   return [await takeLauncher(exec), exec];
 }
 

@@ -56,6 +56,8 @@ async function expectAlike(script, options) {
       file: readFileSync(join(cwd, "file")),
     };
   };
+  // The first command with these settings may get one too.
+  await run("true", options);
   expect(await observe(undefined), script).toEqual(await observe(""));
 }
 
@@ -65,6 +67,7 @@ describe.runIf(STARTERS.includes("launcher"))("a plain script", () => {
   test.runIf(`${version.stdout}`.startsWith("5.2."))(
     "starts no bash, and its last program takes the subshell's place",
     async () => {
+      await run("true");
       for (const script of ["./parent", "cd . && ./parent", joinScript({ values: ["x"], source: "true; ./parent\n" })])
         expect((await run(script)).stdout).toContain("while read");
     },
