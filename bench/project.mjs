@@ -10,13 +10,16 @@ export const IN_PLACE = { workspace: { isolation: "none" } };
 
 const made = [];
 
-/** A repository with these files committed. Files named "../NAME" lie beside it. Objects are written as YAML. */
-export function project(files = {}) {
+/**
+ * A repository with these files committed, for the build at `cli`. Files named "../NAME" lie beside it. Objects are
+ * written as YAML.
+ */
+export function project(files = {}, cli = BUNDLE) {
   const box = sandbox(newFolder(), ["git"]);
   const { top, dir, env, git, read, write } = box;
   made.push(top);
   const exec = (argv, options = {}) => measure(argv, { cwd: dir, ...options, env: { ...env, ...options.env } });
-  const crew = (args, options) => exec([...CREW, ...args], options);
+  const crew = (args, options) => exec([process.execPath, cli, ...args], options);
 
   /** Runs a workflow, and checks that exactly `done` steps were done. The sample also has the run's `view`. */
   const run = async (file, done, { flags = [], ...options } = {}) => {

@@ -4,7 +4,7 @@ import { fan, project } from "../project.mjs";
 import { ratio, time } from "../rows.mjs";
 
 const WRITERS = 32;
-const CULPRIT = 19;
+export const CULPRIT = 19;
 
 export async function run() {
   const queue = await land({});
@@ -22,8 +22,8 @@ export async function run() {
   ];
 }
 
-async function land(settings, culprit) {
-  const p = project({ "parts/base.txt": "good\n", "../suites": "", "../agents": "" });
+export async function land(settings, culprit, cli) {
+  const p = project({ "parts/base.txt": "good\n", "../suites": "", "../agents": "" }, cli);
   const [suites, agents] = ["suites", "agents"].map((name) => join(p.top, name));
   const write = `case $CREW_STEP in s${culprit}) echo bad;; *) echo good;; esac > parts/$CREW_STEP.txt`;
   const agent = { provider: "command", command: ["sh", "-c", `echo $CREW_STEP >> ${agents}; ${write}; echo Done.`] };

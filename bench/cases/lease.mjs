@@ -8,18 +8,30 @@ import { project, ROOT, sources } from "../project.mjs";
 import { time } from "../rows.mjs";
 
 export async function run() {
+  const { cold, files, lease } = await installedProject();
+  return [
+    time(`Cold: 5,000 files, and \`npm ci\` of ${thousands(files)} more`, [cold]),
+    time("Warm, as the first lease of a new process", await repeat(7, lease), { atMost: 100 }),
+  ];
+}
+
+/** Gives the first lease's sample, the number of files that it installed, and the way to take another. */
+export async function installedProject(cli) {
   const own = (name) => readFileSync(join(ROOT, name), "utf8");
-  const p = project({
-    ...sources(5000),
-    "package.json": JSON.stringify({ ...JSON.parse(own("package.json")), scripts: {} }),
-    "package-lock.json": own("package-lock.json"),
-    ".gitignore": "node_modules\n",
-    "../flow.yaml": {
-      name: "lease",
-      steps: [{ id: "use", run: ": > $HOME/began; test -f node_modules/yaml/package.json" }],
+  const p = project(
+    {
+      ...sources(5000),
+      "package.json": JSON.stringify({ ...JSON.parse(own("package.json")), scripts: {} }),
+      "package-lock.json": own("package-lock.json"),
+      ".gitignore": "node_modules\n",
+      "../flow.yaml": {
+        name: "lease",
+        steps: [{ id: "use", run: ": > $HOME/began; test -f node_modules/yaml/package.json" }],
+      },
+      "../count.yaml": { name: "count", steps: [{ id: "count", run: "find node_modules -type f | wc -l" }] },
     },
-    "../count.yaml": { name: "count", steps: [{ id: "count", run: "find node_modules -type f | wc -l" }] },
-  });
+    cli,
+  );
   const setting = (name) => execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim();
   const env = {
     npm_config_cache: setting("cache"),
@@ -34,12 +46,8 @@ export async function run() {
     const asked = events.find(({ type }) => type === "attempt-started").at;
     return { ms: statSync(join(p.home, "began")).mtimeMs - asked };
   };
-  const cold = [await lease()];
+  const cold = await lease();
   const files = Number((await p.run("../count.yaml", 1, { env })).view.steps[0].output);
   assert.ok(files > 1000);
-  const warm = await repeat(7, lease);
-  return [
-    time(`Cold: 5,000 files, and \`npm ci\` of ${thousands(files)} more`, cold),
-    time("Warm, as the first lease of a new process", warm, { atMost: 100 }),
-  ];
+  return { cold, files, lease };
 }

@@ -3,6 +3,8 @@ import { inTurns } from "../measure.mjs";
 import { CREW, chain, fan, IN_PLACE, project, sourcePath, sources } from "../project.mjs";
 import { releasedCli } from "../released.mjs";
 import { ratio } from "../rows.mjs";
+import { CULPRIT, land } from "./landing.mjs";
+import { installedProject } from "./lease.mjs";
 
 export async function run() {
   const signs = (index) => ({ run: `printf 's${index}\\n' >> ../ran` });
@@ -16,16 +18,15 @@ export async function run() {
     "../writers.yaml": { name: "writers", steps: chain(30, edits) },
   };
   // Each has a repository of its own, so that neither finds the other's runs and checkouts.
-  const builds = { now: [CREW[1], project(files)], released: [releasedCli(), project(files)] };
-  const compared = async (name, rounds, ...args) => {
-    const contenders = Object.entries(builds).map(([build, [cli, p]]) => [
-      build,
-      () => p.exec([process.execPath, cli, ...args], { bare: true }),
-    ]);
-    await inTurns(1, Object.fromEntries(contenders));
-    const { now, released } = await inTurns(rounds, Object.fromEntries(contenders));
-    return ratio(`${name} / the last release`, now, released, { atMost: 1.1 });
-  };
+  const builds = [CREW[1], releasedCli()];
+  const projects = builds.map((cli) => project(files, cli));
+  const compared = (name, rounds, ...args) =>
+    sideBySide(
+      name,
+      rounds,
+      projects.map((p) => () => p.crew(args, { bare: true })),
+    );
+  const installed = [await installedProject(builds[0]), await installedProject(builds[1])];
   return [
     await compared("`crew --version`", 21, "--version"),
     await compared("`crew lint` of 30 steps", 21, "lint", "../writers.yaml"),
@@ -41,5 +42,21 @@ export async function run() {
     await compared("Fan of 10,000", 3, "run", "../wide.yaml"),
     await compared("`crew status` of 10,000 steps", 7, "status"),
     await compared("`crew report` of 10,000 steps, as HTML", 7, "report", "--format", "html"),
+    await sideBySide(
+      "A warm lease",
+      21,
+      installed.map(({ lease }) => lease),
+    ),
+    await sideBySide(
+      "The queue with one culprit",
+      3,
+      builds.map((cli) => () => land({}, CULPRIT, cli)),
+    ),
   ];
+}
+
+async function sideBySide(name, rounds, [now, released]) {
+  await inTurns(1, { now, released });
+  const samples = await inTurns(rounds, { now, released });
+  return ratio(`${name} / the last release`, samples.now, samples.released, { atMost: 1.1 });
 }
