@@ -31,7 +31,9 @@ export async function judgeMerge(
       if (event.type !== "gate-started") continue;
       // An imported file chooses its own gates, so a person should see what they are.
       const what = state.ended?.foreign && event.command ? `: ${oneLine(event.command)}` : "";
-      onProgress?.(`Running gate ${event.gate} on the ${files} files${what}`);
+      onProgress?.(
+        `Running gate ${event.gate} on the ${event.purpose === "target-tests" ? "target's" : files} files${what}`,
+      );
     }
   };
   const onWait = (until: number): void =>

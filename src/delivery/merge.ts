@@ -120,7 +120,9 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
   const { revision } = finished;
   const move = { branch: into, from: target.commit, to: revision.commit };
   const imported = state.ended?.foreign === true && !options.trustImport;
-  const unjudged = moves && (imported || revision.tree !== head.tree);
+  // The run may hold the target's newer commits already, and still excuse a test that those have mended.
+  const excuses = state.manifest.options.knownFailures === true && target.tree !== state.root.scope.start.tree;
+  const unjudged = moves && (imported || excuses || revision.tree !== head.tree);
   result.commit = revision.commit;
 
   const run = await OwnedRun.takeOrRefuse(site, id, unjudged);
@@ -133,7 +135,7 @@ async function tryMerge(site: Site, id: string, options: MergeOptions): Promise<
     // The run may have been revised before it was taken, or rejected since.
     run.readInbox(false);
     if ((await assertDeliverable(run.state, site, options)).head.commit !== head.commit) return undefined;
-    if (judged) await requirePass(run, result, judged, revision.tree === head.tree);
+    if (judged) await requirePass(run, result, judged, imported && revision.tree === head.tree);
     if (moves) result.notices.push(...(await noticesOn(deliverable, candidate, revision.commit)));
     if (options.check) return moves ? { ...result, status: "mergeable" } : result;
     await adoptUnlessDelivered(run, deliverable, finished);

@@ -42,6 +42,10 @@ export const PURPOSES: Record<GatePurpose, Purpose> = {
     label: "on the base (to learn which tests pass)",
     experiment: { pass: "passes", fail: "was red before this run" },
   },
+  "target-tests": {
+    label: "on the merge's target (to learn which tests pass)",
+    experiment: { pass: "has no new failure", fail: "is red without this run" },
+  },
   "base-flakes": {
     label: "on the base (to see whether it flakes)",
     experiment: { pass: "passes", fail: "fails there too" },

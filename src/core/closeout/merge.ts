@@ -19,7 +19,7 @@ export function judgeMerge(
   if (withdrawn || state.rejected) return { event: { ...undecided, gates: [] } };
 
   const gates = finalGates(turn, node.scope, revision);
-  const check = { node, gates, revision, diffBase: target.commit, artifacts: artifactsAfter(node) };
+  const check = { node, gates, revision, target, diffBase: target.commit, artifacts: artifactsAfter(node) };
   const judgement = judge(turn, { ...check, purpose: "merge", thorough: true, clean: true, reds: LAST_WORD });
   if (judgement.verdict === "pending") {
     if (judgement.decision || turn.wakeAt < Infinity) return judgement.decision;

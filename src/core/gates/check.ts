@@ -25,6 +25,8 @@ export interface Check extends Burden {
   ahead?: true;
   /** The steps that land if the gates pass. */
   landing?: string[];
+  /** The branch that the commit would go into. A known failure that has been mended there is excused no longer. */
+  target?: Revision;
   /** What a gate may mend of a step's work. */
   mend?(gate: ReadyGate): GateJob["mend"];
 }

@@ -1,5 +1,6 @@
 // Judging a commit by gates: from evidence where there is enough, by starting a job where there is not.
 import type { GatePurpose, Lesson } from "../../model/events.ts";
+import { keysIn, testKey } from "../../model/test-results.ts";
 import { listSome, oneLine } from "../../model/text.ts";
 import { digest } from "../state/digest.ts";
 import { lessonOn, setupSubject } from "../state/lessons.ts";
@@ -10,7 +11,7 @@ import type { Check, Finding, Judgement } from "./check.ts";
 import { excusedIn } from "./expected.ts";
 import { startGate } from "./gate-job.ts";
 import { gateKey, isCommand, type ReadyGate, subjectOf } from "./ready.ts";
-import { flakyTests, isMixed, weigh } from "./weigh.ts";
+import { alwaysFailing, flakyTests, isMixed, weigh } from "./weigh.ts";
 
 /** Only these decide nothing about what crew hands back, so only here does an imported verdict count. */
 const ON_THE_WAY: GatePurpose[] = ["baseline", "step", "landing"];
@@ -83,9 +84,30 @@ function byCommand(turn: Turn, check: Check, gate: ReadyGate): Outcome {
   if (because && !known(because)) return lessonLearnt(state, gate, key, because);
   const found = { ...(evidence as Evidence), verdict };
   if (check.onBase && verdict === "fail" && trials.at(-1)?.timedOut) return { ...found, verdict: "inconclusive" };
+  if (verdict === "pass") return unlessMendedOnTarget(turn, check, gate, found);
   if (!racy) return found;
   const reason = `it failed ${racy.reds} of ${racy.runs} clean runs of the same files, and the base does not flake so: ${found.reason}`;
   return { ...found, reason };
+}
+
+/** A green that rests on known failures is red if the target passes one of those tests. */
+function unlessMendedOnTarget(turn: Turn, check: Check, gate: ReadyGate, green: Evidence): Outcome {
+  const { state } = turn;
+  const { target } = check;
+  if (!target || target.tree === state.root.scope.start.tree) return green;
+  const failing = alwaysFailing(green.trials);
+  if (failing.length === 0) return green;
+  const onTarget: Check = { ...check, purpose: "target-tests", revision: target };
+  const key = commandKey(gate, onTarget);
+  const there = evidenceFor(state, onTarget, key)?.trials.findLast(({ fresh }) => fresh);
+  if (!there) return startGate(turn, onTarget, gate, key, "clean");
+  const passed = new Set(keysIn(there.tests?.passed ?? ""));
+  const broken = failing.filter((id) => passed.has(testKey(id)));
+  if (broken.length === 0) return green;
+  if (green.trials.length < check.reds) return startGate(turn, check, gate, green.key, "quiet");
+  const reason = `it fails tests that have been mended since the run's base: ${oneLine(listSome(broken, 5), 500)}`;
+  const told = green.trials.at(-1)?.tests?.failed.filter(({ id }) => broken.includes(id)) ?? [];
+  return { ...green, verdict: "fail", reason, detail: told.map(({ id, message }) => `${id}\n${message}`).join("\n\n") };
 }
 
 /** A verdict that excuses some tests is filed apart from one that does not. */

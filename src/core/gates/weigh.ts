@@ -84,6 +84,12 @@ export function flakyTests(trials: Trial[]): string[] {
   return [...failureCounts(clean)].flatMap(([id, times]) => (times < clean.length ? [id] : []));
 }
 
+/** The tests that failed in every run, whether or not they are excused. */
+export function alwaysFailing(trials: Trial[]): string[] {
+  const failedIn = trials.map(({ tests }) => new Set(tests?.failed.map(({ id }) => id)));
+  return [...(failedIn[0] ?? [])].filter((id) => failedIn.every((failed) => failed.has(id)));
+}
+
 /** A step beside it may have caused a red, but hardly a green. */
 export function isClean({ verdict, alone, fresh, disturbed }: Trial): boolean {
   return alone && fresh && (!disturbed || verdict === "pass");

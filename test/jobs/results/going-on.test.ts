@@ -36,3 +36,25 @@ test("the rest of the command runs and decides, or the gate is not excused", { t
     [0, expect.any(String)],
   ]);
 });
+
+test("a merge excuses a known failure only while the target has it too", { tags: "long" }, async () => {
+  const wanting = (text) =>
+    `require('node:test')('old', () => require('assert').match(require('fs').readFileSync('notes.txt', 'utf8') + require('fs').readFileSync('more.txt'), /${text}/));`;
+  const merged = async (onMain) => {
+    const repo = flow(
+      {
+        gates: { test: { run: "node --test", baseline: true } },
+        steps: [{ id: "a", run: "printf new > notes.txt", writes: "notes.txt", gates: "test" }],
+      },
+      { files: { "notes.txt": "old", "more.txt": "", "test/old.test.js": wanting("old and more") } },
+    );
+    expect((await repo.run(["--known-failures"])).code).toBe(0);
+    repo.commit({ "more.txt": onMain });
+    const { code, doc } = await repo.crew(["merge"]);
+    return [code, doc.gates[0].reason, repo.read("notes.txt")];
+  };
+  expect(await Promise.all([merged(" and more"), merged(" and less")])).toEqual([
+    [4, expect.stringMatching(/mended since.*old.test.js > old/), "old"],
+    [0, "only 1 known failure", "new"],
+  ]);
+});
