@@ -28,6 +28,6 @@ async function editedIn(checkout: Checkout, since: number, isOwn: (path: string)
   await checkout.run(["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
   const [modified, doubled] = [await checkout.modified(), await twins(checkout)];
   return modified
-    .filter((change) => isOwn(change.path) && !onlyLooksChanged(checkout, change, since, doubled))
+    .filter((change) => isOwn(change.path) && !onlyLooksChanged(checkout, change, since, { doubled }))
     .map(({ path }) => path);
 }

@@ -17,8 +17,17 @@ export interface Spared {
 
 export const NOTHING: Spared = { whole: () => false, below: () => false };
 
+/** Which tracked files a reset has written. */
+export interface Rewrite {
+  /** The trees that it went between. Without `from`, it wrote them all. */
+  from?: string;
+  to: string;
+  /** Those that a job had edited or touched. */
+  restored: RawPath[];
+}
+
 /** Leaves exactly the files of `tree`, submodules included, and the untracked paths that are spared. */
-export async function reset(checkout: Checkout, tree: string, spared: Spared, prefix = ""): Promise<void> {
+export async function reset(checkout: Checkout, tree: string, spared: Spared, prefix = ""): Promise<Rewrite> {
   const { state, dir } = checkout;
   if (!ensureFolder(dir) || !statOf(checkout.index)) state.tree = undefined;
   if (!state.tree) remove(`${checkout.index}.lock`);
@@ -34,6 +43,11 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
     setImmediate().then(() => removeUnlisted(dir, "", skip)),
   ]);
 
+  const rewrite = {
+    from: attributesChanged ? undefined : state.tree,
+    to: tree,
+    restored: modified.map(({ path }) => path),
+  };
   sweep(checkout, others, spared, prefix);
   if (attributesChanged) {
     // git would leave unchanged files with the line endings and filters of the old attributes.
@@ -52,6 +66,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
       ensureFolder(join(dir, link.path));
     }
   }
+  return rewrite;
 }
 
 /** Otherwise a name that a gate or an earlier step left would pass for the next step's rename. */

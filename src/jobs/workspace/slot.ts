@@ -12,6 +12,7 @@ import { keepAside } from "./aside.ts";
 import { Checkout, readable } from "./checkout.ts";
 import { writeClone } from "./clone.ts";
 import { copyIn } from "./copy.ts";
+import { dateChanges } from "./dates.ts";
 import { isDropping } from "./droppings.ts";
 import { type Surroundings, workspaceEnv } from "./env.ts";
 import { Keep } from "./keep.ts";
@@ -19,7 +20,7 @@ import { type LeaseRequest, uninstalled, wouldDoWithout } from "./lease-request.
 import { linkFromOutside } from "./links.ts";
 import { scopeIn, writtenIn } from "./named.ts";
 import { lentVirtualenv, writeLayer } from "./python-env.ts";
-import { NOTHING, reset } from "./reset.ts";
+import { NOTHING, type Rewrite, reset, type Spared } from "./reset.ts";
 import { Screen } from "./screen.ts";
 import type { SetupCommand } from "./setup.ts";
 import { copyOutput } from "./setup-copy.ts";
@@ -42,6 +43,8 @@ export class Slot {
   state: SlotState;
   /** What the present lease adds to the environment. */
   private around: Pick<Surroundings, "python" | "projects"> = {};
+  /** What the present lease's resets have written. */
+  private rewrites: Rewrite[] = [];
 
   /** `meta` holds crew's own files, and the workspace two levels down. */
   constructor(
@@ -100,6 +103,9 @@ export class Slot {
         ? await this.setUp(request, wanted, commands, keep)
         : copyIn(this.repo, this.dir, copies, request.copy);
     if (keep.used) await this.dropUnignored(new Set(brought));
+    const edited = this.state.setup?.output?.edits.map(({ path }) => path) ?? [];
+    if (request.base)
+      await dateChanges(this.checkout, { base: request.base, tree: revision.tree }, this.rewrites.splice(0), edited);
     const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
       revision,
@@ -200,8 +206,12 @@ export class Slot {
     for (const name of readdirSync(parent)) if (name !== this.state.name) remove(join(parent, name));
   }
 
+  private async reset(tree: string, spared: Spared): Promise<void> {
+    this.rewrites.push(await reset(this.checkout, tree, spared));
+  }
+
   private async empty(tree: string, keep: Keep): Promise<void> {
-    await reset(this.checkout, tree, NOTHING);
+    await this.reset(tree, NOTHING);
     keep.used = false;
   }
 
@@ -210,7 +220,7 @@ export class Slot {
     const { revision } = request;
     const fit = await fitFor(this.repo, this.state.setup, wanted, request);
     const last = fit === "unfit" ? undefined : this.state.setup;
-    const resetting = reset(this.checkout, revision.tree, keep.sparing(pathsOf(last?.output)));
+    const resetting = this.reset(revision.tree, keep.sparing(pathsOf(last?.output)));
     if (!last?.output) await resetting;
     else if (!(await restoreOutput(this, last.output, keep.spares, resetting))) {
       request.log("What set-up made has been changed, so it is not used again.\n");

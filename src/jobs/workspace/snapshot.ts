@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { UserError } from "../../model/errors.ts";
 import { git } from "../../system/git/command.ts";
 import { commitTree } from "../../system/git/commits.ts";
@@ -14,6 +14,9 @@ import { withoutDroppings } from "./droppings.ts";
 import { respelt, twins } from "./respelt.ts";
 import type { Files, Screen } from "./screen.ts";
 import { gitmodulesOf, innerCheckout, revisionOfLink } from "./submodules.ts";
+
+/** A larger file that has been written is left to git to compare. */
+const MAX_COMPARED_BYTES = 8 * 2 ** 20;
 
 /** Separates a step's changes from what crew and set-up put in the workspace. Paths are relative to the workspace. */
 interface Attribution {
@@ -58,6 +61,9 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
   const files = filesOf(checkout, by, prefix);
   const deleted: RawPath[] = [];
   const doubled = modified.length > 0 ? await twins(checkout) : undefined;
+  const renormalises = [...added, ...modified.map(({ path }) => path)].some(
+    (path) => basename(path) === ".gitattributes",
+  );
   for (const change of modified) {
     const path = readable(change.path);
     const after = await by.withoutSetup(checkout, prefix + path, (content) =>
@@ -67,7 +73,7 @@ export async function snapshot(checkout: Checkout, by: Attribution, prefix = "")
     if (after) {
       if (after.id !== change.before.id || after.mode !== change.before.mode) entries.push({ path, after });
     } else if (change.after.mode === ABSENT || !(stat?.isFile() || stat?.isSymbolicLink())) deleted.push(change.path);
-    else if (!onlyLooksChanged(checkout, change, by.since, doubled)) added.push(change.path);
+    else if (!onlyLooksChanged(checkout, change, by.since, { doubled, renormalises })) added.push(change.path);
   }
   await checkout.unstage(deleted);
   await checkout.stage(await by.screen.scrub(files, added));
@@ -125,18 +131,23 @@ async function scan(
   }
 }
 
-/** Nothing has written it `since`, and git is misled by a twin in another case or by its attributes. */
+/**
+ * git is misled by a twin in another case, by the file's attributes or by its date. Such a file is not staged, so the next
+ * reset knows that it was touched. With `renormalises`, the step has changed the attributes, and may mean them to apply.
+ */
 export function onlyLooksChanged(
   checkout: Checkout,
   change: Difference,
   since: number,
-  doubled?: Set<RawPath>,
+  { doubled, renormalises }: { doubled?: Set<RawPath>; renormalises?: boolean } = {},
 ): boolean {
   const stat = statOf(checkout.file(change.path));
-  return !!stat?.isFile() && stat.ctimeMs <= since && (doubled?.has(change.path) || isVerbatim(checkout, change));
+  if (!stat?.isFile()) return false;
+  if (stat.ctimeMs <= since) return doubled?.has(change.path) || isVerbatim(checkout, change);
+  return !renormalises && stat.size <= MAX_COMPARED_BYTES && isVerbatim(checkout, change);
 }
 
-/** A file committed against its own attributes (CRLF under `text`, say) looks changed to git though nobody touched it. */
+/** A file committed against its own attributes (CRLF under `text`, say) looks changed to git, though its bytes are the same. */
 function isVerbatim(checkout: Checkout, { path, before, after }: Difference): boolean {
   if (before.mode !== after.mode) return false;
   const content = readFileSync(checkout.file(path));
