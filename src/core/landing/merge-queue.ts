@@ -5,7 +5,7 @@ import type { Candidate, EventBody } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Revision } from "../../model/revision.ts";
 import { listSome } from "../../model/text.ts";
-import { failureOf, LAST_WORD, MENDABLE } from "../gates/check.ts";
+import { failureOf, MENDABLE } from "../gates/check.ts";
 import { judge } from "../gates/gates.ts";
 import { mayFix, redsAgainst } from "../retry/retry.ts";
 import { recallDeferred } from "../speculation/deferral.ts";
@@ -15,6 +15,7 @@ import type { Decision, Turn } from "../state/turn.ts";
 import { depthAhead, formBatch, idsOf, landingCheck, testAhead } from "./batches.ts";
 import { follow } from "./follow.ts";
 import { blockBrokenGroup, unitsOf } from "./land-with.ts";
+import { isOnBase, judgeTip } from "./red-tip.ts";
 
 export function land(turn: Turn): Decision | undefined {
   const { state } = turn;
@@ -58,23 +59,13 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   }
   if (judgement.verdict === "inconclusive") return { event: { type: "evicted", steps, failure } };
 
-  // Only a change from green to red convicts. An agent gate judges a diff, and the tip alone has none.
-  const red = judgement.findings.filter(
-    ({ evidence, gate }) => evidence.verdict === "fail" && gate.does.kind === "command",
-  );
-  const onTip = landingCheck(turn, part, state.head);
-  const gates = onTip.gates.filter(({ name }) => red.some(({ gate }) => gate.name === name));
-  const tip = judge(turn, {
-    ...onTip,
-    landing: undefined,
-    gates,
-    reds: LAST_WORD,
-    onBase: state.head.tree === state.root.scope.start.tree,
-  });
+  const tip = judgeTip(turn, part, judgement);
   if (tip.verdict === "pending") return tip.decision;
   if (tip.verdict === "pass") return { event: convict(part, failure) };
-  const message = `the landing gates already fail on the base, without this step: ${failureOf(tip).message}`;
-  return { event: { type: "set-aside", steps, failure: { ...failure, kind: "red-base", message } } };
+  const red = failureOf(tip);
+  const where = isOnBase(state) ? "the base" : "the work that has landed";
+  const message = `the landing gates already fail on ${where}, without this step: ${red.message}`;
+  return { event: { type: "set-aside", steps, failure: { ...red, kind: "red-base", message } } };
 }
 
 /** One step that started from the present tip is its own candidate. */

@@ -11,15 +11,16 @@ import { planNeedsApproval } from "../approval/approval.ts";
 import { resultValue, stepContext } from "../expressions/context.ts";
 import { checkRoom } from "../expressions/expansion.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
-import { type Check, failureOf, type Judgement } from "../gates/check.ts";
+import { type Check, failureOf, type Judged, type Judgement, MENDABLE } from "../gates/check.ts";
 import { firstRuns, judge, runAhead } from "../gates/gates.ts";
 import { isCommand, readyGates, withoutWaived } from "../gates/ready.ts";
 import { limitsOf } from "../jobs/attempt-job.ts";
+import { isOnBase, judgeTip } from "../landing/red-tip.ts";
 import { redsAgainst } from "../retry/retry.ts";
 import { endsTheRun, looksRed } from "../speculation/basis.ts";
-import { deferrable } from "../speculation/deferral.ts";
+import { deferrable, queueRunsAll } from "../speculation/deferral.ts";
 import { earlyBasis, mayQueue } from "../speculation/early.ts";
-import { latestAttempt } from "../state/attempts.ts";
+import { latestAttempt, setbacksOf } from "../state/attempts.ts";
 import { artifactsAfter } from "../state/inherited.ts";
 import { tasksOf } from "../state/planners.ts";
 import type { Node } from "../state/state.ts";
@@ -36,9 +37,21 @@ export function checkAttempt(turn: Turn, node: Node): Decision | undefined {
   const clean = !check.deferred && work?.base === state.head.commit && endsTheRun(state, 1, check.gates);
   const judgement = judge(turn, overlay(check, { clean }));
   if (judgement.verdict === "pending") return judgement.decision;
-  if (judgement.verdict !== "pass")
-    return { event: { type: "step-refused", step: node.id, failure: failureOf(judgement) } };
+  if (judgement.verdict !== "pass") return refuse(turn, node, check, judgement);
   return { event: work ? { type: "step-queued", step: node.id, deferred: check.deferred } : afterLanding(turn, node) };
+}
+
+/**
+ * A red that a repair has not mended, or that would end the step, may be the fault of work that has landed. The step
+ * then waits in the queue, if that runs all its gates.
+ */
+function refuse(turn: Turn, node: Node, check: Check, red: Judged): Decision | undefined {
+  const doubtful = red.verdict === "fail" && (check.reds > MENDABLE || setbacksOf(node).length > 0);
+  const mayWait = doubtful && !isOnBase(turn.state) && queueRunsAll(turn, node, check);
+  const tip = mayWait ? judgeTip(turn, [node], red) : undefined;
+  if (tip?.verdict === "pending") return tip.decision;
+  if (tip?.verdict === "fail") return { event: { type: "step-queued", step: node.id } };
+  return { event: { type: "step-refused", step: node.id, failure: failureOf(red) } };
 }
 
 /** A red may be its upstream's, so nothing is held against an early step. It goes on only if every first run is green. */

@@ -10,6 +10,7 @@ import { judgeMerge } from "../closeout/merge.ts";
 import { onBehalfOf } from "../expressions/faults.ts";
 import { judgeBaseline } from "../gates/baseline.ts";
 import { land } from "../landing/merge-queue.ts";
+import { repairTip } from "../landing/red-tip.ts";
 import { afterFailure } from "../retry/retry.ts";
 import { prepareEarly, settleEarly } from "../speculation/early.ts";
 import { reviewEarly } from "../speculation/review.ts";
@@ -111,6 +112,8 @@ function whenStuck(turn: Turn): Decision | undefined {
   }
   const [queued] = state.queue;
   if (queued?.phase.name !== "queued") throw new Error("the run can neither move nor end");
+  const mending = queued.phase.aside && repairTip(turn, queued.phase.aside);
+  if (mending) return mending;
   const message = "the rest of its landWith group cannot finish before it lands";
   return just(ending(queued, "blocked", queued.phase.aside ?? { kind: "dependency", message }));
 }

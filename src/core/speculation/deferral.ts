@@ -18,9 +18,16 @@ export function deferrable(turn: Turn, node: Node, own: ReadyGate[], revision: R
   // A candidate's gates have run already. If they were red, the step has to hear that before it is queued.
   if (alone || latestAttempt(node)?.candidate || !speculates(state, node)) return [];
   if (!isGoingWell(state) && !isRepair(node)) return [];
+  return alsoInQueue(turn, node, own, revision).filter(({ name }) => !state.ahead.editors.has(name));
+}
+
+export function queueRunsAll(turn: Turn, node: Node, { gates, revision }: Check): boolean {
+  return node.progress.work !== undefined && alsoInQueue(turn, node, gates, revision).length === gates.length;
+}
+
+function alsoInQueue(turn: Turn, node: Node, own: ReadyGate[], revision: Revision): ReadyGate[] {
   const landing = landingGates(turn, [node], revision);
-  const isQueued = (gate: ReadyGate): boolean => distinct([...landing, gate]).length === landing.length;
-  return own.filter((gate) => isQueued(gate) && !state.ahead.editors.has(gate.name));
+  return own.filter((gate) => distinct([...landing, gate]).length === landing.length);
 }
 
 /** Their own gates find a culprit sooner than splitting does, count against the right limit, and may mend their files. */

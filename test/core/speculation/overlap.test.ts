@@ -45,7 +45,7 @@ test("the search for a culprit tests two parts at once, and then all that remain
   const [early, plain] = [search(true), search(false)];
   expect(runsOf(early, "landing").slice(2)).toEqual([
     ...["s0,s1,s2 20", "s3,s4,s5 20", "s0 30", "s1 30"],
-    ...["s2 40", "s2 50", "s3,s4,s5 60", "s6,s7,s8 60"],
+    ...["s2 40", "s2 50", "the tip 60", "s3,s4,s5 70", "s6,s7,s8 70"],
   ]);
   expect(plain.events.filter(({ ahead }) => ahead)).toEqual([]);
   expect(plain.events.flatMap(({ type, parts }) => (type === "batch-split" ? parts.length : []))).toEqual([2, 2, 2]);
@@ -80,7 +80,7 @@ test("a red command overrules a review that passed beside it, and a red review i
 /** The step gates and the queue's runs that started, each with the second at which it did. */
 const runsOf = ({ events }, wanted) =>
   events.flatMap(({ type, purpose, step, landing, at }) =>
-    type === "gate-started" && purpose === wanted ? `${step ?? landing} ${Math.round(at / 1000)}` : [],
+    type === "gate-started" && purpose === wanted ? `${step ?? landing ?? "the tip"} ${Math.round(at / 1000)}` : [],
   );
 const taking = (seconds) => (job) => 1000 * (job.kind === "gate" ? 10 : (seconds[job.tasks[0].id] ?? 1));
 
