@@ -1,7 +1,14 @@
 // Writes the docs/reference/*-file.md pages from the schemas. With --check, only compares them.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 
-const WORDS = { Text: "text", Texts: "text or list", Name: "name", Duration: "duration", Delay: "duration" };
+const WORDS = {
+  Text: "text",
+  Texts: "text or list",
+  Variables: "text or list",
+  Name: "name",
+  Duration: "duration",
+  Delay: "duration",
+};
 const OTHERS = {
   Candidates: "[a number or a list of agents](candidates.md)",
   Env: "names to text",

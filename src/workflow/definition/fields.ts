@@ -13,6 +13,13 @@ export function texts<T extends object>(parent: T, key: keyof T & string): strin
   return value.flatMap((item, index) => (item === null ? [] : spelling(value, index)));
 }
 
+/** A list of free names. Nothing else would show that `a, b` was taken for one, so it is two. */
+export function names<T extends object>(parent: T, key: keyof T & string): string[] | undefined {
+  const list = texts(parent, key);
+  if (Array.isArray(parent[key]) || list?.[0]?.includes("${{")) return list;
+  return list?.flatMap((bare) => bare.split(",").flatMap((name) => name.trim() || []));
+}
+
 export function listOf<T>(value: T | T[] | undefined): T[] {
   return (Array.isArray(value) ? value : [value]).filter((item): item is T => item !== undefined && item !== null);
 }

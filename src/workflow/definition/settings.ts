@@ -2,7 +2,7 @@
 
 import type { Json } from "../../model/json.ts";
 import type { Closeout, Hook, Input, Landing, Overlap, Retry, Workflow, Workspace } from "../../model/workflow.ts";
-import { compact, duration, listOf, mapValues, text, textMap, texts } from "./fields.ts";
+import { compact, duration, listOf, mapValues, names, text, textMap, texts } from "./fields.ts";
 import type * as Written from "./generated/workflow.js";
 import { DEFAULTS } from "./generated/workflow.js";
 import { convert } from "./inputs.ts";
@@ -31,7 +31,7 @@ export function buildSettings(written: Written.Root): Omit<Workflow, "name" | "f
     landing: buildLanding(written.landing),
     closeout: buildCloseout(written.closeout),
     env: textMap(written.env),
-    secrets: [...new Set([...(texts(written, "secrets") ?? []), ...webhookVariables(written)])],
+    secrets: [...new Set([...(names(written, "secrets") ?? []), ...webhookVariables(written)])],
     maxConcurrency: written.maxConcurrency,
     retry: buildRetry(written.retry),
     timeout: duration(written.timeout),

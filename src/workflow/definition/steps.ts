@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { MAX_STEPS } from "../../model/limits.ts";
 import type { PlanRules, StepBody, StepOptions } from "../../model/workflow.ts";
-import { compact, duration, mapValues, text, textMap, texts } from "./fields.ts";
+import { compact, duration, mapValues, names, text, textMap, texts } from "./fields.ts";
 import { splitFrontMatter } from "./front-matter.ts";
 import { DEFAULTS, type Plan as WrittenPlan, type Step as WrittenStep } from "./generated/workflow.js";
 import { Place, Source } from "./place.ts";
@@ -113,7 +113,7 @@ function buildOptions(written: WrittenStep): StepOptions {
     protect: written.protect,
     format: buildFormat(written),
     artifacts: texts(written, "artifacts"),
-    locks: texts(written, "locks"),
+    locks: names(written, "locks"),
     priority: written.priority,
     message: text(written, "message"),
     landWith: text(written, "landWith"),

@@ -2,7 +2,7 @@
 import type { Diagnostic } from "../../model/diagnostic.ts";
 import { oneLine } from "../../model/text.ts";
 import type { Ticket } from "../../model/ticket.ts";
-import { text, texts } from "./fields.ts";
+import { names, text, texts } from "./fields.ts";
 import { type Root, validate } from "./generated/ticket.js";
 import { cleanText, Place, Source } from "./place.ts";
 import { parseYaml, validated } from "./read-yaml.ts";
@@ -17,7 +17,7 @@ export interface TicketFile extends Pick<Ticket, "title" | "text" | "priority" |
 
 export function readTicketFile(file: string, saved: string): TicketFile {
   const content = cleanText(saved);
-  const [whole = "", matter] = /^(---[ \t]*\n(?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(content) ?? [];
+  const [whole = "", matter] = /^(\s*---[ \t]*\n(?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(content) ?? [];
   // The opening dashes are YAML too, so lines keep their numbers.
   const parsed = matter === undefined ? undefined : parseYaml(file, matter);
   const read = parsed?.value === null ? undefined : parsed && validated(parsed, validate);
@@ -27,7 +27,8 @@ export function readTicketFile(file: string, saved: string): TicketFile {
   const goal = [title, content.slice(whole.length).trim()].filter(Boolean).join("\n\n");
   const fault = (message: string, hint: string): void =>
     void diagnostics.push(new Place(new Source(file, content)).error("invalid-value", message, hint));
-  if (matter === undefined && /^---[ \t]*\n/.test(content)) fault("its front matter has no end", "add a line with ---");
+  if (matter === undefined && /^\s*---[ \t]*\n/.test(content))
+    fault("its front matter has no end", "add a line with ---");
   else if (goal === "" && !written.closed) fault("it has no text", "say what is to be done");
   else if (goal.length > MAX_TEXT)
     fault(`it is longer than ${MAX_TEXT} characters`, "name a file that has the details");
@@ -36,7 +37,7 @@ export function readTicketFile(file: string, saved: string): TicketFile {
     text: goal,
     priority: written.priority ?? 0,
     dependsOn: (texts(written, "dependsOn") ?? []).map((id) => id.replace(/\.md$/i, "")),
-    labels: texts(written, "labels") ?? [],
+    labels: names(written, "labels") ?? [],
     closed: written.closed ?? false,
     diagnostics,
   };

@@ -3,7 +3,7 @@ import type { Json } from "../../model/json.ts";
 import { MAX_INCLUDE_DEPTH } from "../../model/limits.ts";
 import type { Gate } from "../../model/workflow.ts";
 import { extentOf } from "./extent.ts";
-import { compact, duration, listOf, mapValues, text, textMap, texts } from "./fields.ts";
+import { compact, duration, listOf, mapValues, names, text, textMap } from "./fields.ts";
 import { DEFAULTS, validate, type Gate as WrittenGate, type Root as WrittenWorkflow } from "./generated/workflow.js";
 import { withHandedOnSecrets } from "./handed-on.ts";
 import type { Place } from "./place.ts";
@@ -103,7 +103,7 @@ function buildGate(written: Extract<WrittenGate, object>, prompt: string): Gate 
   if (role !== undefined) return { kind: "agent", role, prompt, ...common };
   const optional = compact({
     report: written.report === true ? undefined : written.report,
-    locks: texts(written, "locks"),
+    locks: names(written, "locks"),
     sandbox: buildSandbox(written.sandbox),
   });
   return {

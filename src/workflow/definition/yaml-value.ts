@@ -25,7 +25,7 @@ export const TOO_DEEP = { message: `nesting is past the limit of ${MAX_NESTING} 
 /** What aliases, includes and shared prompt files may grow a definition to. A run stores it written out. */
 export const MAX_EXPANDED_BYTES: number = 64 * 1024 * 1024;
 
-const PROSE = new Set(["prompt", "description", "instructions", "goal", "ask", "message"]);
+const PROSE = new Set(["prompt", "description", "instructions", "goal", "ask", "message", "title"]);
 const spellings = new WeakMap<object, Map<string, string>>();
 
 /** A scalar as its author typed it: `1.10`, `007` and `True` stay as they are. */
@@ -123,6 +123,11 @@ export function convert(root: unknown): Converted {
         message,
         "use straight quotes; to keep the smart ones, put straight ones around them",
       );
+    }
+    const cut = node.type === "PLAIN" && PROSE.has(key) && source && /^[^\s#]\S*/.exec(node.comment ?? "");
+    if (cut) {
+      const message = `YAML reads #${oneLine(cut[0], 40)} as the start of a comment, and drops the rest of the line`;
+      report(node, "yaml-syntax", message, "quote the value, or put a space after the # of a comment");
     }
     if (typeof value === "number") return Number.isFinite(value) ? value : source;
     return typeof value === "boolean" || value === null ? value : source;

@@ -18,6 +18,7 @@ import { expressionSyntax } from "./rules/expression-syntax.ts";
 import { forbiddenOverlap } from "./rules/forbidden-overlap.ts";
 import { gateKind } from "./rules/gate-kind.ts";
 import { ignoredInInclude } from "./rules/ignored-in-include.ts";
+import { impossible } from "./rules/impossible.ts";
 import { landWith } from "./rules/land-with.ts";
 import { misplacedKey } from "./rules/misplaced-key.ts";
 import { missingDependency } from "./rules/missing-dependency.ts";
@@ -62,6 +63,7 @@ export const WORKFLOW_RULES: ((subject: Subject) => Iterable<Diagnostic>)[] = [
   missingDependency,
   unavailableContext,
   unknownField,
+  impossible,
   badInput,
   badWith,
   badSchema,

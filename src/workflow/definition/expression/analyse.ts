@@ -16,6 +16,8 @@ export interface Reference {
   /** Such as ["steps", "a", "output", "x"]. Null stands for a computed name or `*`. */
   path: (string | null)[];
   offset: number;
+  /** The text on the other side of an == or a !=. */
+  comparedWith?: string;
 }
 
 /** What a template reads, and what is wrong with it whatever the values. With `bare`, the text is a condition. */
@@ -31,7 +33,9 @@ export function referencesOf(expression: Expression, { carried = false } = {}): 
   const references: Reference[] = [];
   // Operators chain to the left without limit, so the walk keeps its own stack.
   const pending: Expr[] = [expression.tree];
+  let compared: Map<Expr, string> | undefined;
   for (let node = pending.pop(); node; node = pending.pop()) {
+    const comparedWith = compared?.get(node);
     const path: Reference["path"] = [];
     while (node instanceof IndexAccess || node instanceof Grouping) {
       if (node instanceof IndexAccess) {
@@ -42,11 +46,15 @@ export function referencesOf(expression: Expression, { carried = false } = {}): 
     }
     if (node instanceof ContextAccess) {
       const offset = offsetOf(expression, node.name.range.start);
-      references.push({ path: [node.name.lexeme.toLowerCase(), ...path], offset });
+      references.push({ path: [node.name.lexeme.toLowerCase(), ...path], offset, comparedWith });
     } else if (carried) pending.push(...carriedBy(node));
     else if (node instanceof Unary) pending.push(node.expr);
-    else if (node instanceof Binary) pending.push(node.left, node.right);
-    else if (node instanceof Logical || node instanceof FunctionCall) pending.push(...node.args);
+    else if (node instanceof Binary) {
+      pending.push(node.left, node.right);
+      const [value, other] = node.left instanceof Literal ? [node.right, node.left] : [node.left, node.right];
+      const text = other instanceof Literal && /^[=!]=$/.test(node.operator.lexeme) && literalOf(other);
+      if (typeof text === "string") compared = (compared ?? new Map()).set(value, text);
+    } else if (node instanceof Logical || node instanceof FunctionCall) pending.push(...node.args);
   }
   return references.sort((a, b) => a.offset - b.offset);
 }

@@ -1,0 +1,68 @@
+// Valid YAML that does not say what its author meant is read as meant, or named.
+import { expect, test } from "vitest";
+import { readTicketFile } from "../../../src/workflow/definition/ticket-file.ts";
+import { flow } from "../../support/flow.ts";
+import { project } from "../../support/project.ts";
+
+async function faultsIn(text) {
+  const { json } = await project({ "flow.yaml": text }, { git: false }).crew(["lint", "flow.yaml", "--json"]);
+  return json.diagnostics.map(({ rule, line }) => `${line} ${rule}`);
+}
+
+test("a # that would cut a prompt short is refused, and comments are not", async () => {
+  const faults = await faultsIn(`team: { roles: { reader: {} } }
+steps:
+  - id: a
+    role: reader
+    prompt: Fix issue #12 and keep the old API
+  - id: b
+    role: reader
+    prompt: "Fix issue #12" #note
+  - id: c
+    role: reader
+    prompt: Read it # a comment
+    #timeout: 5m
+  - id: d #note
+    role: reader
+    prompt: Read it
+    #timeout: 5m
+  #- id: e
+#steps: []
+`);
+  expect(faults).toEqual(["5 yaml-syntax"]);
+});
+
+test.each(["[$DB_URL]", '["${{ env.DB_URL }}"]', "DB_URL CHAT_HOOK", '["DB_URL, CHAT_HOOK"]', "[DB_URL=x]"])(
+  "secrets: %s names no variable, and is refused",
+  async (secrets) => {
+    expect(await faultsIn(`secrets: ${secrets}\nsteps: [{ id: a, run: "true" }]`)).toEqual(["1 invalid-value"]);
+  },
+);
+
+test("names with commas between them are a list", async () => {
+  const repo = flow({
+    secrets: "DB_URL, CHAT_HOOK",
+    steps: [{ id: "a", run: "echo $DB_URL $CHAT_HOOK", locks: "db, port" }],
+  });
+  const run = await repo.run([], { env: { DB_URL: "first-value", CHAT_HOOK: "second-value" } });
+  expect(run.steps.a.output).toBe("*** ***");
+  expect(repo.journal(run).find(({ claim }) => claim).claim.locks).toEqual(["db", "port"]);
+  expect(readTicketFile("a.md", "---\nlabels: bug, ui\n---\nMend it").labels).toEqual(["bug", "ui"]);
+});
+
+test("what can never hold is named, and what can is not", async () => {
+  const faults = await faultsIn(`gates:
+  test: { run: "true", baseline: true }
+closeout: { acceptance: test }
+steps:
+  - { id: a, run: "true" }
+  - { id: b, run: "true", output: { type: object, properties: { risk: { enum: [low, high] } } } }
+  - { id: c, run: "true", dependsOn: a, when: "steps.a.status == 'success'" }
+  - { id: d, run: "true", dependsOn: b, when: "'medium' != steps.b.output.risk" }
+  - { id: e, run: "true", dependsOn: a, forEach: "\${{ steps.a.output }}" }
+  - { id: f, run: "true", dependsOn: a, when: "steps.a.status == 'Done' || steps.a.output == 'success'" }
+  - { id: g, run: "true", dependsOn: b, when: "steps.b.output.risk != '' && steps.b.output.risk > 'j'" }
+  - { id: h, run: "true", dependsOn: a, forEach: "\${{ fromJSON(steps.a.output) }}" }
+`);
+  expect(faults).toEqual([3, 7, 8, 9].map((line) => `${line} impossible`));
+});
