@@ -73,6 +73,7 @@ test("init overwrites and hides nothing, and without a test command the run asks
   expect(read("workflows/review.yaml")).toBe("mine");
   expect(existsSync(join(dir, "workflows/fix.yaml"))).toBe(false);
   expect((await crew(["init", "--json"])).json.written).toEqual([]);
+  expect((await crew(["init", "--test", "make check"])).stderr).toContain("--test applies only to new files");
   const run = await crew(["run", "implement", "-i", "goal=x"]);
   expect([run.code, run.stderr]).toEqual([2, expect.stringContaining("test=")]);
 });

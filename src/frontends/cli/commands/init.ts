@@ -8,7 +8,7 @@ import { repositoryRoot } from "../../../service/load/definition-files.ts";
 import { formatterAt, projectAt } from "../../../service/load/project.ts";
 import { NO_TESTS } from "../../../workflow/definition/inputs.ts";
 import { SCHEMAS, starterFiles } from "../init/starter-files.ts";
-import { print, printJson } from "../print.ts";
+import { note, print, printJson } from "../print.ts";
 
 interface Outcome {
   root: string;
@@ -37,6 +37,8 @@ function init(options: { test?: string; json?: boolean }): void {
     outcome[writeNew(join(root, path), text) ? "written" : "kept"].push(path);
   if (options.json) printJson(outcome);
   else print(inert(describe(outcome)));
+  if (options.test !== undefined && outcome.kept.some((path) => /^workflows\/[\w-]+\.yaml$/.test(path)))
+    note('--test applies only to new files. In the workflows that were already there, edit the "test" input.');
 }
 
 function writeNew(file: string, text: string): boolean {
