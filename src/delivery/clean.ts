@@ -19,6 +19,8 @@ export interface CleanOptions {
   /** Milliseconds. */
   olderThan?: number;
   force?: boolean;
+  /** Why something else still needs a run, if it does. */
+  neededFor?(run: string): string | undefined;
 }
 
 export interface Removal {
@@ -55,7 +57,7 @@ const ABANDONED_MS = 7 * 24 * 60 * 60_000;
 
 /** Removes nothing. It does save the edits that a killed run left in its checkouts, under that run's refs. */
 export async function planClean(site: Site, options: CleanOptions): Promise<CleanPlan> {
-  const { runs, olderThan, force } = options;
+  const { runs, olderThan, force, neededFor } = options;
   const isOld = (time: number): boolean => olderThan === undefined || Date.now() - time >= olderThan;
   const removers = new Map<Removal, Remover>();
   const kept: Kept[] = [];
@@ -90,7 +92,7 @@ export async function planClean(site: Site, options: CleanOptions): Promise<Clea
     const seenAt = lastActive(site, id);
     if (runs?.includes(id) === false || !isOld(seenAt)) continue;
     const assessment = await assess(site, remains);
-    const { precious, onlyRecord, unlanded } = assessment;
+    const { precious = neededFor?.(id), onlyRecord, unlanded } = assessment;
     const unsaved = saved === false && precious ? "edits in a checkout could not be saved yet" : undefined;
     const inUse = assessment.inUse ?? unsaved;
     const unasked = onlyRecord && !runs && olderThan === undefined;

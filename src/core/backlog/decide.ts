@@ -1,17 +1,18 @@
 // A backlog's one decision: the next event to record, or the next effect to start.
 import { advance } from "./advance.ts";
 import { claim } from "./claim.ts";
+import type { BacklogEventBody, Delivered } from "./events.ts";
 import { type Entry, entryOf } from "./ledger.ts";
 import { inOrder, isDelivered, obstacles, undelivered } from "./order.ts";
-import { type Decision, isClosed, isWorkable, type Listed, runOf, type Scene } from "./scene.ts";
+import { type Decision, isClosed, isWorkable, type Listed, runOf, type Scene, type Survey } from "./scene.ts";
 import { isStalled, park } from "./setbacks.ts";
 import { allowanceOf, isUsedUp } from "./spending.ts";
 
 /** Undefined when only time, a person or an effect's end can change anything. Begun work goes before new work. */
 export function decideBacklog(scene: Scene): Decision | undefined {
   const { ledger, backlog, tickets } = scene;
-  const learnt = mergedElsewhere(scene);
-  if (learnt) return learnt;
+  const [learnt] = mergedElsewhere(scene, scene.merged);
+  if (learnt) return { event: learnt };
   const entries = [...ledger.entries.values()];
   for (const { id, commands } of tickets.values())
     if (commands.length > 0 && !ledger.entries.has(id)) entries.push(entryOf(ledger, id));
@@ -39,14 +40,16 @@ function holdsSlot(scene: Scene, entry: Entry): boolean {
 }
 
 /** A new clone has no journal, and learns from the branch's history. */
-function mergedElsewhere({ ledger, tickets, merged }: Scene): Decision | undefined {
+export function* mergedElsewhere(
+  { ledger, tickets }: Survey,
+  merged: Iterable<[string, Delivered]>,
+): Iterable<BacklogEventBody> {
   for (const [id, delivered] of merged) {
     const entry = ledger.entries.get(id);
     if (entry && (entry.delivered || entry.retried || entry.runs.length > 0)) continue;
     const { source, title, link } = tickets.get(id) ?? {};
-    if (source || !entry) return { event: { type: "delivered", ticket: id, delivered, source, title, link } };
+    if (source || !entry) yield { type: "delivered", ticket: id, delivered, source, title, link };
   }
-  return undefined;
 }
 
 /** Times that were missed, or that came while the last ticket was still open, make one ticket between them. */

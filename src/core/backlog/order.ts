@@ -2,7 +2,17 @@
 import { listSome } from "../../model/text.ts";
 import { findCycles } from "../../workflow/graph/graph.ts";
 import { baseKey, entryOf } from "./ledger.ts";
-import { handlingOf, isElsewhere, isWorkable, type Listed, runOf, type Scene, type Survey, ticketOf } from "./scene.ts";
+import {
+  handlingOf,
+  isElsewhere,
+  isWorkable,
+  type Listed,
+  type RunFacts,
+  runOf,
+  type Scene,
+  type Survey,
+  ticketOf,
+} from "./scene.ts";
 import { isDaySpent } from "./spending.ts";
 
 /**
@@ -41,6 +51,21 @@ export function isDelivered({ ledger }: Survey, id: string): boolean {
   return ledger.entries.get(id)?.delivered !== undefined;
 }
 
+/** The runs whose branches hold what a ticket depends on. One that was merged or removed adds nothing. */
+export function branchesUnder(survey: Survey, { dependsOn }: Listed): { id: string; run: RunFacts }[] {
+  return dependsOn.flatMap((id) => {
+    const { delivered, attempt } = entryOf(survey.ledger, id);
+    const run = delivered?.how === "branch" ? survey.runOf(delivered.run) : undefined;
+    return run && run.mergedInto !== attempt?.into ? { id, run } : [];
+  });
+}
+
+/** A person may have rejected such a run since it was delivered, or sent it back to work. */
+export function whyNotBuiltOn(survey: Survey, ticket: Listed): string | undefined {
+  const unfit = branchesUnder(survey, ticket).find(({ run }) => run.failure || run.status !== "succeeded");
+  return unfit && `depends on ${unfit.id}, and ${unfit.run.failure?.reason ?? `its run is ${unfit.run.status}`}`;
+}
+
 /** Each as ids in which every one depends on the next, and the last on the first. */
 export function cyclesIn({ ledger, tickets }: Survey): string[][] {
   const started = (id: string): boolean => Boolean(entryOf(ledger, id).attempt ?? entryOf(ledger, id).delivered);
@@ -74,6 +99,8 @@ export function obstacles(survey: Survey, tips: Scene["tips"] = {}): (ticket: Li
       return { status: "held", reason: `another clone has taken it, with run ${ticket.run}. A retry runs it here` };
     const missing = ticket.dependsOn.filter((id) => !isDelivered(survey, id));
     if (missing.length > 0) return { status: "blocked", reason: `depends on ${listSome(missing.map(described), 5)}` };
+    const unfit = whyNotBuiltOn(survey, ticket);
+    if (unfit) return { status: "blocked", reason: unfit };
     const queued = (reason: string): Obstacle => ({ status: "queued", reason });
     if (ledger.paused) return queued("the backlog is paused");
     if (isDaySpent(survey)) return queued("the day's budget is spent");

@@ -77,7 +77,7 @@ export async function chooseBase(
       : { base: snapshot, baseBranch, dirty: true };
   }
   const leftOut = untracked.filter((path) => !definitions.has(path) && !OTHER_DEFINITIONS.test(path));
-  if (leftOut.length > 0 && onHead)
+  if (leftOut.length > 0 && (options.base ?? "HEAD") === "HEAD")
     notices.push(
       `Untracked files are left out (--include-dirty brings them): ${options.secrets.mask(listSome(leftOut))}`,
     );

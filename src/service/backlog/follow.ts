@@ -41,7 +41,7 @@ export class FollowedBacklog {
     );
     const [now, live, runOf] = [Date.now(), isServed(site), this.#reports.of];
     this.#reports.refresh();
-    const runs = this.#reports.undelivered(survey.ledger);
+    const runs = this.#reports.inView(survey);
     return this.#viewing([survey, live, Math.floor(now / DAY_MS), ...runs], () =>
       backlogView({ ...survey, now, runOf }, live, seen.faults),
     );

@@ -1,17 +1,19 @@
 // Looking at a backlog and steering it, whether or not a service is at work.
 import { existsSync } from "node:fs";
-import type { Ledger } from "../../core/backlog/ledger.ts";
+import { mergedElsewhere } from "../../core/backlog/decide.ts";
+import { apply, type Ledger } from "../../core/backlog/ledger.ts";
 import type { Survey } from "../../core/backlog/scene.ts";
 import type { Backlog, BacklogRequest } from "../../model/backlog.ts";
 import { UserError } from "../../model/errors.ts";
 import { exchange } from "../../runs/journal/inbox.ts";
-import type { Repository } from "../../system/git/repository.ts";
+import { currentBranch, type Repository } from "../../system/git/repository.ts";
 import { lockOwner } from "../../system/process/lock.ts";
 import { type BacklogView, backlogView } from "../../views/backlog/backlog.ts";
 import type { Site } from "../site.ts";
 import { RunReports } from "./run-reports.ts";
 import { Sources } from "./sources.ts";
 import { backlogPaths, loadSeen, OwnedBacklog, replayBacklog, type Seen, seenSaver } from "./store.ts";
+import { mergedTickets } from "./target.ts";
 
 /** With the tickets as they were last seen. It asks no tracker. Throws a UserError if none have been. */
 export function readBacklog(site: Site): BacklogView {
@@ -31,7 +33,9 @@ export function isServed(site: Site): boolean {
 
 /** Gives the function that reads the sources, as a service would. One that cannot be read keeps its tickets. */
 export async function backlogRefresher(site: Site, backlog: Backlog): Promise<() => Promise<void>> {
-  requireRepository(site);
+  const repo = requireRepository(site);
+  const into = backlog.into ?? (await currentBranch(repo));
+  const merged = into === undefined ? [] : [...(await mergedTickets(repo, into))];
   const sources = await Sources.open(site, backlog);
   return async () => {
     await sources.poll(() => []);
@@ -41,7 +45,7 @@ export async function backlogRefresher(site: Site, backlog: Backlog): Promise<()
       !seen.read.includes(key) && backlog.sources.some((each) => each.key === key);
     const tickets = [...seen.tickets, ...(before?.tickets ?? []).filter(({ source }) => stale(source))];
     if (!isServed(site))
-      seenSaver(site)({ ...seen, tickets, read: [...seen.read, ...(before?.read ?? []).filter(stale)] });
+      seenSaver(site)({ ...seen, tickets, merged, read: [...seen.read, ...(before?.read ?? []).filter(stale)] });
   };
 }
 
@@ -74,7 +78,17 @@ function requireSeen(site: Site): Seen {
   throw new UserError("there is no backlog here", "write backlog.yaml, then: crew serve");
 }
 
-export function surveyOf(site: Site, { backlog, tickets, read }: Seen, ledger: Ledger): Survey {
+export function surveyOf(site: Site, { backlog, tickets, read, merged = [] }: Seen, ledger: Ledger): Survey {
   const byId = new Map(tickets.map((ticket) => [ticket.id, ticket]));
-  return { ledger, backlog, now: Date.now(), tickets: byId, read: new Set(read), runOf: new RunReports(site).of };
+  const survey = {
+    ledger,
+    backlog,
+    now: Date.now(),
+    tickets: byId,
+    read: new Set(read),
+    runOf: new RunReports(site).of,
+  };
+  // A service would record these first of all.
+  for (const event of mergedElsewhere(survey, merged)) apply(ledger, { ...event, at: survey.now });
+  return survey;
 }

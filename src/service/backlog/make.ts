@@ -2,9 +2,11 @@
 import { rmSync } from "node:fs";
 import { relative } from "node:path";
 import type { BacklogEventBody } from "../../core/backlog/events.ts";
-import { type Attempt, type Entry, entryOf } from "../../core/backlog/ledger.ts";
+import type { Attempt, Entry } from "../../core/backlog/ledger.ts";
+import { branchesUnder, whyNotBuiltOn } from "../../core/backlog/order.ts";
 import { handlingOf, type Listed, type Survey } from "../../core/backlog/scene.ts";
 import { allowanceOf, lowerOf } from "../../core/backlog/spending.ts";
+import { UserError } from "../../model/errors.ts";
 import type { Json } from "../../model/json.ts";
 import type { StartOptions } from "../../model/request.ts";
 import { listSome } from "../../model/text.ts";
@@ -32,7 +34,7 @@ export async function makeRun(
   { entry, ticket }: { entry: Entry; ticket: Listed },
   { agent, model, replies, queue, say }: RunFlags,
 ): Promise<BacklogEventBody | undefined> {
-  const { backlog, ledger } = survey;
+  const { backlog } = survey;
   const { run: id, into, deliver } = entry.attempt as Attempt;
   if (isRunId(site, id)) return undefined;
   // A kill may have left a folder without a manifest.
@@ -42,8 +44,9 @@ export async function makeRun(
   const where = whereIs(backlog, name, site.cwd);
   const definition = load(where.workflow, where);
   const tip = await tipOf(site.repo, backlog, into, deliver);
-  const heads =
-    deliver === "branch" ? ticket.dependsOn.flatMap((each) => entryOf(ledger, each).delivered?.head ?? []) : [];
+  const unfit = whyNotBuiltOn(survey, ticket);
+  if (unfit) throw new UserError(`it ${unfit}`);
+  const heads = deliver === "branch" ? branchesUnder(survey, ticket).flatMap(({ run }) => run.head ?? []) : [];
   const base = await stacked(site.repo, tip, heads);
   if ("conflicts" in base) {
     const reason = `the work that it depends on conflicts, in ${listSome(base.conflicts)}. Merge that into ${into} first`;

@@ -1,6 +1,7 @@
 // The state of the tickets' runs, read again only where a journal has grown.
 import { existsSync } from "node:fs";
-import type { Ledger } from "../../core/backlog/ledger.ts";
+import { branchesUnder, undelivered } from "../../core/backlog/order.ts";
+import type { RunFacts, Survey } from "../../core/backlog/scene.ts";
 import { UserError } from "../../model/errors.ts";
 import { runPaths } from "../../runs/journal/store.ts";
 import { StoredRun } from "../../runs/store/stored.ts";
@@ -33,11 +34,13 @@ export class RunReports {
     return known.report;
   };
 
-  /** Each is the very same as before unless its run has changed. */
-  undelivered({ entries }: Ledger): (RunReport | undefined)[] {
-    return [...entries.values()].flatMap(({ attempt, delivered }) =>
-      attempt && !delivered ? this.of(attempt.run) : [],
-    );
+  /** Those that the tickets' views depend on. Each is the very same as before unless its run has changed. */
+  inView(survey: Survey): (RunFacts | undefined)[] {
+    const entries = [...survey.ledger.entries.values()];
+    const own = entries.flatMap(({ attempt, delivered }) => (attempt && !delivered ? this.of(attempt.run) : []));
+    if (!entries.some(({ delivered }) => delivered?.how === "branch")) return own;
+    const live = { ...survey, runOf: this.of };
+    return [...own, ...undelivered(live).flatMap((ticket) => branchesUnder(live, ticket).map(({ run }) => run))];
   }
 
   #read(id: string, before: Known | undefined): Known {

@@ -134,7 +134,7 @@ export class Service {
   #views(): TicketSummary[] {
     const scene = this.#scene;
     const { tickets, ledger, now } = scene;
-    const runs = this.#reports.undelivered(ledger);
+    const runs = this.#reports.inView(scene);
     return this.#viewing([tickets, ledger.records, Math.floor(now / DAY_MS), ...runs], () => {
       const views = [...new Set([...tickets.keys(), ...ledger.entries.keys()])].flatMap(ticketViewer(scene));
       this.#narrator.tellChanges(views);

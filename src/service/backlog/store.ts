@@ -1,7 +1,7 @@
 // A repository's one backlog journal. It has the records, lock and inbox of a run.
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { BacklogEvent, BacklogEventBody } from "../../core/backlog/events.ts";
+import type { BacklogEvent, BacklogEventBody, Delivered } from "../../core/backlog/events.ts";
 import { apply, type Ledger, newLedger } from "../../core/backlog/ledger.ts";
 import { checkBacklogRequest } from "../../core/backlog/requests.ts";
 import type { Listed, Survey } from "../../core/backlog/scene.ts";
@@ -26,6 +26,8 @@ export interface Seen {
   tickets: Listed[];
   read: string[];
   faults: string[];
+  /** What the branch's history says was merged, where no service has recorded that yet. */
+  merged?: [string, Delivered][];
 }
 
 export function backlogPaths({ store }: Site): Record<"folder" | "journal" | "lock" | "inbox" | "seen", string> {

@@ -37,8 +37,8 @@ export async function stacked(
   let base = tip;
   for (const commit of heads) {
     const head = await resolveRevision(repo, commit);
-    // `crew clean` removes a run's branch once its work is merged.
-    if (!head || (await isAncestor(repo, commit, base.commit))) continue;
+    if (!head) throw new UserError(`the commit ${commit.slice(0, 10)} that it depends on is gone`);
+    if (await isAncestor(repo, commit, base.commit)) continue;
     if (await isAncestor(repo, base.commit, commit)) base = head;
     else {
       const { tree, conflicts } = await mergeOnto(repo, base, commit);

@@ -10,7 +10,7 @@ test("tickets are merged in order and once, also by a clone without the journal,
     "a-second": "---\ndependsOn: [first.md, old]\n---\nsecond $(touch pwned) ${{ run.id }}\n",
     first: "first",
     urgent: "---\r\npriority: 2\r\n---\r\nurgent\r\n",
-    old: "---\nclosed: true\n---\nold",
+    old: "\n---\nclosed: true\n---\nold",
     hen: "---\ndependsOn: egg\n---\nhen",
     egg: "---\ndependsOn: hen\n---\negg",
     typo: "---\ndepends_on: first\n---\ntypo",
@@ -31,6 +31,8 @@ test("tickets are merged in order and once, also by a clone without the journal,
   expect((await p.steer()).first.status).toBe("delivered");
   rmSync(join(p.dir, ".git/crew"), { recursive: true });
   for (const id of ["hen", "egg", "typo"]) rmSync(join(p.dir, `tickets/${id}.md`));
+  expect((await p.steer()).urgent.status).toBe("delivered");
+  rmSync(join(p.dir, ".git/crew"), { recursive: true });
   p.write({ "tickets/first.md": "first, edited" });
   expect(await p.once()).toMatchObject({
     code: 0,
@@ -179,4 +181,33 @@ test("the flags of serve and backlog work or are refused, and a run's notices ar
   await p.start(["serve"]).says("Serving");
   const other = await p.crew(["backlog", "pause", "--file", "other.yaml"]);
   expect(other).toMatchObject({ code: 2, stderr: expect.stringContaining("is being served") });
+});
+
+test("a ticket is built on its dependency's branch as that is now, and waits while it is rejected", async () => {
+  const steps = [{ id: "build", role: "builder", prompt: "${{ inputs.goal }}" }];
+  const agent = { provider: "command", command: ["sh", "-c", "cat > /dev/null; echo $CREW_STEP >> log; echo Done"] };
+  const team = { agents: { agent }, roles: { builder: { agent: "agent", access: "write" } } };
+  const p = backlog({ one: "one" }, { deliver: "branch" }, { "workflows/note.yaml": { inputs: GOAL, team, steps } });
+  const { run } = (await p.once()).one;
+  await p.crew(["revise", run, "Once more"]);
+  await p.crew(["reject", run, "--reason", "Not so"]);
+  p.write({ "tickets/two.md": "---\ndependsOn: one\n---\ntwo" });
+  const blocked = await p.once();
+  expect(blocked.two).toMatchObject({ status: "blocked", note: "depends on one, and its run was rejected: Not so" });
+  await p.crew(["reject", run, "--lift"]);
+  const { two, stderr } = await p.once();
+  expect(p.git("show", `crew/${two.run}:log`)).toBe("build\nrevise-1\nbuild");
+  expect(stderr).not.toContain("--include-dirty");
+});
+
+test("crew clean keeps a merged run until its ticket is delivered", async () => {
+  const note = { ...NOTE, steps: [{ ...NOTE.steps[0], approval: true }] };
+  const p = backlog({ one: "one" }, {}, { "workflows/note.yaml": note });
+  const { run } = (await p.once()).one;
+  for (const command of ["approve-plan", "merge"]) expect((await p.crew([command, run])).code).toBe(0);
+  const isKept = async () => {
+    await p.crew(["clean", "--yes"]);
+    return existsSync(join(p.dir, ".git/crew/runs", run));
+  };
+  expect([await isKept(), (await p.once()).one.status, await isKept()]).toEqual([true, "delivered", false]);
 });
