@@ -22,7 +22,7 @@ import { standingWords } from "../state/words.ts";
 /** Rendering it also finds a bad expression before anything is started. */
 export function fingerprintOf(turn: Turn, node: Node, context: Context, claim: Claim | undefined): string {
   const { step } = node;
-  const upstream = upstreamOf(node).map((each) => [each.id, outcomeOf(each)]);
+  const upstream = sourcesOf(node).map((each) => [each.id, outcomeOf(each)]);
   const parts = [whatItDoes(turn, node, context), envOf(turn, node), cwdOf(turn, node), claim?.writes, upstream];
   const format = formatOf(turn, node, claim?.writes);
   const text = JSON.stringify([
@@ -48,7 +48,7 @@ export function reusableResult(
   if (earlier?.fingerprint !== fingerprint) return undefined;
   const inDoubt =
     lineage(node).some(({ step }) => step.loop) ||
-    upstreamOf(node).some(({ progress }) => progress.fresh) ||
+    sourcesOf(node).some(({ progress }) => progress.fresh) ||
     (node.origin === "planned" && !node.parent?.progress.reused);
   return inDoubt
     ? undefined
@@ -113,6 +113,19 @@ function whatItDoes(turn: Turn, node: Node, context: Context): unknown {
     ...(model ? [{ model }] : []),
     ...(mcp || web ? [links, renderEnv(env, scopeContext(turn, scope)), web] : []),
   ];
+}
+
+/** Its upstream. A step that did not run hands on the work before it, so its own upstream counts too. */
+function sourcesOf(node: Node): Node[] {
+  const direct = upstreamOf(node);
+  if (!direct.some(ranNothing)) return direct;
+  const sources = new Set(direct);
+  for (const source of sources) if (ranNothing(source)) for (const next of upstreamOf(source)) sources.add(next);
+  return [...sources];
+}
+
+function ranNothing(node: Node): boolean {
+  return node.children ? childrenOf(node).every(ranNothing) : node.progress.fingerprint === undefined;
 }
 
 /** By phase, which is a new object whenever a node ends again. */

@@ -92,3 +92,20 @@ test("--reuse keeps nothing once a copied file or the set-up is another", { tags
   repo.commit({ "flow.yaml": workflow("echo two > made") });
   expect(await again()).toEqual(["Atwo", false, "it had another workspace.setup."]);
 });
+
+test.each([
+  ["a skipped step", { when: "false" }],
+  ["an empty list", { forEach: "${{ fromJSON('[]') }}" }],
+])("a change reaches a step through %s", async (_, idle) => {
+  const repo = flow({
+    inputs: { version: { default: "1" } },
+    steps: [
+      { id: "bump", run: "echo ${{ inputs.version }} > version", writes: "version" },
+      { id: "between", dependsOn: "bump", run: "true", ...idle },
+      { id: "notes", dependsOn: "between", run: "cp version notes; echo ran >> $OUT/ran", writes: "notes" },
+    ],
+  });
+  const { run } = (await repo.run()).doc;
+  expect([(await repo.run(["--reuse", run])).code, repo.lines("ran")]).toEqual([0, ["ran"]]);
+  expect(repo.show(await repo.run(["--reuse", run, "-i", "version=2"]), "notes")).toBe("2");
+});
