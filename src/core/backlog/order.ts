@@ -51,13 +51,18 @@ export function isDelivered({ ledger }: Survey, id: string): boolean {
   return ledger.entries.get(id)?.delivered !== undefined;
 }
 
-/** The runs whose branches hold what a ticket depends on. One that was merged or removed adds nothing. */
+/** The runs whose branches hold what a ticket depends on, at any remove. One that was merged or removed adds nothing. */
 export function branchesUnder(survey: Survey, { dependsOn }: Listed): { id: string; run: RunFacts }[] {
-  return dependsOn.flatMap((id) => {
+  const found: { id: string; run: RunFacts }[] = [];
+  const below = new Set(dependsOn);
+  for (const id of below) {
     const { delivered, attempt } = entryOf(survey.ledger, id);
-    const run = delivered?.how === "branch" ? survey.runOf(delivered.run) : undefined;
-    return run && run.mergedInto !== attempt?.into ? { id, run } : [];
-  });
+    if (!delivered || attempt?.deliver !== "branch") continue;
+    const run = survey.runOf(attempt.run);
+    if (run && run.mergedInto !== attempt.into) found.push({ id, run });
+    for (const next of survey.tickets.get(id)?.dependsOn ?? []) below.add(next);
+  }
+  return found;
 }
 
 /** A person may have rejected such a run since it was delivered, or sent it back to work. */

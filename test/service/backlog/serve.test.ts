@@ -211,3 +211,18 @@ test("crew clean keeps a merged run until its ticket is delivered", async () => 
   };
   expect([await isKept(), (await p.once()).one.status, await isKept()]).toEqual([true, "delivered", false]);
 });
+
+test("a ticket that changes nothing hands on its dependency's work, and its rejection", async () => {
+  const run = "[ ${{ inputs.goal }} = idle ] || echo ${{ inputs.goal }} >> log";
+  const after = (id, text) => `---\ndependsOn: ${id}\n---\n${text}`;
+  const p = backlog(
+    { a: "a", b: after("a", "idle"), c: after("b", "c") },
+    { deliver: "branch" },
+    { "workflows/note.yaml": { ...NOTE, steps: [{ ...NOTE.steps[0], run }] } },
+  );
+  const { a, c } = await p.once();
+  expect(p.git("show", `crew/${c.run}:log`)).toBe("a\nc");
+  await p.crew(["reject", a.run]);
+  p.write({ "tickets/d.md": after("c", "d") });
+  expect((await p.once()).d).toMatchObject({ status: "blocked", note: "depends on a, and its run was rejected" });
+});
