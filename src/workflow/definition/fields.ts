@@ -1,4 +1,5 @@
 // Reads the loose forms that the schemas allow. A faulty file may have had parts taken out, so nothing is assumed.
+import { isObject, type Json } from "../../model/json.ts";
 import { parseDuration } from "./duration.ts";
 import { spelling } from "./yaml-value.ts";
 
@@ -18,6 +19,14 @@ export function names<T extends object>(parent: T, key: keyof T & string): strin
   const list = texts(parent, key);
   if (Array.isArray(parent[key]) || list?.[0]?.includes("${{")) return list;
   return list?.flatMap((bare) => bare.split(",").flatMap((name) => name.trim() || []));
+}
+
+/** In `[3.9, 3.10]` the second item is not 3.1: a number that would lose its spelling stays text, at any depth. */
+export function asSpelt(parent: object, key: string | number): Json {
+  const value: Json = Reflect.get(parent, key);
+  if (Array.isArray(value)) return value.map((_, index) => asSpelt(value, index));
+  if (isObject(value)) return mapValues(value, (_, inner) => asSpelt(value, inner));
+  return typeof value === "number" && spelling(parent, key) !== String(value) ? spelling(parent, key) : value;
 }
 
 export function listOf<T>(value: T | T[] | undefined): T[] {

@@ -3,6 +3,7 @@ import { isObject, isTooDeep, type Json, type JsonObject, NESTED_TOO_DEEP } from
 import { listSome, oneLine } from "../../model/text.ts";
 import type { Input } from "../../model/workflow.ts";
 import { isSecretInput } from "../../secrets/inputs.ts";
+import { asSpelt } from "./fields.ts";
 import { parseYaml } from "./read-yaml.ts";
 import { nameHint } from "./suggest.ts";
 
@@ -62,6 +63,8 @@ export function inputFromText(declared: Record<string, Input>, name: string, tex
   const trimmed = text.trim();
   if (input.type === "list" && !/^\[|^- |\n/.test(trimmed))
     return checkInput(declared, name, itemsOf(trimmed, ","), source);
+  const list = input.type === "list" && trimmed.startsWith("[") && parse(trimmed);
+  if (Array.isArray(list)) return checkInput(declared, name, asSpelt([list], 0), source);
   return checkInput(declared, name, input.enum?.includes(trimmed) ? trimmed : text, source);
 }
 

@@ -38,7 +38,7 @@ export function parseYaml(file: string, saved: string): YamlFile<Json> {
   const documents = Array.isArray(parsed) ? parsed : [];
   const faults = Array.isArray(parsed) ? syntaxFaults(documents, text) : [parsed];
   const root = documents.find(hasContent)?.contents;
-  const converted = convert(faults.length > 0 ? null : root);
+  const converted = convert(faults.length > 0 ? null : root, text);
   const source = new Source(file, text, locator(root, text, converted.targets));
   return {
     value: faults.length > 0 ? undefined : converted.value,

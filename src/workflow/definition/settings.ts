@@ -2,7 +2,7 @@
 
 import type { Json } from "../../model/json.ts";
 import type { Closeout, Hook, Input, Landing, Overlap, Retry, Workflow, Workspace } from "../../model/workflow.ts";
-import { compact, duration, listOf, mapValues, names, text, textMap, texts } from "./fields.ts";
+import { asSpelt, compact, duration, listOf, mapValues, names, text, textMap, texts } from "./fields.ts";
 import type * as Written from "./generated/workflow.js";
 import { DEFAULTS } from "./generated/workflow.js";
 import { convert } from "./inputs.ts";
@@ -85,8 +85,8 @@ function typeOfValue(value: unknown): Input["type"] {
 /** A value for an input of `type`: `1.10` is text for a string, and one bare value is a list of one. */
 export function valueFor(type: Input["type"] | undefined, parent: object, key: string | number): Json {
   const value: Json = Reflect.get(parent, key);
-  if (typeof value === "object") return value;
-  if (type === "list" && !String(value).includes("${{")) return [value];
+  if (typeof value === "object") return Array.isArray(value) ? asSpelt(parent, key) : value;
+  if (type === "list" && !String(value).includes("${{")) return [asSpelt(parent, key)];
   if (type === "string") return spelling(parent, key);
   // As text, "false" would count as true. What does not convert is left for lint to refuse, or is an expression.
   return type && type !== "list" && !String(value).includes("${{") ? (convert(type, value) ?? value) : value;

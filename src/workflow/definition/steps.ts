@@ -1,14 +1,13 @@
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import { MAX_STEPS } from "../../model/limits.ts";
 import type { PlanRules, StepBody, StepOptions } from "../../model/workflow.ts";
-import { compact, duration, mapValues, names, text, textMap, texts } from "./fields.ts";
+import { asSpelt, compact, duration, mapValues, names, text, textMap, texts } from "./fields.ts";
 import { splitFrontMatter } from "./front-matter.ts";
 import { DEFAULTS, type Plan as WrittenPlan, type Step as WrittenStep } from "./generated/workflow.js";
 import { Place, Source } from "./place.ts";
 import { beside, type Reader } from "./reader.ts";
 import { buildCandidates, buildFormat, buildRetry, valueFor } from "./settings.ts";
 import type { StepUnit, WorkflowUnit } from "./units.ts";
-import { spelling } from "./yaml-value.ts";
 
 export type Include = (uses: NonNullable<WrittenStep["uses"]>, from: Place) => WorkflowUnit | undefined;
 
@@ -101,7 +100,11 @@ function buildOptions(written: WrittenStep): StepOptions {
     output: isObject(output) ? (output as JsonObject) : output === undefined ? undefined : output ? {} : { not: {} },
     when: written.when,
     endWhen: written.endWhen,
-    forEach: Array.isArray(forEach) ? buildItems(forEach) : forEach?.includes("${{") === false ? [forEach] : forEach,
+    forEach: Array.isArray(forEach)
+      ? (asSpelt(written, "forEach") as Json[])
+      : forEach?.includes("${{") === false
+        ? [forEach]
+        : forEach,
     loop: loop && { until: loop.until ?? true, max: loop.max ?? 1 },
     retry: buildRetry(written.retry),
     timeout: duration(written.timeout),
@@ -126,11 +129,4 @@ function buildOptions(written: WrittenStep): StepOptions {
     maxConcurrency: written.maxConcurrency,
     coalesce: written.coalesce,
   });
-}
-
-/** In `[3.9, 3.10]` the second item is not 3.1: a number that would lose its spelling stays text. */
-function buildItems(items: unknown[]): Json[] {
-  return (items as Json[]).map((item, index) =>
-    typeof item === "number" && spelling(items, index) !== String(item) ? spelling(items, index) : item,
-  );
 }

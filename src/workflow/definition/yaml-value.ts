@@ -42,7 +42,7 @@ export function isMergeKey(key: unknown): boolean {
 }
 
 /** A parsed document as JSON. An alias shares its anchor's value, so a runaway one is counted without being built. */
-export function convert(root: unknown): Converted {
+export function convert(root: unknown, text: string): Converted {
   const faults: YamlFault[] = [];
   const targets = new Map<Alias, Node>();
   const anchors = new Map<string, { node: Node; value: Json; values: number; size: number; height: number }>();
@@ -124,9 +124,10 @@ export function convert(root: unknown): Converted {
         "use straight quotes; to keep the smart ones, put straight ones around them",
       );
     }
-    const cut = node.type === "PLAIN" && PROSE.has(key) && source && /^[^\s#]\S*/.exec(node.comment ?? "");
+    const cut =
+      node.type === "PLAIN" && node.comment && cutShort(source, key, text.slice(node.range?.[1], node.range?.[2]));
     if (cut) {
-      const message = `YAML reads #${oneLine(cut[0], 40)} as the start of a comment, and drops the rest of the line`;
+      const message = `YAML reads ${oneLine(cut, 40)} as the start of a comment, and drops the rest of the line`;
       report(node, "yaml-syntax", message, "quote the value, or put a space after the # of a comment");
     }
     if (typeof value === "number") return Number.isFinite(value) ? value : source;
@@ -187,6 +188,13 @@ export function convert(root: unknown): Converted {
 
   const value = valueFor(root, 0);
   return { value: broken ? undefined : value, faults, targets, size };
+}
+
+/** The word that ends a sentence too soon, as in "Fix issue #12" or "Post to #general". A shell reads it as YAML does. */
+function cutShort(value: string, key: string, rest: string): string | undefined {
+  const [, word, digit] = /^[ \t]+(#(?:(\d)|[a-z])\w*)/.exec(rest) ?? [];
+  const isRead = PROSE.has(key) && key !== "description";
+  return value && (isRead || (digit && value.includes(" ") && key !== "run")) ? word : undefined;
 }
 
 function assign(parent: object, key: string | number, value: Json, spelt: string | undefined): void {

@@ -27,9 +27,13 @@ steps:
     prompt: Read it
     #timeout: 5m
   #- id: e
+description: Nightly job #todo rename
+env:
+  TASK: Review PR #34 for races
+  JOBS: 4 #4 cores
 #steps: []
 `);
-  expect(faults).toEqual(["5 yaml-syntax"]);
+  expect(faults).toEqual(["5 yaml-syntax", "20 yaml-syntax"]);
 });
 
 test.each(["[$DB_URL]", '["${{ env.DB_URL }}"]', "DB_URL CHAT_HOOK", '["DB_URL, CHAT_HOOK"]', "[DB_URL=x]"])(
@@ -65,4 +69,24 @@ steps:
   - { id: h, run: "true", dependsOn: a, forEach: "\${{ fromJSON(steps.a.output) }}" }
 `);
   expect(faults).toEqual([3, 7, 8, 9].map((line) => `${line} impossible`));
+});
+
+test("several globs in one are named", async () => {
+  const globs = ["a.js,b/c.js", "a.js b/c.js", "src/{a,b}.js", "My notes/a b.md"];
+  const faults = await faultsIn(
+    `steps: [{ id: a, run: "true" }]\nprotect:\n${globs.map((glob) => `  - ${glob}\n`).join("")}`,
+  );
+  expect(faults).toEqual(["3 bad-glob", "4 bad-glob"]);
+});
+
+test("3.10 stays 3.10 in every list", async () => {
+  const repo = project({
+    "flow.yaml": `inputs: { given: { type: list }, usual: { default: [3.10] } }
+steps:
+  - { id: a, forEach: [{ id: new, python: 3.10 }], run: "echo \${{ item.python }} \${{ inputs.given[0] }} \${{ inputs.usual[0] }}" }
+`,
+  });
+  const { json } = await repo.crew(["run", "flow.yaml", "-i", "given=[3.10]", "--json"]);
+  expect(json.steps.at(-1).output).toBe("3.10 3.10 3.10");
+  expect(await faultsIn("steps: [{ id: a, ask: Which?, output: { enum: [3.9, 3.10] } }]")).toEqual(["1 bad-schema"]);
 });

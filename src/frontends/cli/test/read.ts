@@ -1,4 +1,5 @@
 // A test file, checked and made into cases that are ready to run.
+
 import { dirname, posix } from "node:path";
 import type { Diagnostic } from "../../../model/diagnostic.ts";
 import { UserError } from "../../../model/errors.ts";
@@ -8,10 +9,12 @@ import { DISK, isFolder } from "../../../service/load/definition-files.ts";
 import { loadWorkflow } from "../../../service/load/load.ts";
 import { checkScript, loadScript } from "../../../service/load/script.ts";
 import { parseDuration } from "../../../workflow/definition/duration.ts";
+import { mapValues, textMap } from "../../../workflow/definition/fields.ts";
 import { type Root, validate, type Case as WrittenCase } from "../../../workflow/definition/generated/test.js";
 import type { Place } from "../../../workflow/definition/place.ts";
 import { readYaml } from "../../../workflow/definition/read-yaml.ts";
 import { beside, Reader } from "../../../workflow/definition/reader.ts";
+import { valueFor } from "../../../workflow/definition/settings.ts";
 import { nameHint } from "../../../workflow/definition/suggest.ts";
 import type { Expected } from "./check.ts";
 import { otherEndings, TEST_ENDING } from "./find.ts";
@@ -72,7 +75,8 @@ function workflowOf({ workflow }: Root, place: Place): { workflow?: Workflow; di
 
 function caseOf(own: WrittenCase, shared: Root, replies: JsonObject, place: Place, workflow: Workflow): TestCase {
   const { fixture, approve = true, timeout } = { ...shared, ...own };
-  const env = Object.entries({ ...shared.env, ...own.env });
+  const inputsOf = (given: object = {}): JsonObject =>
+    mapValues(given as JsonObject, (_, name) => valueFor(workflow.inputs[name]?.type, given, name));
   return {
     name: own.name,
     place,
@@ -80,8 +84,8 @@ function caseOf(own: WrittenCase, shared: Root, replies: JsonObject, place: Plac
     folder: typeof fixture === "string" ? beside(place, fixture) : undefined,
     files: { ...(isObject(fixture) && fixture), ...own.files } as JsonObject,
     commits: (own.commits ?? []) as JsonObject[],
-    inputs: { ...shared.inputs, ...own.inputs } as JsonObject,
-    env: Object.fromEntries(env.map(([name, value]) => [name, String(value)])),
+    inputs: { ...inputsOf(shared.inputs), ...inputsOf(own.inputs) },
+    env: { ...textMap(shared.env), ...textMap(own.env) },
     // Even an empty script stands in for every agent.
     script: { steps: { ...replies, ...repliesOf(own, place) } },
     approve,

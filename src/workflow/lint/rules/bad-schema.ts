@@ -13,6 +13,12 @@ export function* badSchema({ steps }: Subject): Iterable<Diagnostic> {
       const hint = 'use "type: string", with "enum" or "pattern"';
       yield place.at("output", "type").error("bad-schema", "no answer can pass: an answer is text", hint);
     }
+    const choices = step.kind === "ask" && Array.isArray(output?.enum) ? output.enum : [];
+    const stray = choices.findIndex((choice) => typeof choice !== "string");
+    if (stray >= 0)
+      yield place
+        .at("output", "enum", stray)
+        .error("bad-schema", "nobody can give this answer: an answer is text", "quote it");
   }
 }
 
