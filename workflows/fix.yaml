@@ -121,9 +121,11 @@ gates:
       tests=$(printf ':(glob,icase)**/%s ' $TESTS) others=$(printf ':(glob,icase,exclude)**/%s ' $TESTS)
       git log --format='/%(trailers:key=Crew-Step,valueonly,separator=/)' --grep="^Crew-Run: $RUN" "$BASE..HEAD" -- $tests |
         grep -qv '/add-test$' || exit 0
+      # `crew merge` may run this on top of your own commits, whose files stay as they are.
       restore() {
         commit=$1 && shift
-        git diff -z --name-only --no-renames "$BASE" HEAD -- "$@" |
+        git log -z --format= --name-only --no-renames --grep="^Crew-Run: $RUN" "$BASE..HEAD" -- "$@" |
+          xargs -0 -r git --literal-pathspecs diff -z --name-only --no-renames "$BASE" HEAD -- |
           git --literal-pathspecs restore -SW --source="$commit" --pathspec-from-file=- --pathspec-file-nul
       }
       restore "$BASE" $tests
