@@ -25,7 +25,7 @@ export async function judgeMerge(
   { signal, onProgress }: Watching,
 ): Promise<MergeVerdict> {
   const { state } = run;
-  const files = revision.tree === state.head.tree ? "imported" : "merged";
+  const files = state.ended?.foreign && revision.tree === state.head.tree ? "imported" : "merged";
   const events = (batch: Event[]): void => {
     for (const event of batch) {
       if (event.type !== "gate-started") continue;

@@ -31,6 +31,8 @@ export interface Checkout {
   revision: Revision;
   /** The commit that the run started from. */
   base?: string;
+  /** Commits, oldest first. What has changed since each is dated later than the other files. By default, `base`. */
+  since?: string[];
   setup?: string | false;
   /** Globs of the files that decide what `setup` makes. */
   setupInputs?: string[];
@@ -157,6 +159,8 @@ export interface GateJob extends JobBase {
   quiet?: true;
   /** For a step's gate, whose changes to the step's files join the step's commit. */
   mend?: Mend;
+  /** If it edits files, it runs again with `mend`, so it is too early to call those edits dropped. */
+  mendsLater?: true;
   /** Its tree was made for an experiment, so what it changes there is nobody's concern. */
   experiment?: true;
 }

@@ -63,7 +63,7 @@ export function vanishedTests(before: string[], { passed, failed }: TestResults,
 }
 
 export function describeVanished(ids: string[]): { reason: string; detail: string } {
-  const what = `${plural(ids.length, "test")} that passed on the base no longer ${ids.length === 1 ? "runs" : "run"}`;
+  const what = `${plural(ids.length, "test")} that ran on the base no longer ${ids.length === 1 ? "runs" : "run"}`;
   const heading = "Skipped, removed, or never reached because the process ended early:";
   const list = ids.slice(0, 50).map((id) => `- ${id}`);
   return { reason: `${what}: ${oneLine(listSome(ids, 3), 300)}`, detail: [heading, ...list].join("\n") };

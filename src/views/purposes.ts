@@ -43,7 +43,7 @@ export const PURPOSES: Record<GatePurpose, Purpose> = {
     experiment: { pass: "passes", fail: "was red before this run" },
   },
   "target-tests": {
-    label: "on the merge's target (to learn which tests pass)",
+    label: "on the newer base (to learn which tests pass)",
     experiment: { pass: "has no new failure", fail: "is red without this run" },
   },
   "base-flakes": {

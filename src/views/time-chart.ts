@@ -35,9 +35,7 @@ export function timeChart({ rows, startedAt, idle }: Timeline, past: Time["pause
   const pauses = [...past];
   // The two documents may have been made at different moments.
   if (idle) pauses.push([Math.max(idle.from, past.at(-1)?.[1] ?? 0), now, idle.why]);
-  const merging = rows.flatMap(({ spans }) =>
-    spans.filter(({ purpose }) => purpose === "merge" || purpose === "target-tests"),
-  );
+  const merging = rows.flatMap(({ spans }) => spans.filter(({ purpose }) => purpose === "merge"));
   const workAt = (at: number): number =>
     pauses.reduce((ms, [from, to]) => ms - Math.max(0, Math.min(to, at) - from), at - startedAt);
   const mergeAt = (at: number): number =>

@@ -31,3 +31,36 @@ test("fix takes a failing test as proof under a runner whose results crew reads,
     /^test\(add\): add a regression test/,
   );
 });
+
+test("a fix merges into a branch whose own tests have changed, and takes known failures", {
+  tags: "long",
+}, async () => {
+  const repo = project({
+    "add.js": "module.exports = (a, b) => a - b;\n",
+    "name.js": "module.exports = 'old';\n",
+    "test/name.test.js": asserts("name", 'require("../name.js") === "old"'),
+    "test/zero.test.js": asserts("zero", 'require("../add.js")(0, 0) === 0'),
+  });
+  const code = asserts("sum", 'require("../add.js")(2, 2) === 4');
+  const pass = { output: { pass: true } };
+  const steps = {
+    "bug/reproduce": { output: { file: "test/sum.test.js", code, failure: "sum is wrong" } },
+    "bug/fix": { write: { "add.js": "module.exports = (a, b) => a + b;\n" }, append: { "test/zero.test.js": "\n" } },
+    "fair-test": pass,
+    review: pass,
+  };
+  repo.write({ "../script.yaml": { steps } });
+  const fix = (...more) =>
+    repo.crew(["run", "fix", "2 and 2 make 0", "-i", "test=node --test", "--script", "../script.yaml", ...more]);
+  expect((await fix()).code).toBe(0);
+  repo.commit({
+    "name.js": "module.exports = 'new';\n",
+    "test/name.test.js": asserts("name", 'require("../name.js") === "new"'),
+  });
+  const merged = await repo.crew(["merge", "--check"]);
+  expect(merged.code, merged.stderr).toBe(0);
+
+  repo.commit({ "test/broken.test.js": asserts("broken", "false") });
+  const known = await fix("--known-failures");
+  expect(known.code, known.stdout).toBe(0);
+});

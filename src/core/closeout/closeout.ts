@@ -45,7 +45,7 @@ export function closeOut(turn: Turn, scope: Scope): Decision | { goal: Goal; fai
   // The verdict that ends a run comes from a clean run. An included workflow's is followed by the run's own.
   const burden = { clean: !node.parent, reds: hasRepairLeft(scope) ? MENDABLE : LAST_WORD };
   const check = { ...burden, node, revision, diffBase: start.commit, artifacts: artifactsAfter(node), thorough: true };
-  const ran = judge(turn, { ...check, purpose: "closeout", gates: commands });
+  const ran = judge(turn, { ...check, purpose: "closeout", gates: commands, target: inspection?.proof?.from });
   if (ran.verdict === "pending") return ran.decision;
   const lacks = shortfalls(turn, scope, revision, inspection, changed);
 

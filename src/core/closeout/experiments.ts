@@ -13,6 +13,7 @@ import { type Check, type Finding, failureOf, type Judged, type Judgement, MENDA
 import { holdsInlineTests, testGlobs } from "../gates/expected.ts";
 import { judge } from "../gates/gates.ts";
 import { gateKey, isCommand, type ReadyGate, readyGates } from "../gates/ready.ts";
+import { alwaysFailing } from "../gates/weigh.ts";
 import { authoredWrites } from "../jobs/attempt-job.ts";
 import { failureReport } from "../jobs/told.ts";
 import type { Turn } from "../state/turn.ts";
@@ -149,7 +150,7 @@ function includedReviewers(turn: Turn): ReadyGate[] {
     .filter((gate) => !isCommand(gate));
 }
 
-/** Tests that passed where the run's changes begin, and do not run in these findings. */
+/** Tests that ran where the run's changes begin, and do not run in these findings. */
 function vanished(turn: Turn, run: Run, findings: Finding[], { from, altered }: Proof): Failure | Pending | undefined {
   for (const { gate, evidence } of findings) {
     const { tests } = evidence.trials.at(-1) ?? {};
@@ -157,12 +158,18 @@ function vanished(turn: Turn, run: Run, findings: Finding[], { from, altered }: 
     const names = (): string[] | undefined => turn.state.baseTests.get(gateKey(gate, from, []));
     const listed = names() ? undefined : run("base-tests", [gate], from, { ...ON_BASE, reds: 1, artifacts: [] });
     if (listed?.verdict === "pending") return listed;
-    const ids = vanishedTests(names() ?? [], tests, altered.length > 0);
+    const ids = vanishedTests([...(names() ?? []), ...toMend(turn, gate, from)], tests, altered.length > 0);
     if (ids.length === 0) continue;
     const { reason, detail } = describeVanished(ids);
     return { kind: "gate", message: `in gate "${gate.name}", ${reason}`, detail };
   }
   return undefined;
+}
+
+/** Under `--allow-red-base`, the tests that failed there. A file that did not load has no name to look for. */
+function toMend({ state }: Turn, gate: ReadyGate, from: Revision): string[] {
+  const onBase = gate.scope.waived.includes(gate.name) ? state.evidence.get(gateKey(gate, from, [])) : undefined;
+  return alwaysFailing(onBase?.trials ?? []).filter((id) => id.includes(" > "));
 }
 
 const ON_BASE: Partial<Check> = { clean: false, onBase: true };

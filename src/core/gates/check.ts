@@ -25,8 +25,10 @@ export interface Check extends Burden {
   ahead?: true;
   /** The steps that land if the gates pass. */
   landing?: string[];
-  /** The branch that the commit would go into. A known failure that has been mended there is excused no longer. */
+  /** The branch that the commit goes into, or has taken in. A known failure that has been mended there is excused no longer. */
   target?: Revision;
+  /** If a gate edits files, it runs again with `mend`. */
+  mendsLater?: boolean;
   /** What a gate may mend of a step's work. */
   mend?(gate: ReadyGate): GateJob["mend"];
 }

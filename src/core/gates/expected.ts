@@ -20,8 +20,15 @@ export function expectedOf(state: State, { purpose }: Check, gate: ReadyGate): E
   return excused || strict ? { excused, ran: strict ? ran : undefined } : undefined;
 }
 
-export function excusedIn({ scope, name }: ReadyGate): string[] | undefined {
-  return scope.known && Object.hasOwn(scope.known, name) ? scope.known[name] : undefined;
+/** A gate that runs a baseline gate's very command among others, as those of `fix` do, meets the same failures. */
+export function excusedIn({ scope: { known, workflow }, name, definition }: ReadyGate): string[] | undefined {
+  if (!known || Object.hasOwn(known, name)) return known?.[name];
+  if (definition.kind !== "command" || definition.report === false) return undefined;
+  const lines = definition.run.split("\n").map((line) => line.trim().replace(/^\((.*)\)$/, "$1"));
+  return Object.entries(known).find(([other]) => {
+    const baseline = workflow.gates[other];
+    return baseline?.kind === "command" && baseline.cwd === definition.cwd && lines.includes(baseline.run.trim());
+  })?.[1];
 }
 
 export function holdsInlineTests(path: string): boolean {

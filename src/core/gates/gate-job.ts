@@ -2,7 +2,7 @@
 
 import type { GatePurpose, GateRun } from "../../model/events.ts";
 import { blamesAccount } from "../../model/failure-kinds.ts";
-import type { CheckAction, GateJob, JobBase } from "../../model/job.ts";
+import type { CheckAction, Checkout, GateJob, JobBase } from "../../model/job.ts";
 import type { Role } from "../../model/team.ts";
 import type { Gate } from "../../model/workflow.ts";
 import { agentAction, jobBase } from "../jobs/actions.ts";
@@ -61,8 +61,10 @@ export function startGate(
     mend: mendOf(turn, check, gate),
   };
   if (EXPERIMENTS.includes(purpose)) job.experiment = true;
+  if (check.mendsLater) job.mendsLater = true;
   if (conditions === "quiet") job.quiet = true;
   if (clean && job.checkout) job.checkout.fresh = true;
+  if (job.checkout) job.checkout.since = sinceOf(check, job.checkout);
   if (check.rebuilt && job.checkout) job.checkout.rebuilt = true;
   const shown = {
     command: purpose === "merge" ? does.display : undefined,
@@ -70,6 +72,12 @@ export function startGate(
     locks: locks.length > 0 ? locks : undefined,
   };
   return { event: { type: "gate-started", job: job.id, ...shown, ...run }, job };
+}
+
+/** The files that are new in what a gate judges have to look newest to a build tool. */
+function sinceOf({ purpose, diffBase }: Check, { base = diffBase }: Checkout): string[] | undefined {
+  if (purpose === "merge") return [diffBase];
+  return purpose === "step" || purpose === "landing" ? [base, diffBase] : undefined;
 }
 
 /** A file that the gate rewrites on the base too, such as a fixture that a test regenerates, is no fix to a step's work. */

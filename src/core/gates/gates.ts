@@ -1,6 +1,5 @@
 // Judging a commit by gates: from evidence where there is enough, by starting a job where there is not.
 import type { GatePurpose, Lesson } from "../../model/events.ts";
-import { keysIn, testKey } from "../../model/test-results.ts";
 import { listSome, oneLine } from "../../model/text.ts";
 import { digest } from "../state/digest.ts";
 import { lessonOn, setupSubject } from "../state/lessons.ts";
@@ -90,7 +89,7 @@ function byCommand(turn: Turn, check: Check, gate: ReadyGate): Outcome {
   return { ...found, reason };
 }
 
-/** A green that rests on known failures is red if the target passes one of those tests. */
+/** A green that rests on known failures is red if the target no longer has one of them. */
 function unlessMendedOnTarget(turn: Turn, check: Check, gate: ReadyGate, green: Evidence): Outcome {
   const { state } = turn;
   const { target } = check;
@@ -101,8 +100,9 @@ function unlessMendedOnTarget(turn: Turn, check: Check, gate: ReadyGate, green: 
   const key = commandKey(gate, onTarget);
   const there = evidenceFor(state, onTarget, key)?.trials.findLast(({ fresh }) => fresh);
   if (!there) return startGate(turn, onTarget, gate, key, "clean");
-  const passed = new Set(keysIn(there.tests?.passed ?? ""));
-  const broken = failing.filter((id) => passed.has(testKey(id)));
+  // A red that names no tests says nothing of these.
+  const still = new Set(there.tests?.failed.map(({ id }) => id) ?? (there.verdict === "pass" ? [] : failing));
+  const broken = failing.filter((id) => !still.has(id));
   if (broken.length === 0) return green;
   if (green.trials.length < check.reds) return startGate(turn, check, gate, green.key, "quiet");
   const reason = `it fails tests that have been mended since the run's base: ${oneLine(listSome(broken, 5), 500)}`;

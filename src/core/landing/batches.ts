@@ -5,6 +5,7 @@ import { type Check, MENDABLE } from "../gates/check.ts";
 import { runAhead } from "../gates/gates.ts";
 import { landingGates } from "../gates/ready.ts";
 import { endsTheRun, isBuilt, stacked, worksOf } from "../speculation/basis.ts";
+import { mayBeMended } from "../speculation/deferral.ts";
 import { depthAllowed, speculates } from "../speculation/window.ts";
 import { artifactsAfter, landingOf } from "../state/inherited.ts";
 import type { Batch, JobRecord, Node, State } from "../state/state.ts";
@@ -75,6 +76,7 @@ export function landingCheck(turn: Turn, part: Node[], revision: Revision, inLin
     diffBase: head.commit,
     artifacts,
     rebuilt: true,
+    mendsLater: part.some(mayBeMended),
     clean,
     reds: MENDABLE,
   };

@@ -59,6 +59,8 @@ function advance(turn: Turn, batch: Batch): Decision | undefined {
   }
   if (judgement.verdict === "inconclusive") return { event: { type: "evicted", steps, failure } };
 
+  // A repair is there to make the tip green, so a red tip is no excuse for it.
+  if (part.every(({ origin }) => origin === "repair")) return { event: convict(part, failure) };
   const tip = judgeTip(turn, part, judgement);
   if (tip.verdict === "pending") return tip.decision;
   if (tip.verdict === "pass") return { event: convict(part, failure) };

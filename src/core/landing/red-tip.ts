@@ -17,7 +17,15 @@ export function judgeTip(turn: Turn, steps: Node[], { findings }: Judged): Judge
   const red = findings.flatMap(({ evidence, gate }) => (evidence.verdict === "fail" && isCommand(gate) ? gate : []));
   const check = landingCheck(turn, steps, state.head);
   const gates = check.gates.filter(({ name }) => red.some((gate) => gate.name === name));
-  return judge(turn, { ...check, landing: undefined, gates, clean: true, reds: LAST_WORD, onBase: isOnBase(state) });
+  return judge(turn, {
+    ...check,
+    landing: undefined,
+    mendsLater: false,
+    gates,
+    clean: true,
+    reds: LAST_WORD,
+    onBase: isOnBase(state),
+  });
 }
 
 /** Steps that wait for a red tip cannot mend it, since the fault is in work that has landed. */

@@ -13,12 +13,12 @@ import { checkRoom } from "../expressions/expansion.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
 import { type Check, failureOf, type Judged, type Judgement, MENDABLE } from "../gates/check.ts";
 import { firstRuns, judge, runAhead } from "../gates/gates.ts";
-import { isCommand, readyGates, withoutWaived } from "../gates/ready.ts";
+import { isCommand, landingGates, readyGates, withoutWaived } from "../gates/ready.ts";
 import { limitsOf } from "../jobs/attempt-job.ts";
 import { isOnBase, judgeTip } from "../landing/red-tip.ts";
 import { redsAgainst } from "../retry/retry.ts";
 import { endsTheRun, looksRed } from "../speculation/basis.ts";
-import { deferrable, queueRunsAll } from "../speculation/deferral.ts";
+import { deferrable, isMendedByLanding, queueRunsAll, wasRecalled } from "../speculation/deferral.ts";
 import { earlyBasis, mayQueue } from "../speculation/early.ts";
 import { latestAttempt, setbacksOf } from "../state/attempts.ts";
 import { artifactsAfter } from "../state/inherited.ts";
@@ -33,12 +33,22 @@ export function checkAttempt(turn: Turn, node: Node): Decision | undefined {
   if (node.progress.early) return unlessFaulty(() => checkEarly(turn, node));
   const check = checkBeforeQueue(turn, node);
   if (!check) return undefined;
+  const mending = mendByLanding(turn, node, check);
+  if (mending?.verdict === "pending") return mending.decision;
   const { work } = node.progress;
   const clean = !check.deferred && work?.base === state.head.commit && endsTheRun(state, 1, check.gates);
   const judgement = judge(turn, overlay(check, { clean }));
   if (judgement.verdict === "pending") return judgement.decision;
   if (judgement.verdict !== "pass") return refuse(turn, node, check, judgement);
   return { event: work ? { type: "step-queued", step: node.id, deferred: check.deferred } : afterLanding(turn, node) };
+}
+
+/** A landing gate has changed files, and may have passed only with those changes. Its verdict is left to the queue. */
+function mendByLanding(turn: Turn, node: Node, check: Check): Judgement | undefined {
+  if (!isMendedByLanding(node) || !wasRecalled(node)) return undefined;
+  const gates = landingGates(turn, [node], check.revision).filter(({ name }) => turn.state.ahead.editors.has(name));
+  const mend: Check["mend"] = (gate) => mendable(turn, node, gate.name);
+  return judge(turn, { ...check, gates, artifacts: artifactsAfter(node), reds: 1, thorough: true, mend });
 }
 
 /**

@@ -13,8 +13,7 @@ export function deferrable(turn: Turn, node: Node, own: ReadyGate[], revision: R
   const { state } = turn;
   const { work, claim } = node.progress;
   // An agent gate is not paid for until the commands have passed.
-  const alone =
-    !work || node.children || claim?.landWith || latestAttempt(node)?.recalledForGates || !own.every(isCommand);
+  const alone = !work || node.children || claim?.landWith || wasRecalled(node) || !own.every(isCommand);
   // A candidate's gates have run already. If they were red, the step has to hear that before it is queued.
   if (alone || latestAttempt(node)?.candidate || !speculates(state, node)) return [];
   if (!isGoingWell(state) && !isRepair(node)) return [];
@@ -33,19 +32,34 @@ function alsoInQueue(turn: Turn, node: Node, own: ReadyGate[], revision: Revisio
 /** Their own gates find a culprit sooner than splitting does, count against the right limit, and may mend their files. */
 export function recallDeferred(turn: Turn, part: Node[], check: Check): EventBody | undefined {
   const deferred = part.filter(hasDeferred);
-  const runs = deferred.length > 0 ? firstRuns(turn, check) : [];
+  const mendable = part.filter(mayBeMended);
+  const runs = mendable.length > 0 ? firstRuns(turn, check) : [];
   const ids = (nodes: Node[]): string[] => nodes.map(({ id }) => id);
-  if (runs.some((run) => run && run.verdict !== "pass")) {
+  if (deferred.length > 0 && runs.some((run) => run && run.verdict !== "pass")) {
     // Those behind it were tested on top of it, so nothing is known of them either.
     const all = [...turn.state.queue].filter((node) => hasDeferred(node) && (part.includes(node) || !isRepair(node)));
     return { type: "steps-recalled", steps: ids(all), gates: true, suspects: ids(deferred) };
   }
-  return runs.some((run) => run?.edits) ? { type: "steps-recalled", steps: ids(deferred), gates: true } : undefined;
+  return runs.some((run) => run?.edits) ? { type: "steps-recalled", steps: ids(mendable), gates: true } : undefined;
 }
 
 /** A red in the queue costs one more run to find its culprit, and hides those behind it. A repair is seldom red. */
 function isRepair(node: Node): boolean {
   return setbacksOf(node).length > 0;
+}
+
+/** If a landing gate edits files, this queued step is called back so that the edits can join its commit. */
+export function mayBeMended(node: Node): boolean {
+  return hasDeferred(node) || (isMendedByLanding(node) && !wasRecalled(node));
+}
+
+/** crew makes these steps, so nobody can give them gates of their own. */
+export function isMendedByLanding({ origin }: Node): boolean {
+  return origin === "repair" || origin === "revision";
+}
+
+export function wasRecalled(node: Node): boolean {
+  return latestAttempt(node)?.recalledForGates === true;
 }
 
 function hasDeferred(node: Node): boolean {

@@ -6,8 +6,8 @@ export function commitsOf(job: Job): string[] {
     job.kind === "gate"
       ? [job.diffBase, ...((job.action.kind === "agent" && job.action.choices) || []).map(({ commit }) => commit)]
       : job.tasks.flatMap(({ carry }) => [carry?.commit, carry?.base, carry?.merges]);
-  const { revision, base, artifacts = [] } = job.checkout ?? {};
-  const named = [revision?.commit, base, ...artifacts, ...more];
+  const { revision, base, since = [], artifacts = [] } = job.checkout ?? {};
+  const named = [revision?.commit, base, ...since, ...artifacts, ...more];
   return [...new Set(named.filter((commit) => commit !== undefined))];
 }
 

@@ -99,6 +99,11 @@ export class Checkout {
     return found;
   }
 
+  /** Has the index note the new dates of files whose content is the same. */
+  async refresh(): Promise<void> {
+    await this.run(["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
+  }
+
   async tracked(): Promise<RawPath[]> {
     return fields(await this.list(["ls-files", "-z"]));
   }

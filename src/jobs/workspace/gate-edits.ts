@@ -25,7 +25,7 @@ export async function editedFiles(slot: Slot, commit: string): Promise<string[]>
 async function editedIn(checkout: Checkout, since: number, isOwn: (path: string) => boolean): Promise<string[]> {
   if (!(await checkout.modified()).some(({ path }) => isOwn(path))) return [];
   // A formatter often writes every file again, whether or not it has anything to change.
-  await checkout.run(["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
+  await checkout.refresh();
   const [modified, doubled] = [await checkout.modified(), await twins(checkout)];
   return modified
     .filter((change) => isOwn(change.path) && !onlyLooksChanged(checkout, change, since, { doubled }))

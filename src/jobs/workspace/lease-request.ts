@@ -9,6 +9,8 @@ export interface LeaseRequest extends SetupContext {
   revision: Revision;
   /** The commit that the run started from, which tells what the run has changed. */
   base?: string;
+  /** Commits, oldest first. What has changed since each is dated later than the other files. By default, `base`. */
+  since?: string[];
   /** A `reader` runs no commands, so it gets set-up's output only where that costs no waiting. */
   purpose: "agent" | "reader" | "command" | "gate";
   /** Source for sh; false for none, undefined to detect it. */

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { ensureFolder, grantAccess, inside, remove, statOf } from "../../system/git/files.ts";
 import { differences, emptyTree, GITLINK } from "../../system/git/trees.ts";
 import { respell } from "../../system/process/files.ts";
-import { type Checkout, type RawPath, readable } from "./checkout.ts";
+import { type Checkout, type RawPath, raw, readable } from "./checkout.ts";
 import { respelt } from "./respelt.ts";
 import { innerCheckout, revisionOfLink } from "./submodules.ts";
 
@@ -22,7 +22,7 @@ export interface Rewrite {
   /** The trees that it went between. Without `from`, it wrote them all. */
   from?: string;
   to: string;
-  /** Those that a job had edited or touched. */
+  /** Those that a job had edited or touched, in submodules too. */
   restored: RawPath[];
 }
 
@@ -46,7 +46,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
   const rewrite = {
     from: attributesChanged ? undefined : state.tree,
     to: tree,
-    restored: modified.map(({ path }) => path),
+    restored: modified.map(({ path }) => raw(prefix) + path),
   };
   sweep(checkout, others, spared, prefix);
   if (attributesChanged) {
@@ -60,8 +60,11 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
 
   for (const link of state.links) {
     const inner = await innerCheckout(checkout, link);
-    if (inner) await reset(inner, (await revisionOfLink(inner, link)).tree, spared, `${prefix}${link.path}/`);
-    else if (!spared.whole(prefix + link.path)) {
+    if (inner) {
+      const { tree } = await revisionOfLink(inner, link);
+      const { restored } = await reset(inner, tree, spared, `${prefix}${link.path}/`);
+      rewrite.restored = rewrite.restored.concat(restored);
+    } else if (!spared.whole(prefix + link.path)) {
       remove(join(dir, link.path));
       ensureFolder(join(dir, link.path));
     }

@@ -104,8 +104,7 @@ export class Slot {
         : copyIn(this.repo, this.dir, copies, request.copy);
     if (keep.used) await this.dropUnignored(new Set(brought));
     const edited = this.state.setup?.output?.edits.map(({ path }) => path) ?? [];
-    if (request.base)
-      await dateChanges(this.checkout, { base: request.base, tree: revision.tree }, this.rewrites.splice(0), edited);
+    await dateChanges(this.checkout, request, this.rewrites.splice(0), edited);
     const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
       revision,

@@ -57,7 +57,7 @@ export type GatePurpose =
   | "base-tests"
   /** On the base again, to see whether it flakes too. */
   | "base-flakes"
-  /** On the branch that a merge would go into, to learn which known failures have been mended there. */
+  /** On the branch that the work goes into or has taken in, to learn which known failures have been mended there. */
   | "target-tests"
   /** On one candidate's work with another's tests. */
   | "cross-tests"

@@ -115,7 +115,7 @@ test("source that exits early fails its step, and no reviewer can pass it at the
     change(hidden, { ...REVIEWED, script: PASSES }),
     change(exits, { gates: { test: "node --test" }, landing: { gates: "test" } }),
   ]);
-  expect(early.result.steps.a.error).toContain("2 tests that passed on the base no longer run");
+  expect(early.result.steps.a.error).toContain("2 tests that ran on the base no longer run");
   for (const { verdict, said } of [late, unlisted])
     expect([verdict, said.includes("no longer run")]).toEqual(["not-achieved", true]);
 });

@@ -3,13 +3,13 @@ import { expect, test } from "vitest";
 import { stepsIn } from "../../support/simulate.ts";
 import { builder, landedIn, timed } from "../../support/timed-runs.ts";
 
-function afterFalseGreen(more, closeout) {
+function afterFalseGreen(more, closeout, cure = "repair-1") {
   let fooled = false;
   const steps = [builder("wrong"), { id: "wait", run: "true", dependsOn: "wrong" }, builder("next", ["wait"], more)];
   return timed(steps, {
     workflow: { closeout: { gates: "test", ...closeout } },
     gate(held) {
-      if (fooled) return held.includes("repair-1");
+      if (fooled) return held.includes(cure);
       fooled = true;
       return { verdict: "pass", alone: false };
     },
@@ -31,4 +31,9 @@ test("without a repair role, it is blocked and told why", () => {
   const run = afterFalseGreen({ gates: [] }, {});
   expect([run.statuses.next, landedIn(run)]).toEqual(["blocked", ["wrong"]]);
   expect(run.view.steps.at(-1).error).toContain("already fail on the work that has landed");
+});
+
+test("a repair that leaves the tip red never lands", () => {
+  const run = afterFalseGreen({ gates: [] }, { repair: { role: "builder", rounds: 2 } }, "repair-2");
+  expect([run.view.goal.verdict, stepsIn(run.state.head.tree)]).toEqual(["achieved", ["next", "repair-2", "wrong"]]);
 });

@@ -58,3 +58,48 @@ test("a merge excuses a known failure only while the target has it too", { tags:
     [0, "only 1 known failure", "new"],
   ]);
 });
+
+test("a test file that did not load is excused no longer once the target's does", { tags: "long" }, async () => {
+  const repo = flow(
+    {
+      gates: { test: { run: "node --test", baseline: true } },
+      steps: [{ id: "a", run: "rm used.js", writes: "used.js" }],
+    },
+    { files: { "used.js": "", "test/old.test.js": "require('../new.js'); require('node:test')('old', () => {});" } },
+  );
+  expect((await repo.run(["--known-failures"])).code).toBe(0);
+  repo.commit({ "new.js": "require('./used.js');" });
+  expect((await repo.crew(["merge"])).code).toBe(4);
+});
+
+test("another gate has the same excuses if it runs the same command, and not otherwise", { tags: "long" }, async () => {
+  const verdictOf = async (other) => {
+    const gates = { test: { run: "node --test", baseline: true }, other };
+    const steps = [{ id: "a", run: "echo > notes.txt", writes: "notes.txt", gates: "other" }];
+    return (await flow({ gates, steps }, { files: FILES }).run(["--known-failures"])).code;
+  };
+  expect(await Promise.all(["echo first\n(node --test)", "node --test test/old.test.js"].map(verdictOf))).toEqual([
+    0, 1,
+  ]);
+});
+
+test("a test that failed on an allowed red base has to run, not only to stop failing", { tags: "long" }, async () => {
+  const verdictOf = async (code) => {
+    const repo = flow(
+      {
+        gates: { test: { run: "node --test", baseline: true } },
+        steps: [{ id: "a", run: `echo '${code}' > code.js`, writes: "code.js" }],
+      },
+      {
+        files: {
+          "code.js": "",
+          "test/fine.test.js": "require('node:test')('fine', () => {});",
+          "test/old.test.js": "const { ok } = require('../code.js'); require('node:test')('old', () => ok());",
+        },
+      },
+    );
+    return (await repo.run(["--allow-red-base"])).doc.goal.verdict;
+  };
+  const verdicts = await Promise.all(["exports.ok = () => {}", "process.exit(0)"].map(verdictOf));
+  expect(verdicts).toEqual(["achieved", "not-achieved"]);
+});

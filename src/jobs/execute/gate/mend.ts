@@ -32,7 +32,7 @@ export async function withEdits(
   const joined = new Set(mended?.paths);
   const dropped = edited.filter((path) => !joined.has(path));
   const message = `Gate "${job.name}" changes tracked files, and those changes are dropped: ${listSome(dropped)}`;
-  if (dropped.length > 0) context.notice?.(context.secrets.mask(message));
+  if (dropped.length > 0 && !job.mendsLater) context.notice?.(context.secrets.mask(message));
   const rewritten = job.action.kind === "command" && job.action.listTests ? edited.slice(0, MAX_REWRITTEN) : undefined;
   return { ...result, mended, edits: !job.mend || undefined, rewritten };
 }
