@@ -62,6 +62,12 @@ export function vanishedTests(before: string[], { passed, failed }: TestResults,
   );
 }
 
+/** Those in whose files no test passes. A suite or a hook may have a result of its own only while it fails. */
+export function inSilentFiles(ids: string[], { passed }: TestResults): string[] {
+  const heard = new Set(keysIn(passed).map((key) => key.slice(0, FILE_LENGTH)));
+  return ids.filter((id) => !heard.has(testKey(id).slice(0, FILE_LENGTH)));
+}
+
 export function describeVanished(ids: string[]): { reason: string; detail: string } {
   const what = `${plural(ids.length, "test")} that ran on the base no longer ${ids.length === 1 ? "runs" : "run"}`;
   const heading = "Skipped, removed, or never reached because the process ended early:";

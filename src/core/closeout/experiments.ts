@@ -5,7 +5,7 @@ import type { Doubt } from "../../model/doubts.ts";
 import { type GatePurpose, type Proof, type ProofRequest, toGarble } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Revision } from "../../model/revision.ts";
-import { describeVanished, keysIn, testKey, vanishedTests } from "../../model/test-results.ts";
+import { describeVanished, inSilentFiles, keysIn, testKey, vanishedTests } from "../../model/test-results.ts";
 import { listSome } from "../../model/text.ts";
 import { namesLiterally } from "../../workflow/graph/glob.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
@@ -158,7 +158,11 @@ function vanished(turn: Turn, run: Run, findings: Finding[], { from, altered }: 
     const names = (): string[] | undefined => turn.state.baseTests.get(gateKey(gate, from, []));
     const listed = names() ? undefined : run("base-tests", [gate], from, { ...ON_BASE, reds: 1, artifacts: [] });
     if (listed?.verdict === "pending") return listed;
-    const ids = vanishedTests([...(names() ?? []), ...toMend(turn, gate, from)], tests, altered.length > 0);
+    const ids = vanishedTests(
+      [...(names() ?? []), ...inSilentFiles(toMend(turn, gate, from), tests)],
+      tests,
+      altered.length > 0,
+    );
     if (ids.length === 0) continue;
     const { reason, detail } = describeVanished(ids);
     return { kind: "gate", message: `in gate "${gate.name}", ${reason}`, detail };

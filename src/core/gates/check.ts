@@ -27,8 +27,8 @@ export interface Check extends Burden {
   landing?: string[];
   /** The branch that the commit goes into, or has taken in. A known failure that has been mended there is excused no longer. */
   target?: Revision;
-  /** If a gate edits files, it runs again with `mend`. */
-  mendsLater?: boolean;
+  /** Whether a gate that edits files runs again with `mend`. */
+  mendsLater?(gate: ReadyGate): boolean;
   /** What a gate may mend of a step's work. */
   mend?(gate: ReadyGate): GateJob["mend"];
 }

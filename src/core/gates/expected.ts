@@ -25,10 +25,14 @@ export function excusedIn({ scope: { known, workflow }, name, definition }: Read
   if (!known || Object.hasOwn(known, name)) return known?.[name];
   if (definition.kind !== "command" || definition.report === false) return undefined;
   const lines = definition.run.split("\n").map((line) => line.trim().replace(/^\((.*)\)$/, "$1"));
-  return Object.entries(known).find(([other]) => {
-    const baseline = workflow.gates[other];
-    return baseline?.kind === "command" && baseline.cwd === definition.cwd && lines.includes(baseline.run.trim());
-  })?.[1];
+  const [, tests = []] =
+    Object.entries(known).find(([other]) => {
+      const baseline = workflow.gates[other];
+      return baseline?.kind === "command" && baseline.cwd === definition.cwd && lines.includes(baseline.run.trim());
+    }) ?? [];
+  // A file that did not load would excuse any test that this gate adds to it.
+  const named = tests.filter((id) => id.includes(" > "));
+  return named.length > 0 ? named : undefined;
 }
 
 export function holdsInlineTests(path: string): boolean {

@@ -61,7 +61,7 @@ export function startGate(
     mend: mendOf(turn, check, gate),
   };
   if (EXPERIMENTS.includes(purpose)) job.experiment = true;
-  if (check.mendsLater) job.mendsLater = true;
+  if (check.mendsLater?.(gate)) job.mendsLater = true;
   if (conditions === "quiet") job.quiet = true;
   if (clean && job.checkout) job.checkout.fresh = true;
   if (job.checkout) job.checkout.since = sinceOf(check, job.checkout);

@@ -76,7 +76,7 @@ export function landingCheck(turn: Turn, part: Node[], revision: Revision, inLin
     diffBase: head.commit,
     artifacts,
     rebuilt: true,
-    mendsLater: part.some(mayBeMended),
+    mendsLater: (gate) => part.some((node) => mayBeMended(node, gate)),
     clean,
     reds: MENDABLE,
   };

@@ -20,7 +20,7 @@ export function judgeTip(turn: Turn, steps: Node[], { findings }: Judged): Judge
   return judge(turn, {
     ...check,
     landing: undefined,
-    mendsLater: false,
+    mendsLater: undefined,
     gates,
     clean: true,
     reds: LAST_WORD,

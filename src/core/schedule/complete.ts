@@ -18,7 +18,7 @@ import { limitsOf } from "../jobs/attempt-job.ts";
 import { isOnBase, judgeTip } from "../landing/red-tip.ts";
 import { redsAgainst } from "../retry/retry.ts";
 import { endsTheRun, looksRed } from "../speculation/basis.ts";
-import { deferrable, isMendedByLanding, queueRunsAll, wasRecalled } from "../speculation/deferral.ts";
+import { deferrable, mends, queueRunsAll, wasRecalled } from "../speculation/deferral.ts";
 import { earlyBasis, mayQueue } from "../speculation/early.ts";
 import { latestAttempt, setbacksOf } from "../state/attempts.ts";
 import { artifactsAfter } from "../state/inherited.ts";
@@ -45,8 +45,10 @@ export function checkAttempt(turn: Turn, node: Node): Decision | undefined {
 
 /** A landing gate has changed files, and may have passed only with those changes. Its verdict is left to the queue. */
 function mendByLanding(turn: Turn, node: Node, check: Check): Judgement | undefined {
-  if (!isMendedByLanding(node) || !wasRecalled(node)) return undefined;
-  const gates = landingGates(turn, [node], check.revision).filter(({ name }) => turn.state.ahead.editors.has(name));
+  if (!wasRecalled(node)) return undefined;
+  const gates = landingGates(turn, [node], check.revision).filter(
+    (gate) => mends(gate, node) && turn.state.ahead.editors.has(gate.name),
+  );
   const mend: Check["mend"] = (gate) => mendable(turn, node, gate.name);
   return judge(turn, { ...check, gates, artifacts: artifactsAfter(node), reds: 1, thorough: true, mend });
 }

@@ -32,7 +32,7 @@ function alsoInQueue(turn: Turn, node: Node, own: ReadyGate[], revision: Revisio
 /** Their own gates find a culprit sooner than splitting does, count against the right limit, and may mend their files. */
 export function recallDeferred(turn: Turn, part: Node[], check: Check): EventBody | undefined {
   const deferred = part.filter(hasDeferred);
-  const mendable = part.filter(mayBeMended);
+  const mendable = part.filter((node) => hasDeferred(node) || check.gates.some((gate) => mayBeMended(node, gate)));
   const runs = mendable.length > 0 ? firstRuns(turn, check) : [];
   const ids = (nodes: Node[]): string[] => nodes.map(({ id }) => id);
   if (deferred.length > 0 && runs.some((run) => run && run.verdict !== "pass")) {
@@ -48,14 +48,17 @@ function isRepair(node: Node): boolean {
   return setbacksOf(node).length > 0;
 }
 
-/** If a landing gate edits files, this queued step is called back so that the edits can join its commit. */
-export function mayBeMended(node: Node): boolean {
-  return hasDeferred(node) || (isMendedByLanding(node) && !wasRecalled(node));
+/** If this landing gate edits files, the queued step is called back so that the edits can join its commit. */
+export function mayBeMended(node: Node, gate: ReadyGate): boolean {
+  return hasDeferred(node) ? node.step.gates?.includes(gate.name) === true : mends(gate, node) && !wasRecalled(node);
 }
 
-/** crew makes these steps, so nobody can give them gates of their own. */
-export function isMendedByLanding({ origin }: Node): boolean {
-  return origin === "repair" || origin === "revision";
+/**
+ * crew makes repairs and revisions, so nobody can give them gates of their own. Only of a baseline gate is it known
+ * which files it rewrites whatever the work, such as a fixture.
+ */
+export function mends({ definition }: ReadyGate, { origin }: Node): boolean {
+  return definition.baseline === true && (origin === "repair" || origin === "revision");
 }
 
 export function wasRecalled(node: Node): boolean {

@@ -22,6 +22,8 @@ export interface Rewrite {
   /** The trees that it went between. Without `from`, it wrote them all. */
   from?: string;
   to: string;
+  /** `to` is what the last step here left, so the files have the dates that it gave them. */
+  stepsOwn: boolean;
   /** Those that a job had edited or touched, in submodules too. */
   restored: RawPath[];
 }
@@ -33,6 +35,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
   if (!state.tree) remove(`${checkout.index}.lock`);
 
   const abandoned = state.tree !== state.base && state.tree !== tree;
+  const stepsOwn = state.tree !== state.base && state.tree === tree;
   const links = new Set(state.links.map(({ path }) => path));
   const skip = (path: string): boolean => links.has(path) || spared.whole(prefix + path);
   const [modified, others, attributesChanged] = await Promise.all([
@@ -46,6 +49,7 @@ export async function reset(checkout: Checkout, tree: string, spared: Spared, pr
   const rewrite = {
     from: attributesChanged ? undefined : state.tree,
     to: tree,
+    stepsOwn,
     restored: modified.map(({ path }) => raw(prefix) + path),
   };
   sweep(checkout, others, spared, prefix);

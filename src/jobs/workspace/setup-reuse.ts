@@ -81,7 +81,7 @@ export function isFit(cost: number): boolean {
   return cost <= 1;
 }
 
-function inputTest({ manifests, globs, paths }: Inputs): (path: string) => boolean {
+export function inputTest({ manifests, globs, paths }: Inputs): (path: string) => boolean {
   const [matches, named] = [matcher(globs), atOrBelow(paths)];
   return (path) => (manifests && affectsSetup(path)) || matches(path) || named(path);
 }

@@ -98,13 +98,12 @@ export class Slot {
     const commands = fit === "unfit" ? commandsOf(this.dir, { ...request, env: this.env(request.env) }) : [];
     if (isPortable(request, commands) && (await this.borrow(request, wanted, keep)))
       fit = await this.reuse(request, wanted, keep);
+    await dateChanges(this.checkout, request, this.rewrites.splice(0), this.state.setup);
     const brought =
       fit === "unfit"
         ? await this.setUp(request, wanted, commands, keep)
         : copyIn(this.repo, this.dir, copies, request.copy);
     if (keep.used) await this.dropUnignored(new Set(brought));
-    const edited = this.state.setup?.output?.edits.map(({ path }) => path) ?? [];
-    await dateChanges(this.checkout, request, this.rewrites.splice(0), edited);
     const artifacts = await restoreArtifacts(this.checkout, request.artifacts);
     const tenancy = {
       revision,

@@ -94,7 +94,8 @@ test("a test that failed on an allowed red base has to run, not only to stop fai
         files: {
           "code.js": "",
           "test/fine.test.js": "require('node:test')('fine', () => {});",
-          "test/old.test.js": "const { ok } = require('../code.js'); require('node:test')('old', () => ok());",
+          "test/old.test.js": `const [{ ok }, { after, describe, it }] = [require('../code.js'), require('node:test')];
+            describe('suite', () => { after(() => ok()); it('old', () => ok()); });`,
         },
       },
     );

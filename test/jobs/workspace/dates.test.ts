@@ -69,7 +69,7 @@ test("a merge regenerates it from the run's source, though the target has regene
 test("what a landing gate regenerates joins a revision's commit", async () => {
   const repo = flow(
     {
-      gates: { test: GENERATE },
+      gates: { test: { run: GENERATE, baseline: true } },
       landing: { gates: "test" },
       steps: [writer("edit", { gates: "test" })],
     },
@@ -95,4 +95,43 @@ test("it is regenerated from a source in a submodule", async () => {
   repo.git("-c", "protocol.file.allow=always", "submodule", "add", inner.dir, "lib");
   repo.git("commit", "-m", "Add lib");
   expect([(await repo.run()).code, repo.lines("seen")]).toEqual([1, ["new", "new", "new"]]);
+});
+
+test("it is regenerated if the step edited its source last, though the step changed both", async () => {
+  const run = "echo half > table; echo new > source; until [ source -nt table ]; do touch source; done";
+  const repo = flow(
+    { gates: { test: GENERATE }, steps: [{ id: "edit", run, writes: ["source", "table"], gates: "test" }] },
+    { files: { source: "old\n", table: "old\n" } },
+  );
+  expect(repo.show(await repo.run(), "table")).toBe("new");
+});
+
+test.each([
+  ["is made for each tree", (run) => run],
+  ["names its inputs", (run) => ({ run, inputs: "source" })],
+])("the output of a set-up that %s is not older than its source", async (_, setupOf) => {
+  const repo = flow(
+    {
+      workspace: { setup: setupOf("sleep 0.02; mkdir -p deps; touch deps/stamp") },
+      gates: { test: "[ ! source -nt deps/stamp ]; echo more >> table" },
+      landing: { gates: "test" },
+      steps: [{ id: "edit", run: "echo new > source", writes: "source" }],
+    },
+    { files: { source: "old\n", table: "old\n", ".gitignore": "deps" } },
+  );
+  expect((await repo.run()).doc.goal.verdict).toBe("achieved");
+});
+
+test("a landing gate's own scribbles are named, and join neither a step nor a revision", async () => {
+  const repo = flow(
+    {
+      gates: { lint: "true", e2e: "[ ! -s fixture ]; echo used >> fixture" },
+      landing: { gates: ["lint", "e2e"] },
+      steps: [writer("edit", { gates: "lint" })],
+    },
+    { files: { fixture: "" }, script: { edit: { write: { a: "a" } }, "revise-1": { write: { a: "b" } } } },
+  );
+  expect((await repo.run()).doc.notices.join()).toContain("dropped: fixture");
+  const revised = await repo.crew(["revise", "Once more"]);
+  expect([revised.code, repo.show(revised, "fixture")]).toEqual([0, ""]);
 });
