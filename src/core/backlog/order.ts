@@ -59,7 +59,9 @@ export function branchesUnder(survey: Survey, { dependsOn }: Listed): { id: stri
     const { delivered, attempt } = entryOf(survey.ledger, id);
     if (!delivered || attempt?.deliver !== "branch") continue;
     const run = survey.runOf(attempt.run);
-    if (run && run.mergedInto !== attempt.into) found.push({ id, run });
+    // What it was built on has gone in with it.
+    if (run ? run.mergedInto === attempt.into : delivered.how === "branch") continue;
+    if (run) found.push({ id, run });
     for (const next of survey.tickets.get(id)?.dependsOn ?? []) below.add(next);
   }
   return found;

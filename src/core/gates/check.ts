@@ -25,7 +25,7 @@ export interface Check extends Burden {
   ahead?: true;
   /** The steps that land if the gates pass. */
   landing?: string[];
-  /** The branch that the commit goes into, or has taken in. A known failure that has been mended there is excused no longer. */
+  /** The branch that the commit goes into, or has taken in. A known failure that is gone there is not excused. */
   target?: Revision;
   /** Whether a gate that edits files runs again with `mend`. */
   mendsLater?(gate: ReadyGate): boolean;

@@ -225,4 +225,7 @@ test("a ticket that changes nothing hands on its dependency's work, and its reje
   await p.crew(["reject", a.run]);
   p.write({ "tickets/d.md": after("c", "d") });
   expect((await p.once()).d).toMatchObject({ status: "blocked", note: "depends on a, and its run was rejected" });
+
+  expect((await p.crew(["merge", c.run, "--strategy", "merge"])).code).toBe(0);
+  expect((await p.once()).d.status).toBe("delivered");
 });
