@@ -62,6 +62,11 @@ export function vanishedTests(before: string[], { passed, failed }: TestResults,
   );
 }
 
+/** The id of a file that did not load is that file's name alone. */
+export function namesATest(id: string): boolean {
+  return id.includes(" > ");
+}
+
 /** Those in whose files no test passes. A suite or a hook may have a result of its own only while it fails. */
 export function inSilentFiles(ids: string[], { passed }: TestResults): string[] {
   const heard = new Set(keysIn(passed).map((key) => key.slice(0, FILE_LENGTH)));

@@ -5,7 +5,14 @@ import type { Doubt } from "../../model/doubts.ts";
 import { type GatePurpose, type Proof, type ProofRequest, toGarble } from "../../model/events.ts";
 import type { Failure } from "../../model/failure.ts";
 import type { Revision } from "../../model/revision.ts";
-import { describeVanished, inSilentFiles, keysIn, testKey, vanishedTests } from "../../model/test-results.ts";
+import {
+  describeVanished,
+  inSilentFiles,
+  keysIn,
+  namesATest,
+  testKey,
+  vanishedTests,
+} from "../../model/test-results.ts";
 import { listSome } from "../../model/text.ts";
 import { namesLiterally } from "../../workflow/graph/glob.ts";
 import { unlessFaulty } from "../expressions/faults.ts";
@@ -173,7 +180,7 @@ function vanished(turn: Turn, run: Run, findings: Finding[], { from, altered }: 
 /** Under `--allow-red-base`, the tests that failed there. A file that did not load has no name to look for. */
 function toMend({ state }: Turn, gate: ReadyGate, from: Revision): string[] {
   const onBase = gate.scope.waived.includes(gate.name) ? state.evidence.get(gateKey(gate, from, [])) : undefined;
-  return alwaysFailing(onBase?.trials ?? []).filter((id) => id.includes(" > "));
+  return alwaysFailing(onBase?.trials ?? []).filter(namesATest);
 }
 
 const ON_BASE: Partial<Check> = { clean: false, onBase: true };

@@ -1,6 +1,6 @@
 // What the base's results by test ask of a gate's later runs.
 import type { ProofRequest } from "../../model/events.ts";
-import type { ExpectedTests } from "../../model/test-results.ts";
+import { type ExpectedTests, namesATest } from "../../model/test-results.ts";
 import { fileKind } from "../../workflow/graph/file-kinds.ts";
 import type { State } from "../state/state.ts";
 import type { Check } from "./check.ts";
@@ -31,7 +31,7 @@ export function excusedIn({ scope: { known, workflow }, name, definition }: Read
       return baseline?.kind === "command" && baseline.cwd === definition.cwd && lines.includes(baseline.run.trim());
     }) ?? [];
   // A file that did not load would excuse any test that this gate adds to it.
-  const named = tests.filter((id) => id.includes(" > "));
+  const named = tests.filter(namesATest);
   return named.length > 0 ? named : undefined;
 }
 

@@ -4,6 +4,7 @@ import { planOf } from "../../model/plan.ts";
 import { RUN_FILES } from "../../model/run.ts";
 import { clip, listSome, oneLine } from "../../model/text.ts";
 import { childrenOf, subtree, upstreamOf } from "../state/nodes.ts";
+import { isOnBase } from "../state/phase.ts";
 import { tasksOf } from "../state/planners.ts";
 import type { Node } from "../state/state.ts";
 import type { Turn } from "../state/turn.ts";
@@ -64,7 +65,7 @@ function workSoFar(turn: Turn, node: Node): string {
   const steps = subtree(node.scope.node).filter(
     (each) => each !== node && each.progress.result && (each.step.kind === "agent" || pathsOf(each).length > 0),
   );
-  const changed = state.manifest.git && state.head.tree !== state.root.scope.start.tree;
+  const changed = state.manifest.git && !isOnBase(state);
   return section(
     "# The work so far",
     paragraphs(

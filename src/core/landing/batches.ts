@@ -31,8 +31,9 @@ export function testAhead(
   revision: Revision,
 ): Decision | undefined {
   const { state } = turn;
+  if (state.queue.size === part.length) return undefined;
   const depth = depthAhead(state, [...part, ...rest.flat()]);
-  if (state.queue.size === part.length || depth === 0) return undefined;
+  if (depth === 0) return undefined;
   let top = revision;
   const inLine = new Set(part);
   if (runAhead(turn, landingCheck(turn, part, top, inLine.size)) === "red") return undefined;

@@ -10,12 +10,13 @@ import { judge } from "../gates/gates.ts";
 import { mayFix, redsAgainst } from "../retry/retry.ts";
 import { recallDeferred } from "../speculation/deferral.ts";
 import { landingOf } from "../state/inherited.ts";
+import { isOnBase } from "../state/phase.ts";
 import type { Batch, Node, State } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
 import { depthAhead, formBatch, idsOf, landingCheck, testAhead } from "./batches.ts";
 import { follow } from "./follow.ts";
 import { blockBrokenGroup, unitsOf } from "./land-with.ts";
-import { isOnBase, judgeTip } from "./red-tip.ts";
+import { judgeTip } from "./red-tip.ts";
 
 export function land(turn: Turn): Decision | undefined {
   const { state } = turn;

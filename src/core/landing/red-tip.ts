@@ -7,7 +7,8 @@ import { type Judged, type Judgement, LAST_WORD } from "../gates/check.ts";
 import { judge } from "../gates/gates.ts";
 import { isCommand } from "../gates/ready.ts";
 import { failureReport } from "../jobs/told.ts";
-import type { Node, State } from "../state/state.ts";
+import { isOnBase } from "../state/phase.ts";
+import type { Node } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";
 import { landingCheck } from "./batches.ts";
 
@@ -32,8 +33,4 @@ export function judgeTip(turn: Turn, steps: Node[], { findings }: Judged): Judge
 export function repairTip(turn: Turn, red: Failure): Decision | undefined {
   const { state } = turn;
   return isOnBase(state) ? undefined : repair(state.root.scope, [failureReport(turn, red)]);
-}
-
-export function isOnBase({ head, root }: State): boolean {
-  return head.tree === root.scope.start.tree;
 }

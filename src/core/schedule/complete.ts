@@ -15,13 +15,14 @@ import { type Check, failureOf, type Judged, type Judgement, MENDABLE } from "..
 import { firstRuns, judge, runAhead } from "../gates/gates.ts";
 import { isCommand, landingGates, readyGates, withoutWaived } from "../gates/ready.ts";
 import { limitsOf } from "../jobs/attempt-job.ts";
-import { isOnBase, judgeTip } from "../landing/red-tip.ts";
+import { judgeTip } from "../landing/red-tip.ts";
 import { redsAgainst } from "../retry/retry.ts";
 import { endsTheRun, looksRed } from "../speculation/basis.ts";
 import { deferrable, mends, queueRunsAll, wasRecalled } from "../speculation/deferral.ts";
 import { earlyBasis, mayQueue } from "../speculation/early.ts";
 import { latestAttempt, setbacksOf } from "../state/attempts.ts";
 import { artifactsAfter } from "../state/inherited.ts";
+import { isOnBase } from "../state/phase.ts";
 import { tasksOf } from "../state/planners.ts";
 import type { Node } from "../state/state.ts";
 import type { Decision, Turn } from "../state/turn.ts";

@@ -148,6 +148,11 @@ export function toggle<T>(set: Set<T>, value: T, present: boolean): void {
   else set.delete(value);
 }
 
+/** The tip has the files that the run started from. */
+export function isOnBase({ head, root }: State): boolean {
+  return head.tree === root.scope.start.tree;
+}
+
 /** Nothing is under way: no job, and no work on git. */
 export function isIdle({ running, gitWork }: State): boolean {
   return running.size === 0 && gitWork.size === 0;

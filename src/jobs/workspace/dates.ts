@@ -6,7 +6,7 @@ import { fileDifferences } from "../../system/git/submodules.ts";
 import { type Checkout, type RawPath, raw, readable } from "./checkout.ts";
 import type { LeaseRequest } from "./lease-request.ts";
 import type { Rewrite } from "./reset.ts";
-import { inputTest, MANIFESTS, type Setup } from "./setup-reuse.ts";
+import { inputTest, type Setup } from "./setup-reuse.ts";
 import { partsOf } from "./submodules.ts";
 
 /** In milliseconds: well above what a date loses as a floating-point number of seconds. */
@@ -30,7 +30,7 @@ export async function dateChanges(
   const doubted = purpose === "gate" && rewrites.some(({ stepsOwn }) => stepsOwn) ? since.at(-1) : undefined;
   const between = async (from: string, to: string): Promise<RawPath[]> =>
     (await fileDifferences(checkout.source, from, to)).map(({ path }) => raw(path));
-  const feedsSetup = setup?.output ? inputTest(setup.follows ?? MANIFESTS) : () => false;
+  const feedsSetup = setup?.output ? inputTest(setup.follows) : () => false;
 
   let last = 0;
   for (const commit of new Set(since)) {

@@ -55,7 +55,7 @@ export function fitOf(last: Setup | undefined, wanted: Ingredients, changes: Dif
   const recopied = Object.keys({ ...madeFrom.copies, ...wanted.copies }).filter(
     (path) => madeFrom.copies[path] !== wanted.copies[path],
   );
-  const isInput = inputTest(follows ?? MANIFESTS);
+  const isInput = inputTest(follows);
   const isOutput = atOrBelow([...pathsOf(output), ...(output?.edits.map(({ path }) => path) ?? [])]);
   const outdates = ({ path, after }: Difference): boolean => isInput(path) || isOutput(path) || after.mode === GITLINK;
   if (changes.some(outdates) || recopied.some(isInput)) return "unfit";
@@ -81,7 +81,7 @@ export function isFit(cost: number): boolean {
   return cost <= 1;
 }
 
-export function inputTest({ manifests, globs, paths }: Inputs): (path: string) => boolean {
+export function inputTest({ manifests, globs, paths }: Inputs = MANIFESTS): (path: string) => boolean {
   const [matches, named] = [matcher(globs), atOrBelow(paths)];
   return (path) => (manifests && affectsSetup(path)) || matches(path) || named(path);
 }

@@ -18,7 +18,14 @@ export function texts<T extends object>(parent: T, key: keyof T & string): strin
 export function names<T extends object>(parent: T, key: keyof T & string): string[] | undefined {
   const list = texts(parent, key);
   if (Array.isArray(parent[key]) || list?.[0]?.includes("${{")) return list;
-  return list?.flatMap((bare) => bare.split(",").flatMap((name) => name.trim() || []));
+  return list?.flatMap((bare) => itemsOf(bare, ","));
+}
+
+export function itemsOf(text: string, separator: string): string[] {
+  return text
+    .split(separator)
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 /** In `[3.9, 3.10]` the second item is not 3.1: a number that would lose its spelling stays text, at any depth. */

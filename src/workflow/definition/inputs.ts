@@ -3,7 +3,7 @@ import { isObject, isTooDeep, type Json, type JsonObject, NESTED_TOO_DEEP } from
 import { listSome, oneLine } from "../../model/text.ts";
 import type { Input } from "../../model/workflow.ts";
 import { isSecretInput } from "../../secrets/inputs.ts";
-import { asSpelt } from "./fields.ts";
+import { asSpelt, itemsOf } from "./fields.ts";
 import { parseYaml } from "./read-yaml.ts";
 import { nameHint } from "./suggest.ts";
 
@@ -120,13 +120,6 @@ export function convert(type: Input["type"], value: Json): Json | undefined {
 function parse(text: string): Json | undefined {
   const { value, diagnostics } = parseYaml("input", text);
   return diagnostics.length > 0 ? undefined : value;
-}
-
-function itemsOf(text: string, separator: string): string[] {
-  return text
-    .split(separator)
-    .map((item) => item.trim())
-    .filter(Boolean);
 }
 
 function show(value: Json): string {

@@ -13,6 +13,7 @@ export type Shape = Json | undefined;
 
 const TEXT: JsonObject = { type: "string" };
 const STATUSES: StepEnd[] = ["done", "skipped", "deadlettered", "blocked", "cancelled"];
+const STATUS: JsonObject = { ...TEXT, enum: STATUSES };
 const CONTEXTS = new Map([
   ["run", record({ id: TEXT, base: TEXT, branch: TEXT, diff: TEXT })],
   ["loop", record({ round: { type: "number" } })],
@@ -62,7 +63,7 @@ class Shapes {
     return (
       unit &&
       record({
-        status: { ...TEXT, enum: STATUSES },
+        status: STATUS,
         summary: TEXT,
         file: TEXT,
         done: { type: "array", items: TEXT },
